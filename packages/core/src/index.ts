@@ -1,0 +1,14 @@
+export { BellowsError, type ErrorCode } from "./errors.ts";
+export type * from "./extensions.ts";
+export { parseDuration } from "./model/duration.ts";
+export { parseQuantity } from "./model/quantity.ts";
+export type * from "./options/types.ts";
+export type * from "./plan/reasons.ts";
+export type * from "./plan/types.ts";
+export { type Clock, systemClock } from "./ports/clock.ts";
+export type * from "./ports/cluster.ts";
+export type { Logger } from "./ports/logger.ts";
+export type * from "./ports/provider.ts";
+export { memoryStateStore, type SaveResult, type StateStore } from "./ports/state-store.ts";
+export type { AutoscalerEvents, NodeEvent } from "./runtime/events.ts";
+export type * from "./runtime/types.ts";

@@ -1,0 +1,124 @@
+/** Why kube-scheduler would not put a pod on a node. New codes may be added. */
+export type RefusalCode =
+  | "cordoned"
+  | "taint"
+  | "node-selector"
+  | "node-affinity"
+  | "insufficient-resource"
+  | "host-port"
+  | "pod-affinity"
+  | "pod-anti-affinity"
+  | "existing-anti-affinity"
+  | "topology-spread"
+  | "claim-unusable"
+  | "claim-in-use"
+  | "volume-node-affinity"
+  | "volume-zone"
+  | "volume-unavailable"
+  | "volume-conflict"
+  | "volume-limit"
+  | "custom-predicate";
+
+/** Why a group gets no order, whatever the pod. New codes may be added. */
+export type GroupBlockCode =
+  | "scale-up-disabled"
+  | "max-size"
+  | "cluster-limit"
+  | "backoff"
+  | "zone-outage"
+  | "group-unhealthy"
+  | "group-cannot-grow"
+  | "order-in-doubt"
+  | "zone-unreachable"
+  | "template-unknown"
+  | "wrong-guess";
+
+/** Why a pod is left pending, or what it waits for. New codes may be added. */
+export type PendingCode =
+  | "node-ordered"
+  | "node-booting"
+  | "room-exists"
+  | "preempts-expendable"
+  | "nominated"
+  | "relocation"
+  | "probe"
+  | "gated"
+  | "too-young"
+  | "expendable"
+  | "awaiting-scheduler"
+  | "unknown-scheduler"
+  | "resource-claims"
+  | "daemon-set"
+  | "filtered"
+  | "no-group-fits"
+  | "family-too-large"
+  | "relocation-blocked";
+
+/** Why a node is not being removed. New codes may be added. */
+export type StayCode =
+  | "unmanaged"
+  | "ambiguous-instance"
+  | "leaving"
+  | "parked"
+  | "booting"
+  | "scale-down-disabled"
+  | "node-protected"
+  | "group-cannot-shrink"
+  | "stale-view"
+  | "unreadable-object"
+  | "zone-outage"
+  | "unready"
+  | "utilization"
+  | "min-size"
+  | "cluster-minimum"
+  | "pod-protected"
+  | "no-controller"
+  | "local-storage"
+  | "system-pod"
+  | "unmodelled-pod"
+  | "tolerates-drain"
+  | "eviction-rule"
+  | "disruption-budget"
+  | "multiple-budgets"
+  | "no-room"
+  | "would-strand"
+  | "reserved"
+  | "work-budget"
+  | "waiting"
+  | "cooldown"
+  | "drain-limit"
+  | "drain-failed"
+  | "vetoed";
+
+/** A coded reason with its particulars. Programs should read `code`; the wording of `message` may change. */
+export interface Reason<Code extends string = string> {
+  code: Code;
+  message: string;
+  /** The pod concerned, as `namespace/name`. */
+  pod?: string;
+  /** The disruption budgets concerned, as `namespace/name`. */
+  budgets?: string[];
+}
+
+/** Why a node, or a group's next node, cannot take a pod. */
+export interface Refusal<Code extends string = RefusalCode> {
+  code: Code;
+  message: string;
+  /** The label, taint, resource, port, claim or driver concerned. */
+  subject?: string;
+  /** The pod's side. */
+  wanted?: string;
+  /** The node's side. */
+  found?: string;
+}
+
+/** Why one group cannot help a pod. */
+export interface GroupRefusal extends Refusal<RefusalCode | GroupBlockCode> {
+  group: string;
+  /** The zones to which this applies. */
+  zones: string[];
+  /** Where the template's value came from. */
+  source?: string;
+  /** What a person could change. */
+  remedy: string;
+}

@@ -1,0 +1,46 @@
+import { type Clock, systemClock } from "../ports/clock.ts";
+
+/** A clock that moves only when told to. */
+export interface ManualClock extends Clock {
+  /** Moves time on by `ms`, waking sleepers in order and letting each one's promises settle before the next. */
+  advance(ms: number): Promise<void>;
+}
+
+/** Makes a clock that stands at `start`, in epoch milliseconds. Default: the start of 2030, UTC. */
+export function manualClock(start = Date.UTC(2030, 0, 1)): ManualClock {
+  let now = start;
+  const sleepers: { at: number; wake(): void }[] = [];
+  return {
+    now: () => now,
+    sleep: (ms, signal) =>
+      new Promise((resolve, reject) => {
+        if (signal?.aborted) return reject(signal.reason);
+        if (ms <= 0) return resolve();
+        const abort = () => {
+          sleepers.splice(sleepers.indexOf(sleeper), 1);
+          reject(signal?.reason);
+        };
+        const sleeper = {
+          at: now + ms,
+          wake() {
+            signal?.removeEventListener("abort", abort);
+            resolve();
+          },
+        };
+        sleepers.splice(sleepers.findLastIndex(({ at }) => at <= sleeper.at) + 1, 0, sleeper);
+        signal?.addEventListener("abort", abort, { once: true });
+      }),
+    async advance(ms) {
+      const end = now + ms;
+      for (;;) {
+        await systemClock.sleep(0);
+        const next = sleepers[0];
+        if (!next || next.at > end) break;
+        sleepers.shift();
+        now = next.at;
+        next.wake();
+      }
+      now = end;
+    },
+  };
+}
