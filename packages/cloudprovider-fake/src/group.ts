@@ -1,0 +1,285 @@
+import { createHash } from "node:crypto";
+import type { FailureKind, Instance, LaunchFailure, NodeGroup, NodeTemplate } from "@bellows/core";
+import { refuse } from "./check.ts";
+import { GROUP_LABEL, type Server } from "./machine.ts";
+import { happens, randomFor } from "./random.ts";
+import type { AdoptedInstance, FakeGroup, FaultRates, Termination, Timing } from "./types.ts";
+
+/** A group with a target size tries a failed launch again after this long. */
+const RETRY_MS = 60_000;
+const FAILURE_LISTED_MS = 600_000;
+const FAILURES_KEPT = 20;
+const DEFAULT_TEMPLATE: NodeTemplate = { allocatable: { cpu: "4", memory: "16Gi", pods: "110" } };
+
+/** What groups share. */
+export interface Region {
+  seed: number;
+  rates: FaultRates;
+  timing: Required<Timing>;
+  outages: Set<{ zone: string; from: number; until: number }>;
+  /** A number that the cloud has not given out before. */
+  serial(): number;
+  launched(server: Server, at: number): void;
+  terminated(server: Server, at: number, cause: Termination["cause"]): void;
+}
+
+/** A stockout or quota. `available` falls with each launch; `limit` bounds the live instances. */
+export interface Limit {
+  zone: string | undefined;
+  kind: FailureKind;
+  report: "at-once" | "later" | "silent";
+  until: number;
+  available: number;
+  limit: number;
+}
+
+/** A launch that is owed. Without a zone, the cloud picks one. */
+interface Slot {
+  zone: string | undefined;
+  dueAt: number;
+}
+
+export const inOutage = (region: Region, zone: string, at: number): boolean =>
+  region.outages.size > 0 && [...region.outages].some((outage) => outage.zone === zone && at < outage.until);
+
+export const describeLimit = (limit: Limit): string =>
+  `launches ${limit.zone ? `in ${limit.zone} ` : ""}fail for reasons of ${limit.kind}`;
+
+/** A group's name as the start of a valid node name. */
+function slugOf(name: string): string {
+  if (/^[a-z0-9][a-z0-9-]{0,39}$/.test(name)) return name;
+  const letters = name
+    .toLowerCase()
+    .replace(/[^a-z0-9]+/g, "-")
+    .replace(/^-/, "");
+  return letters.slice(0, 34) + createHash("sha256").update(name).digest("hex").slice(0, 6);
+}
+
+/** One group's instances and the launches that it is owed. Its target size is `size`, so the two cannot disagree. */
+export class Group {
+  spec: FakeGroup;
+  /** Starting, running and parked instances, oldest first. */
+  readonly servers = new Map<string, Server>();
+  readonly limits = new Set<Limit>();
+  slots: Slot[] = [];
+  /** No launch or reclaim is due before this time. */
+  nextAt = Infinity;
+  #stopping: { server: Server; until: number }[] = [];
+  #failures: LaunchFailure[];
+  #live = 0;
+  readonly #liveByZone = new Map<string, number>();
+  readonly #region: Region;
+
+  constructor({ instances = [], running = 0, ...spec }: FakeGroup, region: Region, now: number) {
+    this.spec = { ...spec, revision: spec.revision ?? "1" };
+    this.#region = region;
+    this.#failures = spec.failures ?? [];
+    this.adopt(instances, now);
+    for (let n = 0; n < running; n++) {
+      const id = this.#newId();
+      const zone = this.#emptiestZones()[0] ?? "";
+      this.adopt([{ id, zone, nodeName: id, providerId: `fake:///${zone}/${id}`, revision: this.spec.revision }], now);
+    }
+    this.owe((spec.targetSize ?? 0) - this.size, undefined, now);
+  }
+
+  get size(): number {
+    return this.#live + this.slots.length;
+  }
+
+  get keepsTargetSize(): boolean {
+    return this.spec.keepsTargetSize ?? true;
+  }
+
+  get bounds(): { minSize: number; maxSize: number } {
+    return { minSize: this.spec.minSize ?? 0, maxSize: this.spec.maxSize ?? 100 };
+  }
+
+  adopt(instances: readonly AdoptedInstance[], now: number): void {
+    const ids = new Set<string>();
+    for (const { id } of instances) {
+      if (typeof id !== "string" || id === "") refuse(`every instance of ${this.spec.name} needs an id`);
+      if (ids.has(id) || this.servers.has(id)) refuse(`group ${this.spec.name} has instance ${id} twice`);
+      ids.add(id);
+    }
+    for (const { state = "running", ...given } of instances) {
+      const zone = given.zone ?? this.#emptiestZones()[0] ?? "";
+      const server = this.#make(given.id, zone, now, this.#ms("bootMs"));
+      // A made-up name beside a real one would contradict the instance's real node.
+      const named = given.providerId || given.nodeName;
+      const names = named ? {} : { providerId: server.providerId, nodeName: server.nodeName };
+      server.listed = { ...given, ...names, zone: zone || undefined };
+      server.providerId = given.providerId || server.providerId;
+      server.nodeName = given.nodeName || server.nodeName;
+      server.parked = state === "parked";
+      if (state !== "starting") Object.assign(server, { bootedAt: now, readyAt: now, startedUpAt: now });
+      if (state === "running") server.registers = true;
+      if (state === "stopping") this.#stopping.push({ server, until: now + this.#ms("stopMs") });
+      else this.#add(server);
+      if (state === "starting" || state === "running") this.slots.pop();
+    }
+  }
+
+  owe(count: number, zone: string | undefined, now: number): void {
+    const dueAt = now + this.#ms("launchMs");
+    for (let n = 0; n < count; n++) this.slots.push({ zone, dueAt });
+    if (count > 0) this.nextAt = Math.min(this.nextAt, dueAt);
+  }
+
+  /** Forgets up to `count` owed launches, those of `zone` first and then the newest, and says how many. */
+  cancel(count: number, zone?: string): number {
+    const order = this.slots.toReversed().sort((a, b) => Number(b.zone === zone) - Number(a.zone === zone));
+    const dropped = new Set(order.slice(0, Math.max(0, count)));
+    this.slots = this.slots.filter((slot) => !dropped.has(slot));
+    return dropped.size;
+  }
+
+  terminate(server: Server, at: number, cause: Termination["cause"], replace: boolean): void {
+    this.servers.delete(server.id);
+    this.#count(server, -1);
+    while (this.#stopping[0] && this.#stopping[0].until <= at) this.#stopping.shift();
+    this.#stopping.push({ server, until: at + this.#ms("stopMs") });
+    if (replace && this.keepsTargetSize && !server.parked) {
+      this.owe(1, this.spec.placement === "balanced" ? undefined : server.zone, at);
+    }
+    this.#region.terminated(server, at, cause);
+  }
+
+  /** How many more nodes an order could get before a limit that reports at once, and that limit. */
+  room(zone: string | undefined, now: number): { count: number; limit?: Limit } {
+    const within = (scope: string | undefined) => {
+      const owed = this.slots.filter((slot) => scope === undefined || slot.zone === scope).length;
+      const limits = [...this.limits].filter((l) => l.zone === scope && l.report === "at-once" && now < l.until);
+      const [limit] = limits.sort((a, b) => this.#left(a) - this.#left(b));
+      return { count: limit ? Math.max(0, this.#left(limit) - owed) : Infinity, limit };
+    };
+    const whole = within(undefined);
+    const zones = (zone === undefined ? (this.spec.zones ?? []) : [zone]).map(within);
+    const unplaced = zone === undefined ? this.slots.filter((slot) => slot.zone === undefined).length : 0;
+    const count = Math.max(0, zones.reduce((sum, room) => sum + room.count, 0) - unplaced);
+    return zones[0] && count < whole.count ? { count, limit: zones[0].limit } : whole;
+  }
+
+  /** Carries out what is due at `nextAt`. */
+  step(): void {
+    const at = this.nextAt;
+    for (const limit of this.limits) if (limit.until <= at) this.limits.delete(limit);
+    for (const server of this.servers.values()) {
+      if (server.reclaimAt <= at) this.terminate(server, at, "reclaimed", true);
+    }
+    this.slots = this.slots.filter((slot) => {
+      if (slot.dueAt > at) return true;
+      slot.dueAt = at + RETRY_MS;
+      return !this.#launch(slot, at) && this.keepsTargetSize;
+    });
+    this.nextAt = this.slots.reduce((next, slot) => Math.min(next, slot.dueAt), Infinity);
+    for (const server of this.servers.values()) this.nextAt = Math.min(this.nextAt, server.reclaimAt);
+  }
+
+  /** The group as a provider lists it, sharing nothing with the cloud's own state. */
+  describe(now: number): NodeGroup {
+    this.#stopping = this.#stopping.filter(({ until }) => now < until);
+    const { launchMs, bootMs, readyMs, stopMs, machine, keepsTargetSize, targetSize, ...declared } = this.spec;
+    const { template = DEFAULT_TEMPLATE, name, zones = [] } = declared;
+    const instances: Instance[] = [];
+    for (const { listed, parked, bootedAt } of this.servers.values()) {
+      instances.push({ ...listed, state: parked ? "parked" : now < bootedAt ? "starting" : "running" });
+    }
+    for (const { server } of this.#stopping) instances.push({ ...server.listed, state: "stopping" });
+    const settings = structuredClone({
+      ...declared,
+      zones,
+      template: { ...template, labels: { ...template.labels, [GROUP_LABEL]: name } },
+      failures: this.#failures.filter(({ at }) => now - at < FAILURE_LISTED_MS),
+    });
+    return {
+      ...settings,
+      ...this.bounds,
+      ...(this.keepsTargetSize && { targetSize: this.size }),
+      readAt: now,
+      instances,
+    };
+  }
+
+  #launch(slot: Slot, at: number): boolean {
+    if (this.spec.cannotGrow) return false;
+    for (const zone of slot.zone === undefined ? this.#emptiestZones() : [slot.zone]) {
+      if (inOutage(this.#region, zone, at)) continue;
+      const limits = [...this.limits].filter((limit) => (limit.zone ?? zone) === zone);
+      const reached = limits.find((limit) => this.#left(limit) <= 0);
+      if (reached) {
+        this.#report(reached, at);
+        continue;
+      }
+      for (const limit of limits) limit.available--;
+      const { seed, rates } = this.#region;
+      const id = this.#newId();
+      const random = randomFor(seed, id);
+      const slowness = happens(rates.slowBoots, random) ? 1 + 3 * random() : 1;
+      const server = this.#make(id, zone, at, Math.round(this.#ms("bootMs") * slowness));
+      if (happens(rates.neverRegisters, random)) server.registers = false;
+      if (rates.reclaimsPerHour && this.spec.capacityType === "spot") {
+        server.reclaimAt = at + 1 + Math.round((-Math.log(1 - random()) / rates.reclaimsPerHour) * 3_600_000);
+      }
+      this.#add(server);
+      this.#region.launched(server, at);
+      return true;
+    }
+    return false;
+  }
+
+  #report(limit: Limit, at: number): void {
+    const { kind, zone, report } = limit;
+    if (report === "silent" || this.#failures.some((f) => f.at === at && f.zone === zone && f.kind === kind)) return;
+    const failure = { kind, at, ...(zone && { zone }), message: describeLimit(limit) };
+    this.#failures = [...this.#failures, failure].slice(-FAILURES_KEPT);
+  }
+
+  #make(id: string, zone: string, at: number, bootMs: number): Server {
+    const { name: group, template = DEFAULT_TEMPLATE, machine: truth = {}, revision } = this.spec;
+    const names = { id, providerId: `fake:///${zone}/${id}`, nodeName: id };
+    const bootedAt = at + bootMs;
+    return {
+      ...{ ...names, group, zone, template, truth, bootedAt },
+      listed: { ...names, zone: zone || undefined, launchedAt: at, revision },
+      parked: false,
+      registers: !truth.neverRegisters,
+      readyAt: bootedAt + this.#ms("readyMs"),
+      startedUpAt:
+        bootedAt + (truth.startupTaints || truth.lateLabels || truth.lateResources ? (truth.startupMs ?? 30_000) : 0),
+      reclaimAt: Infinity,
+    };
+  }
+
+  #newId(): string {
+    const id = `${slugOf(this.spec.name)}-${String(this.#region.serial()).padStart(5, "0")}`;
+    return this.servers.has(id) ? this.#newId() : id;
+  }
+
+  #add(server: Server): void {
+    this.servers.set(server.id, server);
+    this.#count(server, 1);
+  }
+
+  #count({ zone, parked }: Server, change: number): void {
+    if (parked) return;
+    this.#live += change;
+    this.#liveByZone.set(zone, this.#liveIn(zone) + change);
+  }
+
+  #liveIn(zone: string | undefined): number {
+    return zone === undefined ? this.#live : (this.#liveByZone.get(zone) ?? 0);
+  }
+
+  #left(limit: Limit): number {
+    return Math.min(limit.available, limit.limit - this.#liveIn(limit.zone));
+  }
+
+  #emptiestZones(): string[] {
+    return this.spec.zones?.length ? this.spec.zones.toSorted((a, b) => this.#liveIn(a) - this.#liveIn(b)) : [""];
+  }
+
+  #ms(step: keyof Timing): number {
+    return this.spec[step] ?? this.#region.timing[step];
+  }
+}
