@@ -1,0 +1,2 @@
+export type { AwsClients, AwsProviderOptions } from "./options.ts";
+export { awsProvider } from "./provider.ts";
