@@ -178,6 +178,10 @@ importers:
         version: 4.6.7
 
   packages/kube-adapter:
+    dependencies:
+      yaml:
+        specifier: ^2.9.1
+        version: 2.9.1
     devDependencies:
       '@bellows/core':
         specifier: workspace:*

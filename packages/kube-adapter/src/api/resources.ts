@@ -1,0 +1,72 @@
+import type { ObjectKind } from "@bellows/core";
+
+/** A kind of object, as URLs and RBAC rules name it. */
+export interface Resource {
+  group: string;
+  plural: string;
+  namespaced: boolean;
+}
+
+/** One call to the API server. */
+export interface Call {
+  verb: "get" | "list" | "watch" | "create" | "update" | "patch" | "delete";
+  resource: Resource;
+  namespace?: string;
+  name?: string;
+  subresource?: string;
+  query?: Record<string, string | number | undefined>;
+  /** For `patch`, a JSON merge patch. */
+  body?: object;
+}
+
+/** The fields that the adapter reads of any object. */
+export interface ApiObject {
+  metadata: { name: string; uid: string; resourceVersion: string; annotations?: Record<string, string> };
+}
+
+export interface ConfigMap extends ApiObject {
+  data?: Record<string, string>;
+  binaryData?: Record<string, string>;
+}
+
+const namespaced = (plural: string, group = ""): Resource => ({ group, plural, namespaced: true });
+const clusterWide = (plural: string, group = ""): Resource => ({ group, plural, namespaced: false });
+
+export const WATCHED: Record<ObjectKind, Resource> = {
+  Node: clusterWide("nodes"),
+  Pod: namespaced("pods"),
+  Namespace: clusterWide("namespaces"),
+  DaemonSet: namespaced("daemonsets", "apps"),
+  PodDisruptionBudget: namespaced("poddisruptionbudgets", "policy"),
+  PersistentVolume: clusterWide("persistentvolumes"),
+  PersistentVolumeClaim: namespaced("persistentvolumeclaims"),
+  StorageClass: clusterWide("storageclasses", "storage.k8s.io"),
+  CSINode: clusterWide("csinodes", "storage.k8s.io"),
+  CSIDriver: clusterWide("csidrivers", "storage.k8s.io"),
+  CSIStorageCapacity: namespaced("csistoragecapacities", "storage.k8s.io"),
+  VolumeAttachment: clusterWide("volumeattachments", "storage.k8s.io"),
+};
+export const CONFIG_MAPS = namespaced("configmaps");
+export const EVENTS = namespaced("events");
+export const LEASES = namespaced("leases", "coordination.k8s.io");
+
+export function pathOf({ verb, resource, namespace, name, subresource, query }: Call): string {
+  const parts = [
+    ...(resource.group ? ["apis", resource.group, "v1"] : ["api", "v1"]),
+    ...(namespace === undefined ? [] : ["namespaces", namespace]),
+    resource.plural,
+    name,
+    subresource,
+  ];
+  const search = new URLSearchParams(verb === "watch" ? { watch: "true" } : {});
+  for (const [key, value] of Object.entries(query ?? {})) if (value !== undefined) search.set(key, String(value));
+  const path = parts.flatMap((part) => (part === undefined ? [] : [encodeURIComponent(part)])).join("/");
+  return `/${path}${search.size ? `?${search}` : ""}`;
+}
+
+/** Says a call in RBAC's words, such as `list daemonsets.apps` or `create pods/eviction shop/web-0`. */
+export function describeCall({ verb, resource, namespace, name, subresource }: Call): string {
+  const what = `${resource.plural}${resource.group && `.${resource.group}`}${subresource ? `/${subresource}` : ""}`;
+  if (name) return `${verb} ${what} ${namespace ? `${namespace}/` : ""}${name}`;
+  return `${verb} ${what}${namespace ? ` in ${namespace}` : ""}`;
+}

@@ -1,0 +1,91 @@
+import { setMaxListeners } from "node:events";
+import type { Cluster, ClusterFeed, KubeObject, ObjectKind, StateStore } from "@bellows/core";
+import { ApiClient, type Page } from "./api/client.ts";
+import type { KubeConfigLike } from "./api/credentials.ts";
+import { WATCHED } from "./api/resources.ts";
+import { evictPod } from "./eviction.ts";
+import { type ConnectionOptions, checkOptions, is } from "./options.ts";
+import { configMapStore } from "./state-store.ts";
+import { childOf } from "./time.ts";
+import { DEFAULT_TUNING, ListWatch, type Sink } from "./watch/list-watch.ts";
+
+/** What `kubeCluster` takes. */
+export interface KubeClusterOptions extends ConnectionOptions {
+  /** The namespace of the ConfigMap that holds the state. Default: `kube-system`. */
+  namespace?: string;
+  /** That ConfigMap's name. Default: `bellows-state`. */
+  stateConfigMap?: string;
+  /** Objects per page of a listing. Default: 500. */
+  pageSize?: number;
+  /**
+   * How long each watch stays open, in milliseconds, rounded up to seconds. A healthy cluster's staleness stays
+   * within about twice this, and a connection that is silent for one and a half times this is dropped. Default: 20,000.
+   */
+  watchTimeoutMs?: number;
+}
+
+/** Core's `Cluster` on a real API server, with its state in a ConfigMap. Nothing is sent until it is used. */
+export function kubeCluster(
+  kubeConfig: KubeConfigLike,
+  options: KubeClusterOptions = {},
+): Cluster & { readonly stateStore: StateStore } {
+  checkOptions("kubeCluster", options, {
+    namespace: is.namespace,
+    stateConfigMap: is.name,
+    pageSize: is.atLeast(1),
+    watchTimeoutMs: is.atLeast(1000),
+  });
+  const { pageSize = DEFAULT_TUNING.pageSize, watchTimeoutMs = DEFAULT_TUNING.watchTimeoutMs } = options;
+  const api = new ApiClient(kubeConfig, options);
+
+  return {
+    stateStore: configMapStore(api, options.namespace ?? "kube-system", options.stateConfigMap ?? "bellows-state"),
+
+    async watch(feed, signal) {
+      // Every kind listens for the abort, which is more than Node allows on the caller's signal without a warning.
+      const shared = childOf(signal).signal;
+      setMaxListeners(0, shared);
+      const watches = Object.entries(WATCHED).map(
+        ([kind, resource]) =>
+          new ListWatch(api, { resource }, sinkFor(feed, kind as ObjectKind), { pageSize, watchTimeoutMs }, shared),
+      );
+      await Promise.all(watches.map((watch) => watch.start()));
+      return { stalenessMs: () => Math.max(...watches.map((watch) => watch.stalenessMs())) };
+    },
+
+    readNode: (name, signal) => api.read({ resource: WATCHED.Node, name }, signal),
+
+    async listPodsOn(node, signal) {
+      const pods: KubeObject[] = [];
+      let token: string | undefined;
+      do {
+        const query = { fieldSelector: `spec.nodeName=${node}`, limit: pageSize, continue: token };
+        const page: Page = await api.send({ verb: "list", resource: WATCHED.Pod, query }, signal);
+        for (const pod of page.items) pods.push(pod);
+        token = page.metadata.continue;
+      } while (token);
+      return pods;
+    },
+
+    async patchNode(name, { resourceVersion, taints, unschedulable, annotations }, signal) {
+      // To the API, an empty version means "whatever is there", and the taints would overwrite someone else's.
+      if (!resourceVersion) return "conflict";
+      const body = { metadata: { resourceVersion, annotations }, spec: { taints, unschedulable } };
+      const result = await api.write({ verb: "patch", resource: WATCHED.Node, name, body }, signal);
+      return typeof result === "string" ? result : "patched";
+    },
+
+    evictPod: (pod, signal) => evictPod(api, pod, signal),
+
+    async deleteNode({ name, uid }, signal) {
+      await api.write({ verb: "delete", resource: WATCHED.Node, name, body: { preconditions: { uid } } }, signal);
+    },
+  };
+}
+
+const sinkFor = (feed: ClusterFeed, kind: ObjectKind): Sink => ({
+  upsert: (object) => feed.upsert(kind, object),
+  remove: (object) => feed.remove(kind, object),
+  relist: () => feed.relist(kind),
+  fault: (error) => feed.fault(error),
+});

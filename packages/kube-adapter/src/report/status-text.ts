@@ -1,0 +1,67 @@
+import type { NodeCounts, Plan } from "@bellows/core";
+import { stringify } from "yaml";
+
+/** Go's way to print a time, which readers of Cluster Autoscaler's status expect in `time`. */
+export const goTime = (now: number) => new Date(now).toISOString().replace("T", " ").replace("Z", " +0000 UTC");
+
+const countsOf = ({ ready, unready, starting, leaving, unregistered, overdue }: NodeCounts) => ({
+  registered: {
+    total: ready + unready + starting + leaving,
+    ready,
+    notStarted: starting,
+    beingDeleted: leaving,
+    unready: { total: unready },
+  },
+  longUnregistered: overdue,
+  unregistered,
+});
+
+/** Words plans in Cluster Autoscaler's status YAML, remembering since when each condition has held. */
+export function statusWording(): (plan: Plan, now: number, paused: boolean) => string {
+  let transitions = new Map<string, { status: string; at: string }>();
+  return (plan, now, paused) => {
+    const before = transitions;
+    transitions = new Map();
+    const time = new Date(now).toISOString().replace(/\.\d+/, "");
+    const condition = (key: string, status: string, details: object = {}) => {
+      const last = before.get(key);
+      const at = last?.status === status ? last.at : time;
+      transitions.set(key, { status, at });
+      return { status, ...details, lastProbeTime: time, lastTransitionTime: at };
+    };
+    const health = (healthy: boolean) => (healthy ? "Healthy" : "Unhealthy");
+    const scaleDown = (key: string, candidates: number) =>
+      condition(key, candidates ? "CandidatesPresent" : "NoCandidates", candidates ? { candidates } : {});
+    const ordering = new Set(paused ? [] : plan.scaleUp.map(({ group }) => group));
+    const unneeded = new Map<string, number>();
+    for (const { group } of plan.unneeded) unneeded.set(group, (unneeded.get(group) ?? 0) + 1);
+
+    const nodeGroups = plan.status.groups.map(({ name, nodes, healthy, targetSize, minSize, maxSize, backoff }) => {
+      const growing = ordering.has(name) || nodes.unregistered + nodes.starting > 0;
+      const [failure] = backoff;
+      const backoffInfo = failure && { errorCode: failure.kind, errorMessage: failure.message.slice(0, 500) };
+      const scaleUp = growing ? "InProgress" : !healthy ? "Unhealthy" : failure ? "Backoff" : "NoActivity";
+      const sizes = { nodeCounts: countsOf(nodes), cloudProviderTarget: targetSize, minSize, maxSize };
+      return {
+        name,
+        health: condition(`health/${name}`, health(healthy), sizes),
+        scaleUp: condition(`up/${name}`, scaleUp, { backoffInfo }),
+        scaleDown: scaleDown(`down/${name}`, unneeded.get(name) ?? 0),
+      };
+    });
+    const growing = nodeGroups.some(({ scaleUp }) => scaleUp.status === "InProgress");
+    const status = {
+      time: goTime(now),
+      autoscalerStatus: "Running",
+      message: paused ? "Scaling is paused" : undefined,
+      clusterWide: {
+        health: condition("health", health(plan.status.healthy), { nodeCounts: countsOf(plan.status.nodes) }),
+        scaleUp: condition("up", growing ? "InProgress" : "NoActivity"),
+        scaleDown: scaleDown("down", plan.unneeded.length),
+      },
+      nodeGroups,
+    };
+    // Go's readers take YAML 1.1, in which a group named "no" needs quotes.
+    return stringify(status, { version: "1.1", lineWidth: 0 });
+  };
+}
