@@ -173,6 +173,9 @@ importers:
       eventemitter3:
         specifier: ^5.0.4
         version: 5.0.4
+      lru-cache:
+        specifier: ^11.6.6
+        version: 11.6.6
       zod:
         specifier: ^4.6.7
         version: 4.6.7

@@ -1,0 +1,165 @@
+import { BellowsError, createSnapshot, type KubeObject } from "@bellows/core";
+import { z } from "zod";
+import { check, duration } from "../check.ts";
+import { type ApiObject, type Container, type Controller, isKind, keyOf, type Pod, type PodSpec } from "./objects.ts";
+import type { Store } from "./store.ts";
+
+export const CONTROLLERS = ["Deployment", "ReplicaSet", "ReplicationController", "StatefulSet", "Job"];
+/** Kubernetes supports no more pods than this in a cluster. */
+export const MAX_REPLICAS = 150_000;
+const NAMESPACED = [
+  ...CONTROLLERS,
+  "Pod",
+  "DaemonSet",
+  "PodDisruptionBudget",
+  "PersistentVolumeClaim",
+  "CSIStorageCapacity",
+];
+const SYSTEM_PRIORITIES = new Map([
+  ["system-cluster-critical", 2_000_000_000],
+  ["system-node-critical", 2_000_001_000],
+]);
+
+/** Annotations by which a pod says how it behaves once it is on a node. */
+export const BEHAVIOUR = {
+  startsIn: "bellows/starts-in",
+  runsFor: "bellows/runs-for",
+  stopsIn: "bellows/stops-in",
+  ready: "bellows/ready",
+} as const;
+
+const count = z.int().min(0).max(MAX_REPLICAS).optional();
+const share = z.union([z.int().min(0), z.string().regex(/^\d+%?$/)], "expected a count or a percentage").optional();
+const weighted = <T extends z.ZodRawShape>(shape: T) =>
+  z
+    .object({
+      preferredDuringSchedulingIgnoredDuringExecution: z.array(z.object({ weight: z.int(), ...shape })).optional(),
+    })
+    .optional();
+const requirements = z.array(
+  z.object({ key: z.string(), operator: z.string(), values: z.array(z.unknown()).optional() }),
+);
+const selector = z.object({ matchExpressions: requirements.optional() }).optional();
+const podAffinity = weighted({ podAffinityTerm: z.object({ topologyKey: z.string(), labelSelector: selector }) });
+// Only what core does not check itself: preferences, and the simulator's own annotations.
+const pod = z.object({
+  metadata: z
+    .object({
+      annotations: z
+        .object({
+          [BEHAVIOUR.startsIn]: duration.optional(),
+          [BEHAVIOUR.runsFor]: duration.optional(),
+          [BEHAVIOUR.stopsIn]: duration.optional(),
+          [BEHAVIOUR.ready]: z.enum(["true", "false"]).optional(),
+        })
+        .optional(),
+    })
+    .optional(),
+  spec: z.object({
+    terminationGracePeriodSeconds: z.int().min(0).optional(),
+    affinity: z
+      .object({ nodeAffinity: weighted({ preference: selector.unwrap() }), podAffinity, podAntiAffinity: podAffinity })
+      .optional(),
+  }),
+});
+const controller = z.object({
+  spec: z.object({
+    replicas: count,
+    parallelism: count,
+    completions: z.int().min(0).optional(),
+    strategy: z.object({ rollingUpdate: z.object({ maxSurge: share, maxUnavailable: share }).optional() }).optional(),
+    template: pod,
+    volumeClaimTemplates: z
+      .array(z.object({ metadata: z.object({ name: z.string() }), spec: z.object({}) }))
+      .optional(),
+  }),
+});
+const SCHEMAS = new Map<string, z.ZodType>([
+  ...[...CONTROLLERS, "DaemonSet"].map((kind) => [kind, controller] as const),
+  ["Pod", pod],
+  ["PodDisruptionBudget", z.object({ spec: z.object({ minAvailable: share, maxUnavailable: share }) })],
+  ["PriorityClass", z.object({ value: z.int() })],
+]);
+export const named = z.looseObject({
+  kind: z.string().min(1),
+  metadata: z.looseObject({ name: z.string().min(1), namespace: z.string().optional() }),
+});
+
+export const isController = (object: ApiObject): object is Controller => CONTROLLERS.includes(object.kind);
+
+/** The object with the namespace that the API server would give it. */
+export function inNamespace<T extends ApiObject>(object: T): T {
+  if (!NAMESPACED.includes(object.kind) || object.metadata.namespace) return object;
+  return { ...object, metadata: { ...object.metadata, namespace: "default" } };
+}
+
+/** Checks the objects and returns them as API JSON, sharing nothing with the caller. Throws at the first bad one. */
+export function admit(objects: readonly KubeObject[]): ApiObject[] {
+  const scratch = createSnapshot();
+  return objects.map((given) => {
+    const { kind } = check(named, given, "object");
+    const copy = JSON.parse(JSON.stringify(given, (_, value) => value ?? undefined));
+    if (["Pod", "Node", "PodDisruptionBudget", "PersistentVolume", "PersistentVolumeClaim"].includes(kind)) {
+      copy.spec ??= {};
+      copy.status ??= {};
+    }
+    const object = inNamespace<ApiObject>(copy);
+    const subject = `${kind} ${keyOf(object)}`;
+    const schema = SCHEMAS.get(kind);
+    if (schema) check(schema, object, subject);
+    scratch.add(object);
+    if (isController(object)) {
+      const { metadata, spec } = object.spec.template;
+      try {
+        scratch.add({ kind: "Pod", metadata: { ...metadata, ...object.metadata, labels: metadata?.labels }, spec });
+      } catch (cause) {
+        const problem = cause instanceof Error ? cause.message : String(cause);
+        throw new BellowsError("invalid-input", `${subject}: spec.template: ${problem}`, { cause });
+      }
+    }
+    return object;
+  });
+}
+
+function requestingLimits(container: Container): Container {
+  const { requests, limits } = container.resources ?? {};
+  return limits
+    ? { ...container, resources: { ...container.resources, requests: { ...limits, ...requests } } }
+    : container;
+}
+
+/** What the API server fills in when a pod is created. */
+export function withPodDefaults(store: Store, pod: Pod): Pod {
+  const spec: PodSpec = { ...pod.spec, containers: pod.spec.containers?.map(requestingLimits) };
+  if (spec.initContainers) spec.initContainers = spec.initContainers.map(requestingLimits);
+  if (spec.priority === undefined) {
+    const name = spec.priorityClassName;
+    const found = name ? store.get("PriorityClass", name) : store.list("PriorityClass").find((it) => it.globalDefault);
+    spec.priority = found?.value ?? SYSTEM_PRIORITIES.get(name ?? "") ?? 0;
+    if (found?.preemptionPolicy) spec.preemptionPolicy ??= found.preemptionPolicy;
+  }
+  return { ...pod, spec, status: { phase: "Pending", ...pod.status } };
+}
+
+/** Stores an admitted object. One that exists keeps what the cluster gave it, unless the new one says otherwise. */
+export function applyObject(store: Store, object: ApiObject): ApiObject {
+  const old = store.get(object.kind, keyOf(object));
+  const same = old && (object.metadata.uid ?? old.metadata.uid) === old.metadata.uid ? old : undefined;
+  if (isKind(object, "Pod")) {
+    if (!same || !isKind(same, "Pod")) return store.put(withPodDefaults(store, object));
+    const { deletionTimestamp, deletionGracePeriodSeconds } = same.metadata;
+    const metadata = { deletionTimestamp, deletionGracePeriodSeconds, ...object.metadata };
+    const stale = same.spec.nodeName && !object.spec.nodeName;
+    const status = object.status.phase && !stale ? object.status : same.status;
+    const spec = { nodeName: same.spec.nodeName, ...object.spec };
+    return store.put(withPodDefaults(store, { ...object, metadata, spec, status }));
+  }
+  if (isKind(object, "PersistentVolumeClaim")) {
+    if (same && isKind(same, "PersistentVolumeClaim") && same.spec.volumeName) return same;
+    const byDefault = store
+      .list("StorageClass")
+      .find(({ metadata }) => metadata.annotations?.["storageclass.kubernetes.io/is-default-class"] === "true");
+    return store.put({ ...object, spec: { storageClassName: byDefault?.metadata.name, ...object.spec } });
+  }
+  return store.put(object);
+}

@@ -1,0 +1,189 @@
+import { type FakeGroup, fakeCloud } from "@bellows/cloudprovider-fake";
+import {
+  type Autoscaler,
+  BellowsError,
+  createAutoscaler,
+  createSnapshot,
+  groupFromDocument,
+  type KubeObject,
+  parseDuration,
+} from "@bellows/core";
+import { manualClock } from "@bellows/core/testing";
+import { z } from "zod";
+import { admit } from "./api/admission.ts";
+import { type ApiObject, isPending } from "./api/objects.ts";
+import { CALLS } from "./api/server.ts";
+import { check } from "./check.ts";
+import { ControlPlane } from "./control-plane.ts";
+import type { Simulation, SimulationConfig, SimulationStatus } from "./types.ts";
+
+const ms = z.number().min(0);
+const anyObject = z.looseObject({});
+/** The parts that belong to core or to the fake cloud are checked there. */
+export const configSchema = z
+  .strictObject({
+    objects: z.array(z.unknown()),
+    groups: z.array(anyObject),
+    cloud: anyObject,
+    options: anyObject,
+    extensions: anyObject,
+    logger: z.unknown(),
+    autoscale: z.boolean(),
+    seed: z.int(),
+    start: ms,
+    podStartMs: ms,
+    nodeGraceMs: ms,
+    watchLagMs: ms,
+    deleteGoneNodes: z.boolean(),
+  })
+  .partial();
+export const callFault = z
+  .strictObject({ calls: z.array(z.enum(CALLS)), forMs: ms, times: z.int().min(1), lostReply: z.boolean() })
+  .partial();
+
+/** Whether the object is one of Bellows's own documents of this kind, in any version. */
+export const isDocument = (object: KubeObject, kind: string): boolean => {
+  const given = object as Partial<ApiObject> | null;
+  return given?.kind === kind && (given.apiVersion === undefined || String(given.apiVersion).startsWith("bellows/"));
+};
+
+function groupsOf(documents: KubeObject[], objects: ApiObject[], now: number): FakeGroup[] {
+  const snapshot = createSnapshot();
+  for (const object of objects) if (object.kind === "Node") snapshot.add(object);
+  return documents.map((document) => groupFromDocument(document, { snapshot, now }));
+}
+
+/** Makes a cluster, a cloud and an autoscaler that stand still until `advance`. The same input gives the same run. */
+export function createSimulation(config: SimulationConfig = {}): Simulation {
+  return assemble(config).simulation;
+}
+
+/** `alter` may change each group before the cloud is made. */
+export function assemble(config: SimulationConfig, alter = (group: FakeGroup) => group) {
+  check(configSchema, config, "simulation", "invalid-option");
+  const { objects: given = [], seed = 0, options, extensions, logger } = config;
+  const clock = manualClock(config.start);
+  const objects = admit(given.filter((object) => !isDocument(object, "NodeGroup")));
+  const documents = given.filter((object) => isDocument(object, "NodeGroup"));
+  const groups = [...groupsOf(documents, objects, clock.now()), ...(config.groups ?? [])].map(alter);
+  const cloud = fakeCloud({ ...config.cloud, groups, clock, seed });
+  const plane = new ControlPlane(clock, cloud, objects, config);
+  const { world, server, machines } = plane;
+  const cluster = server.port();
+
+  const subscriptions = new Set<{ attach(to: Autoscaler): () => void; detach(): void }>();
+  const prices = new Map<string, number>();
+  function newAutoscaler(): Autoscaler {
+    const made = createAutoscaler({ cluster, provider: cloud, options, extensions, logger, clock, seed });
+    made.on("planned", ({ plan }) => {
+      for (const { name, pricePerHour } of plan.status.groups) prices.set(name, pricePerHour);
+    });
+    return made;
+  }
+  // Made at once, so that bad options are refused here.
+  let autoscaler = config.autoscale === false ? undefined : newAutoscaler();
+  let life = new AbortController();
+  let quiet: Promise<unknown> = Promise.resolve();
+  let advancing = false;
+
+  function runAfter(downMs: number): void {
+    const { signal } = life;
+    const own = autoscaler;
+    world.after(downMs, () => {
+      if (!signal.aborted)
+        quiet = Promise.all([quiet, own?.run({ signal }).catch((error) => world.fail(error))]).then(() => {});
+    });
+  }
+  if (autoscaler) runAfter(0);
+
+  function status(): SimulationStatus {
+    const present = machines.byGroup();
+    const all = cloud.groups();
+    const costs = all.map(({ name, instances, pricePerHour = 0 }) => {
+      const billed = instances.filter(({ state }) => state === "starting" || state === "running");
+      return billed.length * (prices.get(name) ?? pricePerHour);
+    });
+    return {
+      nodes: machines.living().length,
+      nodesByGroup: Object.fromEntries(all.map(({ name }) => [name, present.get(name)?.length ?? 0])),
+      pendingPods: world.store.list("Pod").filter(isPending).length,
+      dollarsPerHour: Math.round(costs.reduce((a, b) => a + b, 0) * 1e6) / 1e6,
+      nodesAdded: machines.totals.added,
+      nodesRemoved: machines.totals.removed,
+      nodesLost: machines.totals.lost,
+      evictions: server.evictions,
+    };
+  }
+
+  const simulation: Simulation = {
+    clock,
+    cloud,
+    cluster,
+    get autoscaler() {
+      autoscaler ??= newAutoscaler();
+      return autoscaler;
+    },
+    on(name, listener) {
+      const attach = (to: Autoscaler) =>
+        to.on(name, async (event) => {
+          try {
+            await listener(event);
+          } catch (error) {
+            world.fail(error);
+          }
+        });
+      const subscription = { attach, detach: attach(simulation.autoscaler) };
+      subscriptions.add(subscription);
+      return () => {
+        subscriptions.delete(subscription);
+        subscription.detach();
+      };
+    },
+    async advance(duration) {
+      const span = check(ms, typeof duration === "string" ? parseDuration(duration) : duration, "advance");
+      if (advancing) throw new BellowsError("already-running", "advance was called before the last call had resolved");
+      advancing = true;
+      await clock.advance(span);
+      advancing = false;
+      world.rethrow();
+    },
+    apply(...added) {
+      if (added.some((object) => isDocument(object, "NodeGroup"))) {
+        throw new BellowsError("invalid-input", "a NodeGroup cannot be applied to the cluster: give it at the start");
+      }
+      plane.apply(admit(added));
+    },
+    delete(object, how = {}) {
+      plane.delete(
+        object,
+        check(z.strictObject({ gracePeriodSeconds: z.int().min(0).optional() }), how, "delete").gracePeriodSeconds,
+      );
+    },
+    scale: (workload, replicas, namespace) => plane.scale({ workload, replicas, namespace }),
+    pods: (labels) => world.store.podsMatching({ matchLabels: labels }),
+    nodes: () => world.store.list("Node"),
+    list: (kind) => world.store.list(kind),
+    status,
+    stranded: () => machines.stranded(),
+    stallWatch: (forMs) => server.stall(check(ms, forMs, "stallWatch", "invalid-option")),
+    relist: () => server.relist(),
+    failCalls: (fault = {}) => server.fail(check(callFault, fault, "failCalls", "invalid-option")),
+    restart(how = {}) {
+      const { downMs } = check(z.strictObject({ downMs: ms.default(0) }), how, "restart", "invalid-option");
+      life.abort();
+      life = new AbortController();
+      autoscaler = newAutoscaler();
+      for (const subscription of subscriptions) {
+        subscription.detach();
+        subscription.detach = subscription.attach(autoscaler);
+      }
+      runAfter(downMs);
+    },
+    async stop() {
+      life.abort();
+      await quiet;
+      world.rethrow();
+    },
+  };
+  return { simulation, plane };
+}
