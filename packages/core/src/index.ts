@@ -1,6 +1,12 @@
 export { BellowsError, type ErrorCode } from "./errors.ts";
 export type * from "./extensions.ts";
 export { parseDuration } from "./model/duration.ts";
+export {
+  type GroupDocumentContext,
+  groupFromDocument,
+  groupToDocument,
+  type NodeGroupDocument,
+} from "./model/group-document.ts";
 export { parseQuantity } from "./model/quantity.ts";
 export type * from "./options/types.ts";
 export type * from "./plan/reasons.ts";
@@ -12,3 +18,6 @@ export type * from "./ports/provider.ts";
 export { memoryStateStore, type SaveResult, type StateStore } from "./ports/state-store.ts";
 export type { AutoscalerEvents, NodeEvent } from "./runtime/events.ts";
 export type * from "./runtime/types.ts";
+export { createSnapshot, type Snapshot } from "./cluster/snapshot.ts";
+export { resolveOptions } from "./options/resolve.ts";
+export { createFitChecker, type FitChecker } from "./predicates/fit-checker.ts";
