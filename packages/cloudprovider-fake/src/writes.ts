@@ -26,7 +26,7 @@ export function placeOrder(group: Group | undefined, order: NodeOrder, region: R
   const zone = order.zone || undefined;
   const random = randomFor(region.seed, `order/${order.group}/${now}/${group.size}`);
   if (happens(region.rates.stockouts, random)) {
-    const report = pick(["at-once", "later", "silent"], random);
+    const report = pick(["at-once", "later", "silent"] as const, random);
     const until = now + SEEDED_STOCKOUT_MS;
     for (const limit of group.limits) if (limit.until <= now) group.limits.delete(limit);
     group.limits.add({ zone, kind: "capacity", report, until, available: 0, limit: Infinity });

@@ -1,1 +1,3 @@
+export { providerContract } from "./contract/suite.ts";
+export type { ContractCheck, ContractHarness, ContractResult } from "./contract/types.ts";
 export { type ManualClock, manualClock } from "./manual-clock.ts";

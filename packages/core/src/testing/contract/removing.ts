@@ -1,0 +1,63 @@
+import type { InstanceRemoval, RemovalResult } from "../../ports/provider.ts";
+import { type Checks, liveIds, must, orRejection, same, type Trial, targetSizeOf } from "./trial.ts";
+
+/** Grows the group by four, and picks from the middle, where no policy of oldest or newest first would. */
+async function prepare(trial: Trial, count: number, mode?: InstanceRemoval["mode"]) {
+  await trial.grow(mode === "replace" ? 3 : 4);
+  const provider = await trial.restart();
+  const all = liveIds(provider.seen);
+  const ids = all.slice(-1 - count, -1);
+  const kept = all.filter((id) => !ids.includes(id));
+  const mustBeRemoved = (answers: RemovalResult[]) =>
+    same(
+      answers.map(({ id, outcome }) => `${id}: ${outcome}`).sort(),
+      ids.map((id) => `${id}: removed`).sort(),
+      "the answer",
+    );
+  const mustHaveShrunk = async () => same(liveIds(await trial.changedBy(provider.seen, -count)), kept, "what is left");
+  return { provider, kept, removal: trial.removal(provider.seen, ids, mode), mustBeRemoved, mustHaveShrunk };
+}
+
+export const removingChecks: Checks = {
+  async "terminates exactly the named instances, and answers for each"(trial) {
+    const { provider, removal, mustBeRemoved, mustHaveShrunk } = await prepare(trial, 2);
+    mustBeRemoved(await provider.remove(removal));
+    await mustHaveShrunk();
+  },
+
+  async "shrinks once when a removal is repeated"(trial) {
+    const { provider, removal, mustBeRemoved, mustHaveShrunk } = await prepare(trial, 1);
+    await provider.remove(removal);
+    mustBeRemoved(await provider.remove(removal));
+    await mustHaveShrunk();
+  },
+
+  async "shrinks once when a new process repeats a removal"(trial) {
+    const { provider, removal, mustBeRemoved, mustHaveShrunk } = await prepare(trial, 1);
+    await provider.remove(removal);
+    await (await trial.restart()).remove(removal);
+    await trial.cloud("settle");
+    mustBeRemoved(await (await trial.restart()).remove(removal));
+    await mustHaveShrunk();
+  },
+
+  async "shrinks once when a removal's reply is lost"(trial) {
+    const { provider, removal, mustHaveShrunk } = await prepare(trial, 1);
+    await trial.cloud("loseNextReply", "removeInstances");
+    const answers = await orRejection(provider.remove(removal));
+    must(!answers?.some(({ outcome }) => outcome === "refused"), "a removal that took effect was called refused");
+    await orRejection(provider.remove(removal));
+    await (await trial.restart()).remove(removal);
+    await mustHaveShrunk();
+  },
+
+  async "keeps the target size when it replaces an instance"(trial) {
+    const { provider, kept, removal, mustBeRemoved } = await prepare(trial, 1, "replace");
+    targetSizeOf(provider.seen);
+    mustBeRemoved(await provider.remove(removal));
+    await (await trial.restart()).remove(removal);
+    const after = liveIds(await trial.changedBy(provider.seen, 0));
+    const survivors = liveIds(provider.seen).filter((id) => after.includes(id));
+    same(survivors, kept, "what is left of the earlier instances");
+  },
+};

@@ -1,0 +1,168 @@
+import { BellowsError, messageOf } from "../../errors.ts";
+import type { CloudProvider, InstanceRemoval, NodeGroup, NodeOrder } from "../../ports/provider.ts";
+import { ANSWERS } from "./answers.ts";
+import type { ContractHarness } from "./types.ts";
+
+export type Checks = Record<string, (trial: Trial) => Promise<void>>;
+
+/** Thrown by a check that does not apply. */
+export class Skip extends Error {}
+
+/** The provider rejected, which some checks allow. */
+class Rejection extends BellowsError {}
+
+export function must(holds: unknown, complaint: string): asserts holds {
+  if (!holds) throw new BellowsError("contract-broken", complaint);
+}
+
+export function same(found: unknown, wanted: unknown, what: string): void {
+  const [a, b] = [found, wanted].map((value) => JSON.stringify(value));
+  must(a === b, `${what} should be ${b}, but is ${a}`);
+}
+
+/** The answer, or `undefined` if the provider rejected. */
+export const orRejection = <T>(call: Promise<T>): Promise<T | undefined> =>
+  call.catch((error) => (error instanceof Rejection ? undefined : Promise.reject(error)));
+
+export const liveIds = (group: NodeGroup): string[] =>
+  group.instances.flatMap(({ id, state }) => (state === "starting" || state === "running" ? [id] : [])).sort();
+
+export async function fromHarness<T>(what: string, call: () => T): Promise<Awaited<T>> {
+  try {
+    return await call();
+  } catch (cause) {
+    throw new BellowsError("extension-failed", `the harness failed in ${what}: ${messageOf(cause)}`, { cause });
+  }
+}
+
+type Method = keyof CloudProvider;
+type Answer<M extends Method> = Awaited<ReturnType<NonNullable<CloudProvider[M]>>>;
+type Control = Exclude<keyof ContractHarness, "group" | "connect" | "clock" | "timeoutMs" | "close">;
+
+/** One check's dealings with the harness. Every answer of a provider is held to its type and to the time limit. */
+export class Trial {
+  readonly group: string;
+  readonly #harness: ContractHarness;
+
+  constructor(harness: ContractHarness) {
+    this.group = harness.group;
+    this.#harness = harness;
+  }
+
+  now(): number {
+    return (this.#harness.clock ?? Date).now();
+  }
+
+  /** Uses one of the harness's methods, or skips the check. */
+  async cloud<C extends Control>(control: C, ...args: Parameters<NonNullable<ContractHarness[C]>>): Promise<void> {
+    const method = this.#harness[control];
+    if (!method) throw new Skip(`the harness has no ${control}`);
+    await fromHarness(control, () => Reflect.apply(method, this.#harness, args));
+  }
+
+  async connect() {
+    const provider = await fromHarness("connect", () => this.#harness.connect());
+    const list = () => this.#ask("listGroups", (signal) => provider.listGroups(signal));
+    return {
+      list,
+      read: async () => this.#own(await list()),
+      add: (order: NodeOrder, abort?: AbortSignal) =>
+        this.#ask("addNodes", (signal) => provider.addNodes(structuredClone(order), abort ?? signal)),
+      remove: (removal: InstanceRemoval, abort?: AbortSignal) =>
+        this.#ask("removeInstances", (signal) => provider.removeInstances(structuredClone(removal), abort ?? signal)),
+      cancel: (count: number, expectedSize: number, abort?: AbortSignal) =>
+        this.#ask("cancelCapacity", (signal) =>
+          provider.cancelCapacity({ group: this.group, count, expectedSize }, abort ?? signal),
+        ),
+      release:
+        provider.release &&
+        (() => this.#ask("release", async (signal) => (await provider.release?.(signal)) as string[])),
+    };
+  }
+
+  /** A new provider object that has listed once, as Bellows does before any write, and the group that it saw. */
+  async restart() {
+    const provider = await this.connect();
+    return { ...provider, seen: await provider.read() };
+  }
+
+  /** The group once everything has finished, through a provider object with nothing cached. */
+  async settled(): Promise<NodeGroup> {
+    await this.cloud("settle");
+    return (await this.restart()).seen;
+  }
+
+  /** The order that Bellows would place, having seen `group`. */
+  order(group: NodeGroup, count: number, zone = group.zones[0]): NodeOrder {
+    return {
+      key: `contract-${crypto.randomUUID()}`,
+      group: group.name,
+      count,
+      ...(zone !== undefined && group.placement !== "balanced" && { zone }),
+      ...(group.targetSize !== undefined && { expectedSize: group.targetSize }),
+    };
+  }
+
+  removal(group: NodeGroup, ids: string[], mode: InstanceRemoval["mode"] = "shrink"): InstanceRemoval {
+    const chosen = group.instances.filter(({ id }) => ids.includes(id));
+    return {
+      group: group.name,
+      mode,
+      instances: chosen.map(({ id, nodeName }) => ({ id, ...(nodeName && { nodeName }) })),
+    };
+  }
+
+  /** Places an order through a new provider object, and gives the settled group. */
+  async grow(count: number): Promise<NodeGroup> {
+    const provider = await this.restart();
+    const answer = await provider.add(this.order(provider.seen, count));
+    must(answer.outcome === "accepted", `an order for ${count} should be accepted, but got ${JSON.stringify(answer)}`);
+    return this.settled();
+  }
+
+  /** Requires that the settled group has `change` more instances than `before`, and a target size to match. */
+  async changedBy(before: NodeGroup, change: number): Promise<NodeGroup> {
+    const after = await this.settled();
+    same(liveIds(after).length, liveIds(before).length + change, "the number of instances");
+    if (before.targetSize !== undefined) same(after.targetSize, before.targetSize + change, "the target size");
+    return after;
+  }
+
+  /** Requires that the settled group has the very instances of `before`, and this target size. */
+  async untouched(before: NodeGroup, targetSize = before.targetSize): Promise<void> {
+    const after = await this.settled();
+    same(liveIds(after), liveIds(before), "the list of instances");
+    same(after.targetSize, targetSize, "the target size");
+  }
+
+  #own(groups: NodeGroup[]): NodeGroup {
+    const group = groups.find(({ name }) => name === this.group);
+    must(group, `listGroups left out ${this.group}, which would be taken for its deletion`);
+    return group;
+  }
+
+  async #ask<M extends Method>(method: M, call: (signal: AbortSignal) => Promise<Answer<M>>): Promise<Answer<M>> {
+    const { timeoutMs = 30_000 } = this.#harness;
+    const limit = new AbortController();
+    let timer: NodeJS.Timeout | undefined;
+    const late = new Promise<never>((_, reject) => {
+      timer = setTimeout(() => {
+        const error = new BellowsError("contract-broken", `${method} did not answer within ${timeoutMs} ms`);
+        reject(error);
+        limit.abort(error);
+      }, timeoutMs);
+    });
+    const answered = (async () => call(limit.signal))().catch((cause): never => {
+      throw new Rejection("contract-broken", `${method} rejected: ${messageOf(cause)}`, { cause });
+    });
+    const answer = await Promise.race([late, answered]).finally(() => clearTimeout(timer));
+    const issue = ANSWERS[method].safeParse(answer).error?.issues[0];
+    must(!issue, `${method} gave a malformed answer: ${issue?.path.join(".") || "the whole"}: ${issue?.message}`);
+    return answer;
+  }
+}
+
+export function targetSizeOf(group: NodeGroup): number {
+  if (group.targetSize === undefined) throw new Skip("the group has no target size");
+  return group.targetSize;
+}

@@ -1,0 +1,40 @@
+import type { Clock } from "../../ports/clock.ts";
+import type { CloudProvider } from "../../ports/provider.ts";
+
+/** A test cloud for one check. A check that needs an optional method is skipped without it, and says so. */
+export interface ContractHarness {
+  /** The group to work on. It must be at its minimum size or above, settled, and have room for four more nodes. */
+  group: string;
+  /** Makes a new provider object on the same cloud, sharing no memory with the others, as after a restart. */
+  connect(): CloudProvider | Promise<CloudProvider>;
+  /** Returns once launches and terminations have finished, so that a new provider object would list them. */
+  settle(): unknown;
+  /** The clock behind `readAt`. Default: the system clock. */
+  clock?: Pick<Clock, "now">;
+  /** The time limit of one provider call, in real milliseconds. Default: 30,000. */
+  timeoutMs?: number;
+  /** `true`: the cloud raises the group's target size as asked, but launches nothing. `false`: it launches again. */
+  withholdCapacity?(withheld: boolean): unknown;
+  /** Lets the provider's next order or termination take effect in the cloud, and loses the reply. */
+  loseNextReply?(write: "addNodes" | "removeInstances"): unknown;
+  /** From now on, makes a read fail that the provider needs in order to list the group. */
+  breakListing?(): unknown;
+  /** Sets the group's minimum size. It is never above the target size. */
+  setMinSize?(size: number): unknown;
+  /** Changes what the group's next node will be like. */
+  changeTemplate?(): unknown;
+  /** Gives the group an instance that is on standby, warm or in a state that the provider does not know. */
+  addParkedInstance?(): unknown;
+  /** Called after the check, whatever came of it. */
+  close?(): unknown;
+}
+
+/** How a check ended, if it did not reject. */
+export type ContractResult = { outcome: "passed" } | { outcome: "skipped"; reason: string };
+
+/** One promise of `CloudProvider`. */
+export interface ContractCheck {
+  name: string;
+  /** Starts a harness and runs the check. Rejects with `contract-broken`, or `extension-failed` if the harness threw. */
+  run(): Promise<ContractResult>;
+}
