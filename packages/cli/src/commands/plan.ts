@@ -1,0 +1,56 @@
+import { createSnapshot, type NodeGroup, plan } from "@bellows/core";
+import { badFlag } from "../errors.ts";
+import type { Flags } from "../flags/parse.ts";
+import { Field } from "../input/field.ts";
+import { type Placed, readInput, resolveGroups } from "../input/read.ts";
+import type { Command } from "../main.ts";
+import { printData } from "../print/data.ts";
+import { describePlan } from "../print/plan.ts";
+import { duration } from "../print/text.ts";
+import { printLines, type Terminal, warn } from "../terminal.ts";
+
+/** Saved groups older than this are pointed out: their instances may no longer be the cluster's. */
+const OLD_GROUPS_MS = 15 * 60_000;
+
+const readsLive = (flags: Flags) =>
+  flags.has("live") ? flags.bool("live") : ["kubeconfig", "context", "kubernetes"].some((name) => flags.text(name));
+
+function warnOfOldGroups(documents: readonly Placed[], now: number, terminal: Terminal): void {
+  const times = documents.map(({ object }) => Date.parse(Field.of(object).get("status", "observedAt").text() ?? ""));
+  const age = now - Math.min(...times.filter((time) => !Number.isNaN(time)));
+  if (age < OLD_GROUPS_MS) return;
+  warn(terminal, `the node groups were saved ${duration(age)} ago. If the cluster was too, give that time with --now`);
+}
+
+const tenths = (ms: number) => Math.round(ms * 10) / 10;
+
+export const planCommand: Command = async (flags, terminal) => {
+  const started = performance.now();
+  if (!readsLive(flags) && !flags.has("filename") && !flags.has("add")) {
+    throw badFlag("plan needs a cluster: give a dump with -f FILE, or read a live one with --live");
+  }
+  const snapshot = createSnapshot();
+  const input = await readInput(flags, terminal, (object) => snapshot.add(object));
+  const { recording, options, groupDocuments } = input;
+  const cloudGroups: NodeGroup[] = [];
+
+  const read = performance.now();
+  const now = flags.number("now") ?? recording?.now ?? Date.now();
+  // A document replaces the recording's or the cloud's group of the same name, to ask "what if".
+  const groups = [...(recording?.groups ?? []), ...cloudGroups, ...resolveGroups(groupDocuments, snapshot, now)];
+  const result = plan({
+    snapshot,
+    groups: [...new Map(groups.map((group) => [group.name, group])).values()],
+    now,
+    options,
+    memory: recording?.memory,
+    seed: flags.number("seed") ?? recording?.seed,
+    stalenessMs: recording?.stalenessMs,
+    explain: flags.bool("explain"),
+  });
+  const timings = { readMs: tenths(read - started), planMs: tenths(performance.now() - read) };
+
+  warnOfOldGroups(groupDocuments, now, terminal);
+  if (flags.text("output") === "text") return printLines(terminal, describePlan(result, now, flags.bool("explain")));
+  return printData(terminal, flags.text("output"), { ...result, memory: undefined, timings });
+};

@@ -1,0 +1,75 @@
+import { type Options, parseDuration, resolveOptions } from "@bellows/core";
+import { at, badFlag, badInput, isMistake } from "../errors.ts";
+import { type Fields, isFields, readObjects } from "../input/objects.ts";
+import type { Terminal } from "../terminal.ts";
+import type { Flags } from "./parse.ts";
+import { FLAGS } from "./table.ts";
+
+/** Lays `over` on `base`, field by field. `undefined` and `null` take a field away. */
+function merge(base: unknown, over: unknown): unknown {
+  if (!isFields(over)) return over;
+  const fields = new Map(Object.entries(isFields(base) ? base : {}));
+  for (const [key, value] of Object.entries(over)) {
+    if (value === undefined || value === null) fields.delete(key);
+    else fields.set(key, merge(fields.get(key), value));
+  }
+  return Object.fromEntries(fields);
+}
+
+/** In a file, an option in milliseconds may also be a Go duration. */
+function readDurations(fields: Fields, path: string): Fields {
+  const read = (key: string, value: unknown) => {
+    if (isFields(value) && key !== "template") return readDurations(value, `${path}.${key}`);
+    return key.endsWith("Ms") && typeof value === "string" ? at(`${path}.${key}`, () => parseDuration(value)) : value;
+  };
+  return Object.fromEntries(Object.entries(fields).map(([key, value]) => [key, read(key, value)]));
+}
+
+/** A file, and standard input above all, is read once however often its options are asked for. */
+const filesRead = new WeakMap<Flags, Fields[]>();
+
+async function optionFiles(flags: Flags, terminal: Terminal): Promise<Fields[]> {
+  const known = filesRead.get(flags);
+  if (known) return known;
+  const layers: Fields[] = [];
+  await readObjects(flags.list("options"), terminal, ({ apiVersion, kind, spec }) => {
+    if (apiVersion !== "bellows/v1" || kind !== "Options" || !isFields(spec)) {
+      throw badInput("--options takes a document with apiVersion bellows/v1, kind Options and the options in spec");
+    }
+    layers.push(readDurations(spec, "spec"));
+    resolveOptions(layers.reduce(merge, {}) as Options);
+  });
+  filesRead.set(flags, layers);
+  return layers;
+}
+
+/** Core's options as `--options` and the flags set them, on top of `base`. Throws if core would refuse them. */
+export async function optionsFrom(flags: Flags, terminal: Terminal, base: Options = {}): Promise<Options> {
+  let options = (await optionFiles(flags, terminal)).reduce<unknown>(merge, base);
+  const origins: [path: string, flag: string][] = [];
+  for (const { name, option, sets } of FLAGS.filter((flag) => flags.has(flag.name))) {
+    const settings = sets ? at(`--${name}`, () => sets(flags)) : option ? { [option]: flags.value(name) } : {};
+    for (const [path, value] of Object.entries(settings)) {
+      options = merge(
+        options,
+        path.split(".").reduceRight((inner: unknown, key) => ({ [key]: inner }), value),
+      );
+      origins.push([path, `--${name}`]);
+    }
+  }
+  try {
+    resolveOptions(options as Options);
+  } catch (error) {
+    if (!isMistake(error)) throw error;
+    const culprits = new Set(origins.filter(([path]) => error.message.includes(path)).map(([, flag]) => flag));
+    throw culprits.size > 0 ? badFlag(`${[...culprits].join(", ")}: ${error.message}`, error) : error;
+  }
+  return options as Options;
+}
+
+export const usesPriorities = (options: Options): boolean => options.scaleUp?.expanders?.includes("priority") ?? false;
+
+export const withPriorities = (options: Options, priorities: Record<string, string[]>): Options => ({
+  ...options,
+  scaleUp: { ...options.scaleUp, priorities },
+});

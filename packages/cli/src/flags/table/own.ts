@@ -1,0 +1,27 @@
+import type { Flag } from "../types.ts";
+
+const offline = ["plan", "simulate"] as const;
+
+/** Flags that Cluster Autoscaler does not have. */
+// biome-ignore format: one flag a line
+export const OWN: readonly Flag[] = [
+  { name: "filename", short: "f", type: "list", shape: "PATH", commands: offline, help: "A file or folder of Kubernetes objects, node groups or a recording; `-` is standard input." },
+  { name: "add", type: "list", shape: "PATH", commands: offline, help: "Manifests to apply first. Deployments, StatefulSets and Jobs become pending pods." },
+  { name: "output", short: "o", type: "text", choices: ["text", "json", "yaml"], default: "text", commands: [...offline, "groups"], help: "The form of the output." },
+  { name: "now", type: "time", commands: offline, help: "The time to plan at, in place of the clock's or the recording's." },
+  { name: "seed", type: "int", commands: [...offline, "run"], help: "Seeds every random choice." },
+  { name: "explain", type: "bool", commands: ["plan"], help: "Lists every pod and node, and the existing nodes that each pending pod fits on." },
+  { name: "live", type: "bool", commands: ["plan"], help: "Reads the cluster that the kubeconfig names. `--kubeconfig`, `--context` and `--kubernetes` imply it." },
+  { name: "context", type: "text", shape: "NAME", help: "The kubeconfig context to use, in place of the current one." },
+  { name: "dry-run", type: "bool", commands: ["run", "release"], help: "Says what would be done. Takes no Lease and writes nothing." },
+  { name: "options", type: "list", shape: "FILE", help: "An `Options` document, which can set any of core's options. Flags win over it." },
+  { name: "scale-up-enabled", type: "bool", option: "scaleUp.enabled", help: "Whether nodes are ordered at all." },
+  { name: "relocation-enabled", type: "bool", option: "relocation.enabled", help: "Whether pods are moved to make room for pods that are tied to them." },
+  { name: "replacement-enabled", type: "bool", option: "replacement.enabled", help: "Whether nodes are swapped for cheaper ones." },
+  { name: "probe-unknown-groups", type: "bool", option: "scaleUp.probeUnknownGroups", help: "Whether one node is launched to learn an empty group's unknown labels." },
+  { name: "min-nodes-total", type: "int", option: "limits.minNodes", help: "The fewest nodes in the cluster." },
+  { name: "max-dollars-per-hour", type: "number", option: "limits.maxDollarsPerHour", help: "The most that the groups with a known price may cost." },
+  { name: "max-drain-percent", type: "number", option: "scaleDown.maxDrainPercent", help: "The share of a group that may drain at once." },
+  { name: "batch-window", type: "duration", option: "batchWindowMs", help: "How long a newly unschedulable pod waits for others before it wakes the loop." },
+  { name: "delete-node-object", type: "bool", option: "drain.deleteNodeObject", help: "Whether a Node is deleted once its instance is gone, for clouds with no controller to do it." },
+];

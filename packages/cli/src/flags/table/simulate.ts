@@ -1,0 +1,9 @@
+import type { Flag } from "../types.ts";
+
+const commands = ["simulate"] as const;
+
+/** The flags that only `simulate` takes. */
+export const SIMULATE: readonly Flag[] = [
+  { name: "for", type: "duration", commands, help: "How much simulated time to run for." },
+  { name: "report", type: "text", shape: "FILE", commands, help: "Writes the run as one HTML page with charts." },
+];

@@ -1,0 +1,47 @@
+import type { Options } from "@bellows/core";
+import type { Flags } from "./parse.ts";
+import type { ValueType } from "./values.ts";
+
+/** Each command's job and an example. */
+export const COMMANDS = {
+  plan: ["Says what Bellows would do, and why. Changes nothing.", "bellows plan -f cluster.yaml -f groups.yaml"],
+  simulate: ["Runs the autoscaler on a simulated cluster.", "bellows simulate -f scenario.yaml --for 20m"],
+  groups: [
+    "Shows a cloud's node groups and their templates.",
+    "bellows groups --cloud-provider=aws --nodes=0:10:general",
+  ],
+  run: ["Autoscales a cluster.", "bellows run --cloud-provider=aws --nodes=0:10:general"],
+  release: ["Removes every mark that Bellows left.", "bellows release --cloud-provider=aws --nodes=0:10:general"],
+} as const;
+
+export type CommandName = keyof typeof COMMANDS;
+
+/** The dotted path of one of core's options. */
+export type OptionPath = {
+  [Key in keyof Options]-?: NonNullable<Options[Key]> extends number | string[]
+    ? Key
+    : `${Key}.${keyof NonNullable<Options[Key]> & string}`;
+}[keyof Options];
+
+/** One row of the table that feeds the parser, `--help` and docs/flags.md. */
+export interface Flag {
+  name: string;
+  short?: string;
+  type: ValueType;
+  /** What it does; or, if it is ignored or refused, why. */
+  help: string;
+  /** How its value is shown, if its type does not say enough. */
+  shape?: string;
+  /** The only values that it takes. */
+  choices?: readonly string[];
+  /** As it would be typed. A flag with an `option` takes core's default instead. */
+  default?: string;
+  /** The commands that take it. Default: all, so that one list of arguments serves every command. */
+  commands?: readonly CommandName[];
+  /** The option that it sets. */
+  option?: OptionPath;
+  /** Works out its options, where its value is not simply the option's. `undefined` lifts a limit. */
+  sets?: (flags: Flags) => Partial<Record<OptionPath, unknown>>;
+  /** For a refused flag, the value that asks for nothing and is therefore accepted. */
+  harmless?: string;
+}

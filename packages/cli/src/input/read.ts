@@ -1,0 +1,137 @@
+import { isDeepStrictEqual } from "node:util";
+import { groupFromDocument, type NodeGroup, type NodeInfo, type Options, type Recording } from "@bellows/core";
+import { at, badFlag, badInput } from "../errors.ts";
+import { optionsFrom, usesPriorities, withPriorities } from "../flags/options.ts";
+import type { Flags } from "../flags/parse.ts";
+import { type Terminal, warn } from "../terminal.ts";
+import { Additions } from "./additions.ts";
+import { defaultPodSpec } from "./admission.ts";
+import { Field } from "./field.ts";
+import { type InputObject, isFields, readObjects, type Visitor } from "./objects.ts";
+import { PRIORITY_CONFIG_MAP, readPriorities } from "./priorities.ts";
+import { checkRecording } from "./recording.ts";
+import { WORKLOADS } from "./workloads.ts";
+
+/** An object, with the file and line that it came from. */
+export interface Placed {
+  object: InputObject;
+  place: string;
+}
+
+/** What `plan` and `simulate` are given, apart from the cluster's objects. */
+export interface Input {
+  /** For `resolveGroups`. */
+  groupDocuments: Placed[];
+  /** A recording's, then those of `--options`, the flags and the priority ConfigMap, each over the one before. */
+  options: Options;
+  recording?: Omit<Recording, "objects">;
+}
+
+/** Reads further objects, such as a live cluster's, before the files. */
+export type ObjectSource = (visit: Visitor, options: Options) => Promise<void>;
+
+const KINDS = new Map(
+  [
+    ...WORKLOADS,
+    "Node",
+    "NodeGroup",
+    "DaemonSet",
+    "PodDisruptionBudget",
+    "PersistentVolume",
+    "PersistentVolumeClaim",
+  ].map((kind) => [kind.toLowerCase(), kind]),
+);
+
+/** Custom resources reuse kinds such as Node and DaemonSet, so they are told apart by their API group. */
+function isKnown({ apiVersion, kind, message }: InputObject): boolean {
+  if (typeof apiVersion === "string" && /\..*(?<!\.k8s\.io)\//.test(apiVersion)) return false;
+  if (kind === "Status") throw badInput(`this is an error from the API server, not an object: ${message}`);
+  const spelling = KINDS.get(kind.toLowerCase()) ?? kind;
+  if (spelling !== kind) throw badInput(`kind ${kind} must be spelled ${spelling}`);
+  return true;
+}
+
+/**
+ * Reads `-f` and `--add`. Node groups, a recording and the priority ConfigMap are returned. Every other object goes
+ * to `visit` as it is parsed and is not kept, the pods and claims that `--add` stands for last.
+ */
+export async function readInput(flags: Flags, terminal: Terminal, visit: Visitor, live?: ObjectSource): Promise<Input> {
+  const [files, added] = [flags.list("filename"), flags.list("add")];
+  if ([...files, ...added, ...flags.list("options")].filter((path) => path === "-").length > 1) {
+    throw badFlag("standard input (-) can be read only once");
+  }
+  let options = await optionsFrom(flags, terminal);
+  const warnings = new Set<string>();
+  const additions = new Additions((message) => warnings.add(message));
+  const groups = new Map<string, Placed>();
+  let recording: Input["recording"];
+  let priorities: Placed | undefined;
+
+  const take: Visitor = (object, place) => {
+    if (object.kind === "NodeGroup") {
+      const { title } = Field.of(object);
+      const other = groups.get(title);
+      if (other && !isDeepStrictEqual(other.object, object)) throw badInput(`${title} is also in ${other.place}`);
+      groups.set(title, { object, place });
+    } else if (object.kind === "Recording") {
+      if (recording) throw badInput("only one Recording can be read at a time");
+      const { objects, ...rest } = checkRecording(object);
+      recording = rest;
+      for (const recorded of objects) takeFromCluster(recorded as InputObject, place);
+    } else if (object.kind === "ConfigMap" && isPriorityConfigMap(object, flags.text("namespace"))) {
+      priorities = { object, place };
+    } else {
+      visit(object, place);
+    }
+  };
+  const takeFromCluster: Visitor = (object, place) => {
+    if (!isKnown(object)) return;
+    if (object.kind === "Pod" && !object.status) defaultPodSpec(Field.of(object).get("spec"));
+    else if (object.kind === "DaemonSet") defaultPodSpec(Field.of(object).get("spec", "template", "spec"));
+    else if (object.kind !== "Pod" && WORKLOADS.includes(object.kind) && !object.status) {
+      warnings.add("workloads given with -f create no pods. To see what they would need, give them with --add");
+    }
+    take(object, place);
+    additions.observe(object);
+  };
+
+  await readObjects(added, terminal, (object, place) => {
+    if (isKnown(object)) additions.addManifest(object, place);
+    else if (isFields(object.spec) && object.spec.template) {
+      warnings.add(`${place}: ${Field.of(object).title}: --add does not know this kind, so no pods are added for it`);
+    }
+  });
+  await live?.(takeFromCluster, options);
+  await readObjects(files, terminal, takeFromCluster);
+  additions.apply(take);
+
+  if (recording) options = await optionsFrom(flags, terminal, recording.options);
+  if (usesPriorities(options) && priorities) {
+    const { place, object } = priorities;
+    const levels = await readPriorities(object.data).catch((error: unknown) =>
+      at(place, () => {
+        throw error;
+      }),
+    );
+    options = withPriorities(options, levels);
+  } else if (usesPriorities(options) && !options.scaleUp?.priorities) {
+    warnings.add(`the priority expander ranks all groups alike: there is no ConfigMap ${PRIORITY_CONFIG_MAP}`);
+  }
+  for (const warning of warnings) warn(terminal, warning);
+  return { groupDocuments: [...groups.values()], options, recording };
+}
+
+function isPriorityConfigMap({ metadata }: InputObject, namespace: string): boolean {
+  return isFields(metadata) && metadata.name === PRIORITY_CONFIG_MAP && (metadata.namespace ?? namespace) === namespace;
+}
+
+/** The groups that the documents describe, with the snapshot's nodes as their instances. */
+export function resolveGroups(
+  documents: readonly Placed[],
+  snapshot: { nodes(): readonly NodeInfo[] },
+  now: number,
+): NodeGroup[] {
+  let nodes: readonly NodeInfo[] | undefined;
+  const context = { snapshot: { nodes: () => (nodes ??= snapshot.nodes()) }, now };
+  return documents.map(({ object, place }) => at(place, () => groupFromDocument(object, context)));
+}

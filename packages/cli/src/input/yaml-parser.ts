@@ -1,0 +1,50 @@
+import yaml, { type LoadOptions, type Type } from "js-yaml";
+import { badInput } from "../errors.ts";
+import { LIMITS, nestedTooDeep } from "./limits.ts";
+import { lineInFile, type Piece } from "./piece.ts";
+
+/** Values by anchor name. Pieces of one document share them. */
+export type Anchors = Record<string, unknown>;
+
+// Kubernetes keeps times as text, so YAML's timestamp type is left out.
+const schema = yaml.CORE_SCHEMA.extend({ implicit: [(yaml as unknown as { types: { merge: Type } }).types.merge] });
+
+/** Parses the documents in a piece of YAML, within the limits. */
+export function parseYaml(file: string, piece: Piece, anchors: Anchors = Object.create(null)): unknown[] {
+  const options: LoadOptions & { maxDepth: number; maxTotalMergeKeys: number } = {
+    schema,
+    maxDepth: LIMITS.depth,
+    maxTotalMergeKeys: LIMITS.aliasGrowth,
+    listener(_, state) {
+      (state as unknown as { anchorMap: Anchors }).anchorMap = anchors;
+    },
+  };
+  let documents: unknown[];
+  try {
+    documents = yaml.loadAll(piece.text, null, options);
+  } catch (error) {
+    if (!(error instanceof yaml.YAMLException)) throw error;
+    const place = `${file}:${lineInFile(piece, error.mark?.line ?? 0)}`;
+    if (error.reason.includes("maxDepth")) throw nestedTooDeep(place);
+    const hint = error.reason.includes("duplicated") ? ". Is a --- missing between two objects?" : "";
+    throw badInput(`${place}: not valid YAML: ${error.reason}${hint}`, error);
+  }
+  if (piece.text.includes("*")) checkAliases(documents, piece.text.length * 2, `${file}:${piece.line}`);
+  // The parser's strings are slices of the text. One name kept from each pod would keep the whole dump in memory.
+  return structuredClone(documents);
+}
+
+/** Aliases cost nothing to parse, but everything after the parser sees them written out. */
+function checkAliases(root: unknown, ownSize: number, place: string): void {
+  let room = ownSize + LIMITS.aliasGrowth;
+  const measure = (value: unknown, depth: number): void => {
+    room -= 1 + (typeof value === "string" ? value.length : 0);
+    if (room < 0) {
+      const limit = LIMITS.aliasGrowth.toLocaleString("en-US");
+      throw badInput(`${place}: aliases grow one object by more than the limit of ${limit} values and characters`);
+    }
+    if (depth > LIMITS.depth) throw nestedTooDeep(place);
+    if (typeof value === "object" && value) for (const inner of Object.values(value)) measure(inner, depth + 1);
+  };
+  measure(root, 0);
+}

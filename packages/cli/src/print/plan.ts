@@ -1,0 +1,196 @@
+import type { GroupRefusal, PendingOutcome, PendingPod, Plan } from "@bellows/core";
+import { alike, count, dollars, duration, some, table } from "./text.ts";
+
+/** How much of each list is shown. */
+interface Detail {
+  rows: number;
+  names: number;
+}
+
+const OUTCOMES: Record<PendingOutcome, string> = {
+  unhelpable: "Pods that cannot be helped",
+  waiting: "Pods that must wait",
+  "scale-up": "Pods that get a new node",
+  booting: "Pods whose node is starting",
+  relocation: "Pods that get room by moving others",
+  fits: "Pods that fit already",
+  ignored: "Pods that are left alone",
+};
+
+const section = (title: string, lines: readonly string[]) => (lines.length > 0 ? ["", title, ...lines] : []);
+
+const sum = <T>(items: readonly T[], of: (item: T) => number) => items.reduce((total, item) => total + of(item), 0);
+
+/** The lines of the first few items, and a line for the rest. */
+function first<T>(items: readonly T[], { rows }: Detail, lines: (shown: T[]) => string[], indent = "  "): string[] {
+  const rest = items.length - rows;
+  const more = rest > 0 ? [`${indent}and ${rest.toLocaleString("en-US")} more; --explain lists all`] : [];
+  return [...lines(items.slice(0, rows)), ...more];
+}
+
+function headline({ scaleUp, unneeded, pending, status, kept, removals }: Plan): string[] {
+  const [added, saved] = [sum(scaleUp, (o) => o.dollarsPerHour), sum(unneeded, (node) => node.dollarsPerHour)];
+  const stuck = pending.filter(({ outcome }) => outcome === "unhelpable").length;
+  const steps = [
+    scaleUp.length > 0 &&
+      `add ${count(
+        sum(scaleUp, (order) => order.count),
+        "node",
+      )} (+${dollars(added)} an hour)`,
+    unneeded.length > 0 && `remove ${count(unneeded.length, "node")} (-${dollars(saved)} an hour)`,
+  ].filter(Boolean);
+  const nodes = count(kept.length + removals.length, "node");
+  const groups = `${count(status.groups.length, "node group")} at ${dollars(status.dollarsPerHour)} an hour`;
+  return [
+    `Cluster: ${nodes}, ${count(pending.length, "pending pod")}; ${groups}.`,
+    `Plan: ${steps.join(", ") || "no nodes to add or remove"}.${stuck ? ` ${count(stuck, "pod")} cannot be helped.` : ""}`,
+    ...(status.groups.length === 0
+      ? ["No node groups were given. Add NodeGroup documents with -f, or --cloud-provider."]
+      : []),
+  ];
+}
+
+function orders({ scaleUp }: Plan): string[] {
+  return table(
+    scaleUp.map((order) => [
+      `+${order.count}`,
+      order.group,
+      order.zone,
+      `${dollars(order.dollarsPerHour)} an hour${order.estimated ? " (estimated)" : ""}`,
+      order.purpose === "pending-pods"
+        ? `for ${count(
+            sum(order.nodes, (pods) => pods.length),
+            "pod",
+          )}`
+        : `for ${order.purpose}`,
+    ]),
+  );
+}
+
+function refusalLines(refusals: readonly GroupRefusal[], detail: Detail): string[] {
+  const sets = alike(refusals, (one) => JSON.stringify([one.message, one.wanted, one.found, one.source, one.remedy]));
+  const describe = (set: [GroupRefusal, ...GroupRefusal[]]) => {
+    const [{ message, wanted, found, source, remedy }] = set;
+    const groups = set.map(({ group, zones }) => (zones.some(Boolean) ? `${group} (${zones.join(", ")})` : group));
+    const values = [wanted && `wanted ${wanted}`, found && `found ${found}`, source && `source: ${source}`];
+    return [
+      `    ${some(groups, detail.names)}: ${message}`,
+      ...(values.some(Boolean) ? [`      ${values.filter(Boolean).join("; ")}`] : []),
+      `      remedy: ${remedy}`,
+    ];
+  };
+  return first(sets, detail, (shown) => shown.flatMap(describe), "    ");
+}
+
+function podLines(pods: readonly PendingPod[], detail: Detail): string[] {
+  const namespaceOf = ({ pod }: PendingPod) => pod.slice(0, pod.indexOf("/"));
+  // Pods of one shape share one list of refusals, which is then spelled out once.
+  const refusalKeys = new Map<GroupRefusal[] | undefined, string>();
+  const keyOf = (pod: PendingPod) => {
+    if (!refusalKeys.has(pod.groups)) refusalKeys.set(pod.groups, pod.groups?.map((g) => g.message).join() ?? "");
+    return [namespaceOf(pod), pod.owner, pod.reason.code, refusalKeys.get(pod.groups), pod.fitsOn].join("\n");
+  };
+  const describe = (set: [PendingPod, ...PendingPod[]]) => {
+    const [pod] = set;
+    const names = set.map((one) => one.pod);
+    const who = pod.owner
+      ? `${count(set.length, "pod")} of ${pod.owner} in ${namespaceOf(pod)}`
+      : some(names, detail.names);
+    const places = [...new Set(set.flatMap((one) => one.node ?? one.group ?? []))];
+    const sameReason = set.every((one) => one.reason.message === pod.reason.message);
+    const where =
+      sameReason || places.length === 0 ? `for example, ${pod.reason.message}` : `on ${some(places, detail.names)}`;
+    return [
+      `  ${who}: ${sameReason ? pod.reason.message : where}`,
+      ...(pod.fitsOn && pod.owner ? [`    pods: ${names.join(", ")}`] : []),
+      ...(pod.fitsOn ? [`    fits on: ${pod.fitsOn.join(", ") || "no existing node"}`] : []),
+      ...refusalLines(pod.groups ?? [], detail),
+    ];
+  };
+  return first(alike(pods, keyOf), detail, (shown) => shown.flatMap(describe));
+}
+
+function unneededLines({ unneeded }: Plan, now: number, detail: Detail): string[] {
+  const wait = (at: number) => (at > now ? `in ${duration(at - now)}` : "now");
+  const sets = alike(unneeded, (node) => `${node.group} ${wait(node.removableAt)}`);
+  return first(sets, detail, (shown) =>
+    table(
+      shown.map((set) => [
+        `-${set.length}`,
+        set[0].group,
+        wait(set[0].removableAt),
+        `saves ${dollars(sum(set, (node) => node.dollarsPerHour))} an hour`,
+        `moves ${count(
+          sum(set, (node) => node.moves.length),
+          "pod",
+        )}`,
+        some(
+          set.map(({ node }) => node),
+          detail.names,
+        ),
+      ]),
+    ),
+  );
+}
+
+function keptLines({ kept, unneeded }: Plan, detail: Detail): string[] {
+  const going = new Set(unneeded.map(({ node }) => node));
+  const staying = kept.filter(({ node }) => !going.has(node));
+  return alike(staying, ({ reason }) => reason.code).flatMap((nodes) => {
+    const cases = alike(nodes, ({ reason }) => reason.message);
+    const shown = cases.slice(0, detail.names);
+    const rest = nodes.length - sum(shown, (set) => set.length);
+    return [
+      `  ${count(nodes.length, "node")}: ${nodes[0].reason.code}`,
+      ...shown.map(
+        (set) =>
+          `    ${some(
+            set.map(({ node }) => node),
+            detail.names,
+          )}: ${set[0].reason.message}`,
+      ),
+      ...(rest > 0 ? [`    and ${rest.toLocaleString("en-US")} more`] : []),
+    ];
+  });
+}
+
+function otherSteps(plan: Plan, detail: Detail): string[] {
+  const { replacement } = plan;
+  const steps = [
+    ...plan.removals.map(({ node, group, purpose }) => `drain and remove ${node} of ${group}: ${purpose}`),
+    ...plan.relocations.map(
+      ({ pods, from, to, state }) => `move ${some(pods, detail.names)} from ${from} to ${to ?? "a new node"}: ${state}`,
+    ),
+    ...(replacement
+      ? [`swap ${some(replacement.nodes, detail.names)} to save ${dollars(replacement.savingPerHour)} an hour`]
+      : []),
+    ...plan.unregistered.map(({ group, instance }) => `terminate ${instance} of ${group}, which never registered`),
+    ...plan.cancellations.map((one) => `stop waiting for ${count(one.count, "node")} of ${one.group}`),
+  ];
+  return first(steps, detail, (shown) => shown.map((step) => `  ${step}`));
+}
+
+/** A plan for people: what would change and what it costs, then the reasons. `full` leaves nothing out. */
+export function describePlan(plan: Plan, now: number, full: boolean): string[] {
+  const detail: Detail = full ? { rows: Infinity, names: Infinity } : { rows: 10, names: 3 };
+  return [
+    headline(plan),
+    section("Nodes to add", orders(plan)),
+    section("Nodes that can go", unneededLines(plan, now, detail)),
+    section("Steps under way or due now", otherSteps(plan, detail)),
+    ...Object.entries(OUTCOMES).map(([outcome, title]) =>
+      section(
+        title,
+        podLines(
+          plan.pending.filter((pod) => pod.outcome === outcome),
+          detail,
+        ),
+      ),
+    ),
+    section("Nodes that stay", keptLines(plan, detail)),
+    section(
+      "Warnings",
+      first(plan.warnings, detail, (shown) => shown.map(({ message }) => `  ${message}`)),
+    ),
+  ].flat();
+}

@@ -1,0 +1,67 @@
+/** What a command may use of its process. Tests pass their own. */
+export interface Terminal {
+  stdin(): AsyncIterable<Buffer>;
+  /** Writes to standard output, and resolves once the text is taken. Does nothing once the reader has gone. */
+  write(text: string): Promise<void>;
+  /** Standard error, for warnings, progress and logs. */
+  stderr: { write(text: string): unknown; isTTY?: boolean };
+  env: Readonly<Record<string, string | undefined>>;
+  /** Aborts on SIGTERM or SIGINT. Until it is first asked for, those end the process at once. */
+  stopSignal(): AbortSignal;
+  /** Calls the listener on SIGUSR2. */
+  onRecordingRequest(listener: () => void): void;
+}
+
+/** The terminal of this process. */
+export function processTerminal(): Terminal {
+  let stop: AbortController | undefined;
+  let readerGone = false;
+  // Failed writes are dealt with in `write`; without listeners they would also crash the process.
+  for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+  return {
+    stdin: () => process.stdin,
+    write: (text) =>
+      new Promise((resolve, reject) => {
+        if (readerGone) return resolve();
+        process.stdout.write(text, (error) => {
+          readerGone = (error as NodeJS.ErrnoException | null | undefined)?.code === "EPIPE";
+          if (error && !readerGone) reject(error);
+          else resolve();
+        });
+      }),
+    stderr: process.stderr,
+    env: process.env,
+    stopSignal() {
+      if (!stop) {
+        stop = new AbortController();
+        for (const name of ["SIGTERM", "SIGINT"]) process.once(name, () => stop?.abort());
+      }
+      return stop.signal;
+    },
+    onRecordingRequest: (listener) => void process.on("SIGUSR2", listener),
+  };
+}
+
+/** Spells out control and direction characters, so that a name cannot move the cursor or forge a line. */
+export const harmless = (text: string): string =>
+  text.replace(
+    /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+
+/** Prints one warning on standard error. */
+export function warn(terminal: Terminal, message: string): void {
+  terminal.stderr.write(`warning: ${harmless(message)}\n`);
+}
+
+/** Prints lines, each made harmless, in batches, so that no output has to fit in one string. */
+export async function printLines(terminal: Terminal, lines: Iterable<string>): Promise<void> {
+  let batch = "";
+  for (const line of lines) {
+    batch += `${harmless(line)}\n`;
+    if (batch.length < 1 << 20) continue;
+    await terminal.write(batch);
+    batch = "";
+  }
+  await terminal.write(batch);
+}
