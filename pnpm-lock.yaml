@@ -158,6 +158,9 @@ importers:
         specifier: ^2.9.1
         version: 2.9.1
     devDependencies:
+      '@bellows/cloudprovider-fake':
+        specifier: workspace:*
+        version: link:../cloudprovider-fake
       '@bellows/core':
         specifier: workspace:*
         version: link:../core
@@ -195,9 +198,15 @@ importers:
 
   packages/prometheus:
     devDependencies:
+      '@bellows/cloudprovider-fake':
+        specifier: workspace:*
+        version: link:../cloudprovider-fake
       '@bellows/core':
         specifier: workspace:*
         version: link:../core
+      '@bellows/simulator':
+        specifier: workspace:*
+        version: link:../simulator
       prom-client:
         specifier: ^15.1.3
         version: 15.1.3
