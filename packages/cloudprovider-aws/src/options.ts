@@ -15,7 +15,7 @@ export interface AwsClients {
 
 /** What `awsProvider` takes. Give `discover`, `nodes` or both. */
 export interface AwsProviderOptions {
-  /** Tags, as `asg:tag=KEY[=VALUE],...`. A group is managed if it has every tag of every entry. Default: none. */
+  /** Tags, as `asg:tag=KEY[=VALUE],...`. A group is managed if it has every tag of any one entry. Default: none. */
   discover?: readonly string[];
   /** Groups by name, as `MIN:MAX:NAME`. These bounds narrow the group's own. Default: none. */
   nodes?: readonly string[];
@@ -33,7 +33,7 @@ export interface AwsProviderOptions {
 
 /** Which groups are managed. A tag without a value matches any. */
 export interface Selection {
-  tags: Map<string, string | undefined>;
+  tagSets: { key: string; value?: string }[][];
   named: Map<string, { min: number; max: number }>;
 }
 
@@ -47,7 +47,8 @@ const isObject = (value: unknown): value is Record<string, unknown> =>
   typeof value === "object" && value !== null && !Array.isArray(value);
 
 function requireMethods(name: string, value: unknown, methods: string[]) {
-  if (value === undefined || (isObject(value) && methods.every((method) => typeof value[method] === "function"))) return;
+  if (value === undefined || (isObject(value) && methods.every((method) => typeof value[method] === "function")))
+    return;
   refuse(`${name} must be an object with ${methods.join(", ")}`);
 }
 
@@ -56,21 +57,13 @@ function listOf(name: string, value: unknown = []): string[] {
   refuse(`${name} must be a list of strings`);
 }
 
-function readTags(specs: string[]): Selection["tags"] {
-  const tags: Selection["tags"] = new Map();
-  for (const spec of specs) {
-    const entries = /^asg:tag=(.+)$/.exec(spec)?.[1]?.split(",") ?? [""];
-    for (const entry of entries) {
-      const [, key, value] = /^([^=]+)(?:=(.*))?$/.exec(entry) ?? [];
-      if (!key) refuse(`discover has ${JSON.stringify(spec)}, which is not of the form asg:tag=KEY[=VALUE],...`);
-      const earlier = tags.get(key);
-      if (earlier && value && earlier !== value) {
-        refuse(`discover wants the tag ${key} to be both "${earlier}" and "${value}"; a group must match every entry`);
-      }
-      tags.set(key, value || earlier);
-    }
-  }
-  return tags;
+function readTags(spec: string): Selection["tagSets"][number] {
+  const entries = /^asg:tag=(.+)$/.exec(spec)?.[1]?.split(",") ?? [""];
+  return entries.map((entry) => {
+    const [, key, value] = /^([^=]+)(?:=(.*))?$/.exec(entry) ?? [];
+    if (!key) refuse(`discover has ${JSON.stringify(spec)}, which is not of the form asg:tag=KEY[=VALUE],...`);
+    return { key, value: value || undefined };
+  });
 }
 
 function readNames(specs: string[]): Selection["named"] {
@@ -103,8 +96,8 @@ export function checkOptions(options: AwsProviderOptions): Selection {
   }
   requireMethods("clock", options.clock, ["now", "sleep"]);
   requireMethods("logger", options.logger, ["debug", "info", "warn", "error"]);
-  const tags = readTags(listOf("discover", options.discover));
+  const tagSets = listOf("discover", options.discover).map(readTags);
   const named = readNames(listOf("nodes", options.nodes));
-  if (tags.size + named.size === 0) refuse("give discover (asg:tag=KEY) or nodes (MIN:MAX:NAME) to select groups");
-  return { tags, named };
+  if (tagSets.length + named.size === 0) refuse("give discover (asg:tag=KEY) or nodes (MIN:MAX:NAME) to select groups");
+  return { tagSets, named };
 }

@@ -1,0 +1,101 @@
+import { BellowsError, type Instance, type NodeGroup } from "@bellows/core";
+import type { Call } from "./context.ts";
+import { readGroups } from "./discovery.ts";
+import { type Group, isSuspended, isWeighted, type Member, sizeOf, whyNotGrow } from "./group.ts";
+import { listedShrinkBlock } from "./instance-refresh.ts";
+import { isOverdue, unreadableMarks } from "./protection.ts";
+import { mapFew } from "./requests.ts";
+import { type Blueprint, readBlueprint } from "./template/blueprint.ts";
+import type { NewNode, Templates } from "./template/templates.ts";
+import { readWarmPool } from "./warm-pool.ts";
+
+/** Lists every managed group, and names those with overdue protection. It only reads. */
+export async function listGroups(
+  call: Call,
+  templates: Templates,
+): Promise<{ groups: NodeGroup[]; overdue: string[] }> {
+  const found = await readGroups(call);
+  const missing = [...call.selection.named.keys()].filter((name) => !found.some((group) => group.name === name));
+  const absent = `There is no Auto Scaling group named ${missing.join(", ")} in this account and region`;
+  if (missing.length > 0 && found.length === 0) throw new BellowsError("invalid-option", absent);
+
+  call.lookups.beginListing();
+  const blueprints = await mapFew(found, (group) => readBlueprint(call, group));
+  const typeProblem = await call.instanceTypes.load(
+    call,
+    blueprints.flatMap(({ launches }) => launches.flatMap(({ types }) => types)),
+  );
+  const groups = await mapFew(blueprints, (blueprint) =>
+    report(call, blueprint, templates.of(blueprint, call.instanceTypes, typeProblem)),
+  );
+  call.signal.throwIfAborted();
+  const [first] = groups;
+  if (first && missing.length > 0) first.warnings = [...(first.warnings ?? []), `${absent}.`];
+  return { groups, overdue: found.filter((group) => isOverdue(group, call.clock.now())).map(({ name }) => name) };
+}
+
+async function report(call: Call, blueprint: Blueprint, node: NewNode): Promise<NodeGroup> {
+  const { group } = blueprint;
+  const warnings = [...blueprint.warnings, ...node.warnings, ...adviceOn(call, group)];
+  const members = [...group.members, ...(await readWarmPool(call, group, warnings))];
+  const cannotGrow = whyNotGrow(group) ?? blueprint.cannotGrow;
+  const cannotShrink = await listedShrinkBlock(call, group, warnings);
+  const failures = cannotGrow ? [] : await call.failures.read(call, group, warnings);
+  const pricePerHour = priceOf(call.prices, group.name, node);
+  const size = sizeOf(group);
+  return {
+    name: group.name,
+    readAt: group.readAt,
+    // A weighted group's own numbers are not numbers of nodes.
+    ...(isWeighted(group)
+      ? { minSize: size, maxSize: size, targetSize: size }
+      : { minSize: group.minSize, maxSize: group.maxSize, targetSize: group.desired }),
+    zones: group.zones,
+    placement: call.zonal.whyNot(group) ? "balanced" : "by-zone",
+    template: node.template,
+    instances: members.map((member) => instanceOf(member, blueprint, node)),
+    failures,
+    capacityType: node.capacityType,
+    ...(pricePerHour !== undefined && { pricePerHour }),
+    ...(node.revision && { revision: node.revision }),
+    ...(cannotGrow && { cannotGrow }),
+    ...(cannotShrink && { cannotShrink }),
+    ...(Object.keys(node.options).length > 0 && { options: node.options }),
+    ...(warnings.length > 0 && { warnings: [...new Set(warnings)] }),
+  };
+}
+
+function instanceOf({ id, state, zone, listed }: Member, { launches }: Blueprint, { revision }: NewNode): Instance {
+  const instance: Instance = { id, state, ...(zone && { zone, providerId: `aws:///${zone}/${id}` }) };
+  const { LaunchTemplateId, Version = "" } = listed?.LaunchTemplate ?? {};
+  const origin = /^\d+$/.test(Version) ? `${LaunchTemplateId}:${Version}` : listed?.LaunchConfigurationName;
+  if (!revision || !origin) return instance;
+  const type = listed?.InstanceType;
+  const current = launches.some(({ settings, types }) => settings?.id === origin && (!type || types.includes(type)));
+  return { ...instance, revision: current ? revision : `${origin}:${type}` };
+}
+
+/** The group's own price, or else that of its dearest type if all have one. */
+function priceOf(prices: ReadonlyMap<string, number>, group: string, node: NewNode): number | undefined {
+  const prefix = node.capacityType === "spot" ? "spot:" : "";
+  const known = node.types.flatMap((type) => prices.get(prefix + type) ?? []);
+  return prices.get(group) ?? (known.length > 0 && known.length === node.types.length ? Math.max(...known) : undefined);
+}
+
+function* adviceOn(call: Call, group: Group): Iterable<string> {
+  const { MinSize = 0, MaxSize = 0 } = group.listed;
+  const bounds = call.selection.named.get(group.name);
+  if (bounds && (bounds.min < MinSize || bounds.max > MaxSize)) {
+    yield `The bounds ${bounds.min}:${bounds.max} reach beyond the group's own, ${MinSize}:${MaxSize}, which AWS enforces.`;
+  }
+  const balanced = call.zonal.whyNot(group);
+  if (balanced) yield `Nodes cannot be put into a chosen zone, only balanced across zones: ${balanced}.`;
+  if (group.zones.length > 1 && !isSuspended(group, "AZRebalance")) {
+    yield "AZRebalance is active: when the zones are uneven, AWS terminates nodes without a drain. Suspend that process.";
+  }
+  for (const key of unreadableMarks(group))
+    yield `The tag ${key} is damaged or from a later release, and is left alone.`;
+  if (!call.writes.acting && isOverdue(group, call.clock.now())) {
+    yield "Scale-in protection from an earlier run remains. It is lifted after the next write to AWS, or by release.";
+  }
+}

@@ -1,0 +1,83 @@
+import type { Clock } from "@bellows/core";
+import type { Group } from "./group.ts";
+
+/** How long a read is suspected of predating a write. AWS publishes no bound. */
+export const STALE_READ_MS = 60_000;
+
+/** `unsure`: the reply was lost. `done`: AWS accepted it. `seen`: a read has shown it, or something later. */
+type Progress = "unsure" | "done" | "seen";
+
+interface Write {
+  group: string;
+  at: number;
+  progress: Progress;
+  resize?: { from: number; to: number };
+  launched?: { id: string; zone: string | undefined };
+  terminated?: string;
+}
+
+/** The provider's writes of the last minute, which AWS's reads may not show yet. */
+export class RecentWrites {
+  readonly #clock: Clock;
+  #writes: Write[] = [];
+  #firstReadAt: number | undefined;
+  /** Whether this provider has been asked to write. Until then, listing changes nothing. */
+  acting = false;
+
+  constructor(clock: Clock) {
+    this.#clock = clock;
+  }
+
+  record(write: Omit<Write, "at">) {
+    this.#writes.push({ ...write, at: this.#clock.now() });
+  }
+
+  /** Whether reads may still predate the writes of an earlier process. */
+  justStarted = () => this.#clock.now() - (this.#firstReadAt ?? this.#clock.now()) < STALE_READ_MS;
+
+  /** Whether a request to terminate the instance was sent lately, and its reply lost. */
+  mayBeTerminated = (group: string, id: string) =>
+    this.#of(group).some((write) => write.terminated === id && write.progress === "unsure");
+
+  /** Corrects a group that was just read. */
+  layOver(group: Group): Group {
+    this.#firstReadAt ??= group.readAt;
+    const writes = this.#of(group.name);
+    this.#layOverSize(group, writes);
+    for (const write of writes) {
+      const { launched, terminated } = write;
+      const member = group.members.find(({ id }) => id === (launched?.id ?? terminated));
+      if (launched && member) write.progress = "seen";
+      else if (launched && write.progress === "done") {
+        group.members.push({ ...launched, lifecycle: "Pending", state: "starting", protected: false });
+      } else if (terminated && member && write.progress !== "unsure") {
+        Object.assign(member, { lifecycle: "Terminating", state: "stopping" });
+      } else if (terminated && member?.state === "stopping") write.progress = "seen";
+    }
+    return group;
+  }
+
+  #layOverSize(group: Group, writes: Write[]) {
+    const resizes = writes.filter(({ resize }) => resize);
+    const read = group.desired;
+    const last = resizes.at(-1)?.resize;
+    if (!last) return;
+    const unseen = resizes.filter(({ progress }) => progress !== "seen");
+    if (read !== last.to && unseen.some(({ resize }) => resize?.from === read)) {
+      // The read predates a write. It is corrected by those that are known to have happened.
+      const since = unseen.slice(unseen.findIndex(({ resize }) => resize?.from === read));
+      group.desired = since.findLast(({ progress }) => progress === "done")?.resize?.to ?? read;
+    } else {
+      for (const write of unseen) write.progress = "seen";
+    }
+    // An earlier size that comes back may be a person's doing or an older replica's. It is believed, with a doubt.
+    if (group.desired !== last.to && resizes.some(({ resize }) => resize?.from === read))
+      group.perhapsDesired = last.to;
+  }
+
+  #of(group: string): Write[] {
+    const oldest = this.#clock.now() - STALE_READ_MS;
+    if ((this.#writes[0]?.at ?? Infinity) <= oldest) this.#writes = this.#writes.filter(({ at }) => at > oldest);
+    return this.#writes.filter((write) => write.group === group);
+  }
+}

@@ -1,0 +1,143 @@
+import type { LaunchTemplateOverrides, LaunchTemplateSpecification } from "@aws-sdk/client-auto-scaling";
+import { DescribeAvailabilityZonesCommand, DescribeImagesCommand } from "@aws-sdk/client-ec2";
+import { DescribeNodegroupCommand, type Nodegroup } from "@aws-sdk/client-eks";
+import type { Call } from "../context.ts";
+import type { Group } from "../group.ts";
+import type { Lookup } from "../lookups.ts";
+import { requirementsLookup } from "./instance-types.ts";
+import { type LaunchSettings, launchConfigurationLookup, launchTemplateLookup, volumesOf } from "./launch-settings.ts";
+
+/** What an AMI says about the machines that boot from it. */
+export interface Image {
+  id: string;
+  name: string;
+  architecture?: string;
+  windows: boolean;
+  rootDevice?: string;
+  volumes: Map<string, number | undefined>;
+}
+
+/** One way in which a group launches instances. `types` is empty if they could not be found out. */
+export interface Launch {
+  settings?: LaunchSettings;
+  image?: Image;
+  types: string[];
+  /** The instance requirements that `types` came from, if any. */
+  requirements?: object;
+}
+
+/** Everything that was read about a group's next instance, but for the facts of its instance types. */
+export interface Blueprint {
+  group: Group;
+  launches: Launch[];
+  /** Whether it belongs to an EKS managed node group, and that group if it could be read. */
+  managed: boolean;
+  nodegroup?: Nodegroup;
+  region?: string;
+  zoneIds: Record<string, string>;
+  cannotGrow?: string;
+  warnings: string[];
+}
+
+type Override = LaunchTemplateOverrides & { spec?: LaunchTemplateSpecification };
+
+function overridesOf({ listed }: Group): Override[] {
+  const mixed = listed.MixedInstancesPolicy?.LaunchTemplate;
+  const base = mixed?.LaunchTemplateSpecification ?? listed.LaunchTemplate;
+  const overrides = mixed?.Overrides?.length ? mixed.Overrides : [{}];
+  return overrides.map((override) => ({ ...override, spec: override.LaunchTemplateSpecification ?? base }));
+}
+
+/** The launch templates that a group uses, each once. */
+export const launchTemplatesOf = (group: Group) => [...new Set(overridesOf(group).flatMap(({ spec }) => spec ?? []))];
+
+const imageLookup = (call: Call, id: string): Lookup<Image | null> => ({
+  action: "ec2:DescribeImages",
+  about: id,
+  without: "the image's disks and operating system are assumed",
+  maxAgeMs: 6 * 3_600_000,
+  async read(abortSignal) {
+    const image = (await call.clients.ec2.send(new DescribeImagesCommand({ ImageIds: [id] }), { abortSignal }))
+      .Images?.[0];
+    if (!image) return null;
+    return {
+      id,
+      name: image.Name ?? "",
+      architecture: image.Architecture,
+      windows: /windows/i.test(image.Platform ?? ""),
+      rootDevice: image.RootDeviceName,
+      volumes: volumesOf(image.BlockDeviceMappings),
+    };
+  },
+});
+
+const zonesLookup = (call: Call) => ({
+  action: "ec2:DescribeAvailabilityZones",
+  about: "",
+  without: "the label topology.k8s.aws/zone-id is not known",
+  maxAgeMs: 3_600_000,
+  read: async (abortSignal: AbortSignal) =>
+    (await call.clients.ec2.send(new DescribeAvailabilityZonesCommand({}), { abortSignal })).AvailabilityZones,
+});
+
+function nodegroupLookup(call: Call, group: Group): Lookup<Nodegroup | undefined> | undefined {
+  const clusterName = group.tags.get("eks:cluster-name");
+  const nodegroupName = group.tags.get("eks:nodegroup-name");
+  if (!clusterName || !nodegroupName) return undefined;
+  const command = () => new DescribeNodegroupCommand({ clusterName, nodegroupName });
+  return {
+    action: "eks:DescribeNodegroup",
+    about: `${clusterName} ${nodegroupName}`,
+    without: "the managed node group's labels and taints are not known in full",
+    maxAgeMs: 60_000,
+    read: async (abortSignal) => (await call.clients.eks.send(command(), { abortSignal })).nodegroup,
+  };
+}
+
+/** Reads, through the cache, how a group launches instances. What cannot be read becomes a warning. */
+export async function readBlueprint(call: Call, group: Group): Promise<Blueprint> {
+  const warnings: string[] = [];
+  async function ask<Value>(lookup: Lookup<Value> | undefined): Promise<Value | undefined> {
+    const answer = lookup && (await call.lookups.get(lookup, call.signal));
+    if (answer?.problem) warnings.push(answer.problem);
+    return answer?.value;
+  }
+
+  const eks = nodegroupLookup(call, group);
+  const nodegroup = await ask(eks);
+  const zones = (await ask(zonesLookup(call)))?.filter(({ ZoneName = "" }) => group.zones.includes(ZoneName)) ?? [];
+  const configuration = group.listed.LaunchConfigurationName;
+  const launches: Launch[] = [];
+  const gone: string[] = [];
+  for (const { spec, ...override } of overridesOf(group)) {
+    const lookup = configuration
+      ? launchConfigurationLookup(call, configuration)
+      : spec && launchTemplateLookup(call, spec);
+    const found = await ask(lookup);
+    if (found === null) {
+      gone.push(`its launch ${configuration ? "configuration" : "template"} ${lookup?.about} does not exist`);
+    }
+    const settings = found ?? undefined;
+    const imageId = override.ImageId ?? settings?.imageId;
+    const image = imageId?.startsWith("ami-") ? await ask(imageLookup(call, imageId)) : null;
+    if (imageId && image === null) warnings.push(`The image ${imageId} was not found, so its disks are assumed.`);
+    const type = override.InstanceType ?? (override.InstanceRequirements ? undefined : settings?.instanceType);
+    const requirements = type ? undefined : (override.InstanceRequirements ?? settings?.requirements);
+    let types = type ? [type] : (nodegroup?.instanceTypes ?? []);
+    if (requirements) types = (await ask(requirementsLookup(call, requirements, image?.architecture))) ?? [];
+    launches.push({ settings, image: image ?? undefined, types, requirements });
+  }
+  const cannotGrow = gone.length === launches.length ? gone[0] : undefined;
+  if (!cannotGrow) warnings.push(...gone.map((reason) => `Some launches will fail: ${reason}.`));
+  return {
+    group,
+    launches,
+    managed: eks !== undefined,
+    nodegroup,
+    // A Local Zone's name does not end in its region's plus a letter.
+    region: zones[0]?.RegionName ?? group.listed.AutoScalingGroupARN?.split(":")[3],
+    zoneIds: Object.fromEntries(zones.flatMap(({ ZoneName, ZoneId }) => (ZoneId ? [[ZoneName, ZoneId]] : []))),
+    cannotGrow,
+    warnings,
+  };
+}

@@ -1,0 +1,104 @@
+import { DescribeLaunchConfigurationsCommand, type LaunchTemplateSpecification } from "@aws-sdk/client-auto-scaling";
+import { DescribeLaunchTemplateVersionsCommand, type InstanceRequirements } from "@aws-sdk/client-ec2";
+import type { Call } from "../context.ts";
+import type { Lookup } from "../lookups.ts";
+import { readUserData } from "../user-data/read.ts";
+import type { KubeletSettings } from "../user-data/settings.ts";
+
+/** What a launch template version or a launch configuration says. */
+export interface LaunchSettings {
+  /** `TEMPLATE-ID:VERSION`, or the configuration's name. */
+  id: string;
+  /** Its name for people. */
+  title: string;
+  instanceType?: string;
+  requirements?: InstanceRequirements;
+  imageId?: string;
+  spot: boolean;
+  /** EBS volumes by device name, with their size in GiB if it is given. */
+  volumes: Map<string, number | undefined>;
+  interfaces: number;
+  efaInterfaces: number;
+  kubelet: KubeletSettings;
+}
+
+const WITHOUT = "a new node is known only from tags and real nodes";
+
+export const volumesOf = (mappings: { DeviceName?: string; Ebs?: { VolumeSize?: number } }[] = []) =>
+  new Map(mappings.filter(({ Ebs }) => Ebs).map(({ DeviceName = "", Ebs }) => [DeviceName, Ebs?.VolumeSize]));
+
+/** Whether the version is `$Latest` or `$Default`, and so can come to mean another. */
+export const isAlias = ({ Version = "" }: LaunchTemplateSpecification) => !/^\d+$/.test(Version);
+
+/** Gives `null` if there is no such version. */
+export function launchTemplateLookup(call: Call, spec: LaunchTemplateSpecification): Lookup<LaunchSettings | null> {
+  const { LaunchTemplateId, LaunchTemplateName } = spec;
+  const version = spec.Version || "$Default";
+  const describe = async (abortSignal: AbortSignal, ResolveAlias?: true) => {
+    const template = LaunchTemplateId ? { LaunchTemplateId } : { LaunchTemplateName };
+    const command = new DescribeLaunchTemplateVersionsCommand({ ...template, Versions: [version], ResolveAlias });
+    return (await call.clients.ec2.send(command, { abortSignal })).LaunchTemplateVersions?.[0];
+  };
+  return {
+    action: "ec2:DescribeLaunchTemplateVersions",
+    about: `${LaunchTemplateId ?? LaunchTemplateName} ${version}`,
+    without: WITHOUT,
+    maxAgeMs: isAlias(spec) ? 60_000 : 6 * 3_600_000,
+    async read(signal) {
+      const found = await describe(signal).catch((error: Error) =>
+        /^InvalidLaunchTemplate.*NotFound/.test(error.name) ? undefined : Promise.reject(error),
+      );
+      if (!found) return null;
+      const data = found.LaunchTemplateData ?? {};
+      // Resolving an image's alias needs ssm:GetParameters, which is not worth losing the rest for.
+      const resolved = data.ImageId?.startsWith("resolve:") ? await describe(signal, true).catch(() => {}) : undefined;
+      const interfaces = data.NetworkInterfaces ?? [];
+      return {
+        id: `${found.LaunchTemplateId}:${found.VersionNumber}`,
+        title: `launch template ${found.LaunchTemplateName} version ${found.VersionNumber}`,
+        instanceType: data.InstanceType,
+        requirements: data.InstanceRequirements,
+        imageId: resolved?.LaunchTemplateData?.ImageId ?? data.ImageId,
+        spot: data.InstanceMarketOptions?.MarketType === "spot",
+        volumes: volumesOf(data.BlockDeviceMappings),
+        interfaces: interfaces.length,
+        efaInterfaces: interfaces.filter(({ InterfaceType }) => InterfaceType?.startsWith("efa")).length,
+        kubelet: await readUserData(data.UserData),
+      };
+    },
+  };
+}
+
+/** Gives `null` if there is no such configuration. */
+export const launchConfigurationLookup = (call: Call, name: string): Lookup<LaunchSettings | null> => ({
+  action: "autoscaling:DescribeLaunchConfigurations",
+  about: name,
+  without: WITHOUT,
+  maxAgeMs: 20 * 60_000,
+  async read(abortSignal) {
+    const command = new DescribeLaunchConfigurationsCommand({ LaunchConfigurationNames: [name] });
+    const found = (await call.clients.autoScaling.send(command, { abortSignal })).LaunchConfigurations?.[0];
+    if (!found) return null;
+    return {
+      id: name,
+      title: `launch configuration ${name}`,
+      instanceType: found.InstanceType,
+      imageId: found.ImageId,
+      spot: Boolean(found.SpotPrice),
+      volumes: volumesOf(found.BlockDeviceMappings),
+      interfaces: 1,
+      efaInterfaces: 0,
+      kubelet: await readUserData(found.UserData),
+    };
+  },
+});
+
+/** Whether an alias now means another version than the cached one, on which an order was planned. */
+export async function aliasMoved(call: Call, specs: LaunchTemplateSpecification[]): Promise<boolean> {
+  let moved = false;
+  for (const lookup of specs.map((spec) => launchTemplateLookup(call, spec))) {
+    const before = (await call.lookups.peek(lookup))?.value;
+    if (before && before.id !== (await call.lookups.fresh(lookup, call.signal)).value?.id) moved = true;
+  }
+  return moved;
+}

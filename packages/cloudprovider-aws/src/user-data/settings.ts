@@ -1,0 +1,110 @@
+import { parseQuantity, type Taint } from "@bellows/core";
+import { isLabel, taintOf } from "../template/labels.ts";
+
+/** Stands for text that only the booting machine can work out, such as a shell expansion. */
+export const UNKNOWN = "\uE000";
+
+export type Family = "al2" | "al2023" | "bottlerocket" | "windows";
+type Amounts = "kubeReserved" | "systemReserved" | "evictionHard";
+
+/**
+ * What user data says about the kubelet. The user data itself is not kept, and no problem quotes it: it often holds
+ * secrets.
+ */
+export class KubeletSettings {
+  /** The kind of image, if a bootstrap that belongs to one was found. */
+  family: Family | undefined;
+  /** The name of that bootstrap. */
+  format: string | undefined;
+  labels = new Map<string, string>();
+  taints: Taint[] = [];
+  /** Whether some labels, or some taints, could not be read. */
+  labelsMissed = false;
+  taintsMissed = false;
+  maxPods: number | undefined;
+  maxPodsExpression: string | undefined;
+  podsPerCore: number | undefined;
+  /** The number of CPUs that are set aside by name, which replaces the CPU reservations. */
+  reservedCpus: number | undefined;
+  kubeReserved: Record<string, string> = {};
+  systemReserved: Record<string, string> = {};
+  evictionHard: Record<string, string> = {};
+  /** Whether pods' storage is on the instance store. */
+  instanceStore = false;
+  problems = new Set<string>();
+
+  found(format: string, family?: Family) {
+    this.format ??= format;
+    this.family ??= family;
+  }
+
+  /** Notes that labels, taints or both may be missing. */
+  missed(what: "labels" | "taints" | "both", problem: string) {
+    this.labelsMissed ||= what !== "taints";
+    this.taintsMissed ||= what !== "labels";
+    this.problems.add(problem);
+  }
+
+  addLabel(key: string, value: string) {
+    if (isLabel(key, value)) this.labels.set(key, value);
+    else this.missed("labels", "a label is malformed or is computed at boot");
+  }
+
+  addTaint(key: string, value: string | undefined, effect: string | undefined) {
+    const taint = taintOf(key, value, effect);
+    if (taint) this.taints.push(taint);
+    else this.missed("taints", "a taint is malformed or is computed at boot");
+  }
+
+  /** Reads `key=value,...`. */
+  addLabels(list: string) {
+    for (const pair of list.split(",").filter((pair) => pair.trim())) {
+      const [key = "", ...value] = pair.split("=");
+      this.addLabel(key.trim(), value.join("=").trim());
+    }
+  }
+
+  /** Reads `key[=value]:Effect,...`. */
+  addTaints(list: string) {
+    for (const taint of list.split(",").filter((taint) => taint.trim())) {
+      const [, key = "", value, effect] = /^([^=:]*)(?:=([^:]*))?:(.*)$/.exec(taint.trim()) ?? [];
+      this.addTaint(key, value, effect);
+    }
+  }
+
+  /** Sets a count; 0 is the kubelet's way to leave one unset. */
+  setCount(name: "maxPods" | "podsPerCore", value: unknown) {
+    if (value === undefined) return;
+    if (/^\d{1,6}$/.test(String(value))) this[name] = Number(value) || undefined;
+    else this.problems.add("the pod limit is malformed or is computed at boot");
+  }
+
+  /** Reads a CPU set such as `0-1,4`. */
+  setReservedCpus(list: unknown) {
+    if (list === undefined || list === "") return;
+    const ranges = String(list).split(",");
+    if (ranges.every((range) => /^\d+(-\d+)?$/.test(range))) {
+      const sizes = ranges.map((range) => range.split("-").map(Number)).map(([from = 0, to = from]) => to - from + 1);
+      this.reservedCpus = sizes.reduce((sum, size) => sum + Math.max(size, 0), 0);
+    } else this.problems.add("the reserved CPUs are malformed or are computed at boot");
+  }
+
+  addAmounts(name: Amounts, amounts: unknown) {
+    for (const [resource, value] of Object.entries(recordOf(amounts))) {
+      try {
+        const amount = String(value);
+        const percentage = name === "evictionHard" && /^\d+(\.\d+)?%$/.test(amount);
+        if (!percentage && parseQuantity(amount) < 0) throw new RangeError();
+        this[name][resource] = amount;
+      } catch {
+        this.problems.add("a reservation or eviction threshold is malformed or is computed at boot");
+      }
+    }
+  }
+}
+
+/** A parsed value as an object; anything else is an empty one. */
+export const recordOf = (value: unknown): Record<string, unknown> =>
+  typeof value === "object" && value !== null && !Array.isArray(value) ? (value as Record<string, unknown>) : {};
+
+export const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : value == null ? [] : [value]);

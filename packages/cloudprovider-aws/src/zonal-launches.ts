@@ -1,0 +1,116 @@
+import { createHash } from "node:crypto";
+import { LaunchInstancesCommand, type LaunchInstancesError } from "@aws-sdk/client-auto-scaling";
+import type { Clock, NodeOrder, OrderResult } from "@bellows/core";
+import { LRUCache } from "lru-cache";
+import type { Call } from "./context.ts";
+import { failureKind } from "./failures.ts";
+import { type Group, sizeOf, spotShare } from "./group.ts";
+import { explain, isDenied, isLasting } from "./requests.ts";
+import { readBack, setDesired } from "./resize.ts";
+
+const MAX_PER_LAUNCH = 100;
+const RETRY_MS = 30 * 60_000;
+
+/** Knows which multi-zone groups LaunchInstances works for. There is no way to ask but to try. */
+export class ZonalLaunches {
+  readonly #rejections = new LRUCache<string, { why: string; at: number }>({ max: 5000 });
+  readonly #clock: Clock;
+  readonly #enabled: boolean;
+
+  constructor(clock: Clock, enabled: boolean) {
+    this.#clock = clock;
+    this.#enabled = enabled;
+  }
+
+  /** Why nodes cannot be put into a chosen zone of the group, if so. */
+  whyNot(group: Group): string | undefined {
+    if (group.zones.length < 2) return undefined;
+    if (!this.#enabled) return "the launchInstances option is off";
+    if (group.listed.LaunchConfigurationName) return "LaunchInstances does not take launch configurations";
+    if (group.listed.WarmPoolConfiguration) return "LaunchInstances does not take groups with a warm pool";
+    if (spotShare(group) === "some") return "LaunchInstances does not take a blend of spot and on-demand";
+    const rejection = this.#rejections.get(group.name);
+    return rejection && this.#clock.now() - rejection.at < RETRY_MS ? rejection.why : undefined;
+  }
+
+  /** Notes that AWS will not do it. The order is refused without a backoff, so that it is planned again. */
+  rejected(group: string, why: string): OrderResult {
+    this.#rejections.set(group, { why, at: this.#clock.now() });
+    return cannotPlace(group, why);
+  }
+}
+
+export const cannotPlace = (group: string, why: string): OrderResult => ({
+  outcome: "refused",
+  kind: "conflict",
+  message: `${group} can only balance across its zones: ${why}`,
+});
+
+const DENIED = "the permission autoscaling:LaunchInstances or ec2:CreateFleet is missing";
+
+/** The same on every repeat of an order, so that AWS replays its answer instead of launching again. */
+const tokenOf = ({ group, key }: NodeOrder, batch: number) =>
+  `bellows-${createHash("sha256").update(`${group}\n${key}`).digest("hex").slice(0, 40)}-${batch}`;
+
+/** Launches an order's instances in its zone. `from` is the desired capacity before the order's first attempt. */
+export async function launchInZone(call: Call, order: NodeOrder, from: number): Promise<OrderResult> {
+  const instanceIds: string[] = [];
+  const errors: LaunchInstancesError[] = [];
+  let thrown: unknown;
+  try {
+    for (let asked = 0; asked < order.count && instanceIds.length === asked; asked += MAX_PER_LAUNCH) {
+      const command = new LaunchInstancesCommand({
+        AutoScalingGroupName: order.group,
+        RequestedCapacity: Math.min(MAX_PER_LAUNCH, order.count - asked),
+        AvailabilityZones: [order.zone ?? ""],
+        ClientToken: tokenOf(order, asked / MAX_PER_LAUNCH),
+        RetryStrategy: "none",
+      });
+      const reply = await call.clients.autoScaling.send(command, { abortSignal: call.signal });
+      instanceIds.push(...(reply.Instances ?? []).flatMap(({ InstanceIds = [] }) => InstanceIds));
+      errors.push(...(reply.Errors ?? []));
+    }
+  } catch (error) {
+    thrown = error;
+  }
+  const unsure = thrown !== undefined && !isLasting(thrown);
+  if (instanceIds.length > 0 || unsure) {
+    const problem = await account(call, order, from, instanceIds, unsure);
+    if (problem) return { outcome: "unknown", message: problem };
+  }
+  if (unsure) return { outcome: "unknown", message: `LaunchInstances failed: ${explain(thrown)}` };
+  if (instanceIds.length >= order.count) return { outcome: "accepted", instanceIds };
+
+  const reasons = errors.map(({ ErrorCode, ErrorMessage }) => `${ErrorCode}: ${ErrorMessage}`);
+  if (thrown !== undefined) reasons.push(explain(thrown));
+  const message = [...new Set(reasons)].slice(0, 3).join("; ") || "AWS launched too few instances and gave no reason";
+  const kind = reasons.length > 0 ? failureKind(reasons.join(" ")) : "capacity";
+  if (instanceIds.length > 0) return { outcome: "partial", count: instanceIds.length, instanceIds, kind, message };
+  if (isDenied(thrown) || /Unauthorized|AccessDenied/.test(message)) return call.zonal.rejected(order.group, DENIED);
+  if (thrown === undefined || kind !== "configuration") return { outcome: "refused", kind, message };
+  if (/Idempotent|max(imum)?[ a-z]*(size|capacity)/i.test(message))
+    return { outcome: "refused", kind: "conflict", message };
+  return call.zonal.rejected(order.group, `AWS rejected LaunchInstances (${message})`);
+}
+
+/**
+ * Sees that the desired capacity covers the new instances: if AWS did not raise it, AWS would pick as many others to
+ * terminate. If it did, and the read is stale, the same number is merely written again. Gives a problem, if any.
+ */
+async function account(call: Call, order: NodeOrder, from: number, ids: string[], unsure: boolean) {
+  const { group: name, zone } = order;
+  if (ids.length > 0) call.logger?.info({ group: name, zone, instances: ids }, "Launched instances");
+  for (const id of ids) call.writes.record({ group: name, progress: "done", launched: { id, zone } });
+  if (unsure) call.writes.record({ group: name, progress: "unsure", resize: { from, to: from + order.count } });
+  const group = await readBack(call, name);
+  if (!group) return `${name} could not be read after the launch`;
+  const to = Math.min(from + order.count, Math.max(from + ids.length, unsure ? sizeOf(group) : 0));
+  try {
+    if (group.desired === from && to > from) await setDesired(call, name, from, to);
+    else if (group.desired === to && !unsure)
+      call.writes.record({ group: name, progress: "seen", resize: { from, to } });
+  } catch (error) {
+    return `The desired capacity of ${name} could not be raised to cover the launch: ${explain(error)}`;
+  }
+  return undefined;
+}
