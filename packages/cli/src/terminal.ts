@@ -54,14 +54,19 @@ export function warn(terminal: Terminal, message: string): void {
   terminal.stderr.write(`warning: ${harmless(message)}\n`);
 }
 
-/** Prints lines, each made harmless, in batches, so that no output has to fit in one string. */
-export async function printLines(terminal: Terminal, lines: Iterable<string>): Promise<void> {
+/** Lines, each made harmless, joined into batches so that no output has to fit in one string. */
+export function* batches(lines: Iterable<string>): Iterable<string> {
   let batch = "";
   for (const line of lines) {
     batch += `${harmless(line)}\n`;
     if (batch.length < 1 << 20) continue;
-    await terminal.write(batch);
+    yield batch;
     batch = "";
   }
-  await terminal.write(batch);
+  yield batch;
+}
+
+/** Prints lines on standard output, each made harmless. */
+export async function printLines(terminal: Terminal, lines: Iterable<string>): Promise<void> {
+  for (const batch of batches(lines)) await terminal.write(batch);
 }

@@ -1,4 +1,5 @@
-import { createSnapshot, type NodeGroup, plan } from "@bellows/core";
+import { createSnapshot, plan } from "@bellows/core";
+import { readCloudGroups } from "../connect/provider.ts";
 import { badFlag } from "../errors.ts";
 import type { Flags } from "../flags/parse.ts";
 import { Field } from "../input/field.ts";
@@ -30,14 +31,19 @@ export const planCommand: Command = async (flags, terminal) => {
     throw badFlag("plan needs a cluster: give a dump with -f FILE, or read a live one with --live");
   }
   const snapshot = createSnapshot();
-  const input = await readInput(flags, terminal, (object) => snapshot.add(object));
+  const live = readsLive(flags) ? (await import("../connect/live.ts")).liveCluster(flags, terminal) : undefined;
+  const input = await readInput(flags, terminal, (object) => snapshot.add(object), live);
   const { recording, options, groupDocuments } = input;
-  const cloudGroups: NodeGroup[] = [];
+  if (recording && live) throw badFlag("a Recording holds a whole cluster, so it cannot be read with a live one");
+  const cloudGroups = flags.has("cloud-provider") && !recording ? await readCloudGroups(flags, options) : [];
 
   const read = performance.now();
   const now = flags.number("now") ?? recording?.now ?? Date.now();
   // A document replaces the recording's or the cloud's group of the same name, to ask "what if".
-  const groups = [...(recording?.groups ?? []), ...cloudGroups, ...resolveGroups(groupDocuments, snapshot, now)];
+  const groups = [
+    ...(recording?.groups ?? cloudGroups.map((group) => ({ ...group, readAt: now }))),
+    ...resolveGroups(groupDocuments, snapshot, now),
+  ];
   const result = plan({
     snapshot,
     groups: [...new Map(groups.map((group) => [group.name, group])).values()],

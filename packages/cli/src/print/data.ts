@@ -1,7 +1,7 @@
 import { printLines, type Terminal } from "../terminal.ts";
 
 /** One line for each item of a top-level list, so that no string has to hold a whole plan. */
-function* jsonLines(data: object): Iterable<string> {
+export function* jsonLines(data: object): Iterable<string> {
   const fields = Object.entries(data).filter(([, value]) => value !== undefined);
   yield "{";
   for (const [i, [key, value]] of fields.entries()) {
@@ -21,5 +21,5 @@ function* jsonLines(data: object): Iterable<string> {
 export async function printData(terminal: Terminal, format: string, data: object): Promise<void> {
   if (format !== "yaml") return printLines(terminal, jsonLines(data));
   const { dump } = await import("js-yaml");
-  return printLines(terminal, dump(data, { noRefs: true, skipInvalid: true, lineWidth: -1 }).trimEnd().split("\n"));
+  return terminal.write(dump(data, { noRefs: true, skipInvalid: true, lineWidth: -1 }));
 }

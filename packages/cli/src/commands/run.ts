@@ -1,0 +1,127 @@
+import { tmpdir } from "node:os";
+import { type Autoscaler, BellowsError, createAutoscaler, type Logger } from "@bellows/core";
+import { kubeCluster, reportToCluster, runAsLeader } from "@bellows/kube-adapter";
+import { registerMetrics } from "@bellows/prometheus";
+import { collectDefaultMetrics, Registry } from "prom-client";
+import { loadKubeConfig } from "../connect/kubeconfig.ts";
+import { leaseOf } from "../connect/lease.ts";
+import { connectProvider } from "../connect/provider.ts";
+import { at } from "../errors.ts";
+import { optionsFrom } from "../flags/options.ts";
+import type { Flags } from "../flags/parse.ts";
+import type { Command } from "../main.ts";
+import { Controls } from "../run/controls.ts";
+import { Health } from "../run/health.ts";
+import { type Routes, readAddress, serve } from "../run/http.ts";
+import { createLogger, logWithheldSteps } from "../run/log.ts";
+import { answerWithRecording, saveRecording } from "../run/recorder.ts";
+
+/** What the endpoints show. */
+interface Shown {
+  registry: Registry;
+  health: Health;
+  recorder: Pick<Autoscaler, "record">;
+}
+
+async function serveEndpoints(
+  flags: Flags,
+  { registry, health, recorder }: Shown,
+  logger: Logger,
+  signal: AbortSignal,
+) {
+  const serveAt = (flag: string, routes: Routes) =>
+    serve(
+      at(`--${flag}`, () => readAddress(flags.text(flag))),
+      routes,
+      logger,
+      signal,
+    );
+  await serveAt("address", {
+    "/metrics": async () => ({ type: registry.contentType, body: await registry.metrics() }),
+    "/health-check"() {
+      const problem = health.problem();
+      return problem ? { status: 500, body: `Error: ${problem}` } : { body: "OK" };
+    },
+  });
+  // A recording names every pod and node, so it never shares the address that is open to scrapers.
+  if (flags.bool("debugging-snapshot-enabled") || flags.has("recorder-address")) {
+    await serveAt("recorder-address", { "/recording": () => answerWithRecording(recorder) });
+  }
+}
+
+/** Runs the tasks together. When one ends the others are told to, and the first failure is thrown once all are quiet. */
+async function together(signal: AbortSignal, tasks: ((signal: AbortSignal) => Promise<unknown>)[]): Promise<void> {
+  const ended = new AbortController();
+  const shared = AbortSignal.any([signal, ended.signal]);
+  const outcomes = await Promise.allSettled(tasks.map((task) => task(shared).finally(() => ended.abort())));
+  for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
+}
+
+export const runCommand: Command = async (flags, terminal) => {
+  const finished = new AbortController();
+  const stop = AbortSignal.any([terminal.stopSignal(), finished.signal]);
+  const logger = createLogger(flags.number("v") ?? 0, terminal);
+  for (const warning of flags.warnings) logger.warn({}, warning);
+
+  const options = await optionsFrom(flags, terminal);
+  const [lease, dryRun, namespace] = [leaseOf(flags), flags.bool("dry-run"), flags.text("namespace")];
+  const provider = await connectProvider(flags, logger);
+  const kubeConfig = loadKubeConfig(flags, terminal);
+  const cluster = kubeCluster(kubeConfig, { namespace, stateConfigMap: flags.text("state-config-map") });
+  const controls = new Controls(options, logger);
+  const registry = new Registry();
+  collectDefaultMetrics({ register: registry });
+  const health = new Health({
+    inactivityMs: flags.number("max-inactivity") ?? 0,
+    failingMs: flags.number("max-failing-time") ?? 0,
+  });
+  let current: Autoscaler | undefined;
+  const recorder = { record: async () => current?.record() };
+  terminal.onRecordingRequest(() => void saveRecording(recorder, flags.text("recording-dir") || tmpdir(), logger));
+
+  // Each term has its own autoscaler and metrics, so nothing from before another leader's term is acted on or shown.
+  async function term(signal: AbortSignal): Promise<void> {
+    const autoscaler = createAutoscaler({ cluster, provider, options, dryRun, logger, seed: flags.number("seed") });
+    const perGroup = flags.bool("emit-per-nodegroup-metrics");
+    const unregister = registerMetrics(autoscaler, { registry, perGroup, limits: options.limits });
+    autoscaler.on("passFinished", ({ ok }) => health.passFinished(ok));
+    autoscaler.on("planned", logWithheldSteps(logger));
+    controls.steer(autoscaler);
+    health.working();
+    current = autoscaler;
+    const status = {
+      statusConfigMap: flags.text("status-config-map-name"),
+      writeStatus: flags.bool("write-status-configmap"),
+    };
+    try {
+      await together(signal, [
+        (signal) => reportToCluster(kubeConfig, autoscaler, { signal, namespace, logger, ...status }),
+        (signal) => autoscaler.run({ signal }),
+      ]);
+    } finally {
+      unregister();
+      current = undefined;
+    }
+  }
+
+  try {
+    await serveEndpoints(flags, { registry, health, recorder }, logger, finished.signal);
+    const server = new URL(kubeConfig.getCurrentCluster()?.server ?? "").origin;
+    logger.info({ server, cloudProvider: flags.text("cloud-provider"), dryRun }, "Starting");
+    await controls.follow(kubeConfig, flags, stop);
+    if (!lease) await term(stop);
+    while (lease && !stop.aborted) {
+      health.waiting();
+      await runAsLeader(kubeConfig, { ...lease, signal: stop, logger }, term).catch((error: unknown) => {
+        if (!(error instanceof BellowsError && error.code === "leadership-lost")) throw error;
+        logger.error({ error }, "Stopped acting, and waits for the Lease again");
+      });
+    }
+  } catch (error) {
+    if (!stop.aborted || error !== stop.reason) throw error;
+  } finally {
+    finished.abort();
+    provider.close?.();
+  }
+  logger.info({}, "Stopped");
+};
