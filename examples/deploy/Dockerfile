@@ -1,0 +1,16 @@
+# From the repository's root: docker build -f examples/deploy/Dockerfile -t bellows:0.1.0 .
+FROM node:22-slim AS build
+RUN npm install --global pnpm@10.34.10
+WORKDIR /src
+COPY . .
+RUN pnpm install --frozen-lockfile && pnpm run build
+RUN mkdir /packs && for name in core kube-adapter cloudprovider-aws cloudprovider-externalgrpc cloudprovider-fake \
+      simulator prometheus cli; do (cd "packages/$name" && pnpm pack --pack-destination /packs) || exit 1; done
+WORKDIR /app
+RUN npm init --yes && npm install --omit=dev /packs/*.tgz
+
+FROM node:22-slim
+COPY --from=build /app /app
+USER 1000
+ENTRYPOINT ["node", "/app/node_modules/@bellows/cli/dist/bin.js"]
+CMD ["run"]

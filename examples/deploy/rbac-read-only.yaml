@@ -1,0 +1,49 @@
+# For `bellows run --dry-run` and `bellows plan`: this account can change nothing.
+apiVersion: v1
+kind: ServiceAccount
+metadata: { name: bellows-read-only, namespace: kube-system }
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: { name: bellows-read-only }
+rules:
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [get, list, watch]
+  - apiGroups: [""]
+    resources: [pods, namespaces, persistentvolumes, persistentvolumeclaims]
+    verbs: [list, watch]
+  - apiGroups: [apps]
+    resources: [daemonsets]
+    verbs: [list, watch]
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [list, watch]
+  - apiGroups: [storage.k8s.io]
+    resources: [storageclasses, csinodes, csidrivers, csistoragecapacities, volumeattachments]
+    verbs: [list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: { name: bellows-read-only, namespace: kube-system }
+rules:
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [bellows-state, cluster-autoscaler-status]
+    verbs: [get]
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [cluster-autoscaler-priority-expander, bellows-control]
+    verbs: [get, list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: { name: bellows-read-only }
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: bellows-read-only }
+subjects: [{ kind: ServiceAccount, name: bellows-read-only, namespace: kube-system }]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: { name: bellows-read-only, namespace: kube-system }
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: bellows-read-only }
+subjects: [{ kind: ServiceAccount, name: bellows-read-only, namespace: kube-system }]

@@ -1,0 +1,113 @@
+import { readFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+import {
+  deleteStatusConfigMap,
+  followConfigMap,
+  kubeCluster,
+  readConfigMap,
+  reportToCluster,
+  runAsLeader,
+} from "@bellows/kube-adapter";
+import { beforeAll, describe, expect, it } from "vitest";
+import { parseAllDocuments } from "yaml";
+import { barePod, startProxy, waitFor } from "../../src/index.ts";
+import { eventSource, planWith, podRef, programs, recordingFeed, useControlPlane } from "./support.ts";
+
+const example = (name) => fileURLToPath(new URL(`../../../../examples/deploy/${name}`, import.meta.url));
+const rulesIn = (name) =>
+  parseAllDocuments(readFileSync(example(name), "utf8")).flatMap((doc) => doc.toJS().rules ?? []);
+const FOLLOWED = ["cluster-autoscaler-priority-expander", "bellows-control"];
+
+describe.skipIf(!programs)("the example manifests", () => {
+  const bed = useControlPlane();
+  beforeAll(async () => {
+    const files = ["rbac.yaml", "rbac-read-only.yaml", "deployment.yaml"].flatMap((name) => ["-f", example(name)]);
+    await bed.plane.kubectl("apply", "--validate=strict", ...files);
+    await bed.plane.apply({ kind: "Node", metadata: { name: "n1" } });
+  });
+  const actAs = async (name) => startProxy(bed.plane, await bed.plane.serviceAccount("kube-system", name));
+
+  async function readEverything(proxy) {
+    const { kubeConfig } = proxy;
+    const { signal } = bed;
+    const cluster = kubeCluster(kubeConfig);
+    await cluster.watch(recordingFeed(), signal);
+    await cluster.stateStore.load(signal);
+    await cluster.listPodsOn("n1", signal);
+    for (const name of FOLLOWED) {
+      await readConfigMap(kubeConfig, { name });
+      await followConfigMap(kubeConfig, { name, signal, onChange() {} });
+    }
+    await waitFor("every watch", () => proxy.requests(({ verb, status }) => verb === "watch" && status).length >= 14);
+    return { cluster, node: await cluster.readNode("n1", signal) };
+  }
+
+  it("grant all that the adapter does, and nothing that it does not", async () => {
+    const proxy = await actAs("bellows");
+    const { cluster, node } = await readEverything(proxy);
+    const [pod] = await bed.plane.apply(barePod("web"));
+    await runAsLeader(proxy.kubeConfig, { signal: bed.signal }, async (signal) => {
+      const patch = { resourceVersion: node.metadata.resourceVersion, taints: [], annotations: { a: "b" } };
+      expect(await cluster.patchNode("n1", patch, signal)).toBe("patched");
+      expect(await cluster.evictPod(podRef(pod), signal)).toEqual({ outcome: "evicted" });
+      const { revision } = await cluster.stateStore.save("one", undefined, signal);
+      await cluster.stateStore.save("two", revision, signal);
+      await cluster.stateStore.clear(signal);
+    });
+    const source = eventSource();
+    reportToCluster(proxy.kubeConfig, source, { signal: bed.signal });
+    source.emit("planned", { plan: planWith(), acting: true });
+    source.emit("unregisteredRemoved", { group: "general", instance: "i-1" });
+    await waitFor("the Event", () => proxy.requests({ resource: "events" })[0]?.status);
+    await waitFor("the status", () => deleteStatusConfigMap(proxy.kubeConfig));
+
+    expect(proxy.requests(({ status }) => status === 403)).toEqual([]);
+    const used = proxy.requests().map(({ verb, resource }) => `${verb} ${resource}`);
+    const granted = rulesIn("rbac.yaml").flatMap(({ verbs, resources }) =>
+      verbs.flatMap((verb) => resources.map((resource) => `${verb} ${resource}`)),
+    );
+    expect(new Set(used)).toEqual(new Set(granted));
+  });
+
+  it("let the read-only account read everything and write nothing", async () => {
+    const proxy = await actAs("bellows-read-only");
+    const { cluster } = await readEverything(proxy);
+    expect(proxy.requests(({ status }) => status === 403)).toEqual([]);
+    expect(new Set(rulesIn("rbac-read-only.yaml").flatMap(({ verbs }) => verbs))).toEqual(
+      new Set(["get", "list", "watch"]),
+    );
+    await expect(cluster.stateStore.save("x", undefined, bed.signal)).rejects.toThrow(
+      /Could not create configmaps in kube-system: permission is missing/,
+    );
+  });
+
+  it("names a missing permission, and goes on once it is granted", async () => {
+    const metadata = { name: "short" };
+    const all = rulesIn("rbac-read-only.yaml");
+    const subjects = [{ kind: "ServiceAccount", name: "short", namespace: "default" }];
+    await bed.plane.apply(
+      { kind: "ServiceAccount", metadata },
+      {
+        kind: "ClusterRole",
+        metadata,
+        rules: [
+          ...all.filter(({ apiGroups }) => apiGroups[0] !== "apps"),
+          { apiGroups: [""], resources: ["pods"], verbs: ["get"] },
+        ],
+      },
+      { kind: "ClusterRoleBinding", metadata, subjects, roleRef: { kind: "ClusterRole", name: "short" } },
+    );
+    const cluster = kubeCluster((await bed.plane.serviceAccount("default", "short")).kubeConfig);
+    const feed = recordingFeed();
+    const watching = cluster.watch(feed, bed.signal);
+    const fault = await waitFor("the fault", () => feed.faults.find(({ message }) => message.includes("daemonsets")));
+    expect(fault.message).toMatch(/^Could not list daemonsets\.apps: permission is missing/);
+    const [pod] = await bed.plane.apply(barePod("kept"));
+    await expect(cluster.evictPod(podRef(pod), bed.signal)).rejects.toThrow(
+      /create pods\/eviction default\/kept: permission/,
+    );
+    await bed.plane.patch("ClusterRole", "short", { rules: all });
+    await watching;
+    expect(feed.kinds.size).toBe(12);
+  });
+});
