@@ -41,7 +41,7 @@ export function registerMetrics(autoscaler: Pick<Autoscaler, "on">, options: Met
   // Until the first plan there is nothing to say, and a standby's zeros would read as an empty, unsafe cluster.
   for (const gauge of Object.values(cluster)) gauge.remove({});
 
-  let subscriptions = [
+  const subscriptions = [
     ...countActivity(activity, autoscaler, clock),
     autoscaler.on("planned", ({ plan, acting }) => {
       showCluster(cluster, plan, acting, limits);
@@ -49,8 +49,7 @@ export function registerMetrics(autoscaler: Pick<Autoscaler, "on">, options: Met
     }),
   ];
   return () => {
-    for (const unsubscribe of subscriptions) unsubscribe();
+    for (const unsubscribe of subscriptions.splice(0)) unsubscribe();
     for (const name of names.splice(0)) registry.removeSingleMetric(name);
-    subscriptions = [];
   };
 }
