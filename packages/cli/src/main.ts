@@ -12,6 +12,7 @@ export type Command = (flags: Flags, terminal: Terminal) => Promise<void>;
 // Loaded on demand, so that `plan` does not wait for the clients that `run` needs.
 const load: Record<CommandName, () => Promise<Command>> = {
   plan: async () => (await import("./commands/plan.ts")).planCommand,
+  simulate: async () => (await import("./commands/simulate.ts")).simulateCommand,
   groups: async () => (await import("./commands/groups.ts")).groupsCommand,
   run: async () => (await import("./commands/run.ts")).runCommand,
   release: async () => (await import("./commands/release.ts")).releaseCommand,

@@ -11,7 +11,10 @@ export class Flags {
   /** One for each flag that was given and has no effect. */
   readonly warnings: readonly string[];
 
-  constructor(private readonly given: ReadonlyMap<string, readonly string[]>) {
+  constructor(
+    readonly command: CommandName,
+    private readonly given: ReadonlyMap<string, readonly string[]>,
+  ) {
     const ignored = IGNORED.filter((flag) => given.has(flag.name));
     this.warnings = ignored.map((flag) => `--${flag.name} has no effect. ${flag.help}`);
   }
@@ -115,7 +118,7 @@ export function parseFlags(command: CommandName, args: readonly string[]): Flags
     previous = flag;
   }
 
-  const flags = new Flags(given);
+  const flags = new Flags(command, given);
   const refused = REFUSED.filter(
     ({ name, type, harmless = "" }) => given.has(name) && String(flags.value(name)) !== String(READERS[type](harmless)),
   );

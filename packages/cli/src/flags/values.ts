@@ -11,6 +11,14 @@ const boolOf = (text: string) =>
 
 const numberOf = (text: string, form: RegExp) => (form.test(text) ? Number(text) : undefined);
 
+function durationOf(text: string): number | undefined {
+  try {
+    return parseDuration(text);
+  } catch {
+    return undefined;
+  }
+}
+
 // Without a zone, the same command would mean different times on different machines.
 const timeOf = (text: string) =>
   /^\d{4}-\d\d-\d\dT.*(Z|[+-]\d\d:\d\d)$/.test(text) && !Number.isNaN(Date.parse(text)) ? Date.parse(text) : undefined;
@@ -20,7 +28,7 @@ export const READERS = {
   bool: (text: string) => expect(boolOf(text), text, "true or false"),
   int: (text: string) => expect(numberOf(text, /^[+-]?\d+$/), text, "a whole number"),
   number: (text: string) => expect(numberOf(text, /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i), text, "a number"),
-  duration: (text: string) => parseDuration(text),
+  duration: (text: string) => expect(durationOf(text), text, "a duration such as 30s, 10m or 1h30m"),
   time: (text: string) => expect(timeOf(text), text, "a time such as 2026-01-01T00:00:00Z"),
   text: (text: string) => text,
   list: (text: string) => text,

@@ -1,5 +1,5 @@
 import { at } from "../errors.ts";
-import { Admission, defaultPodSpec, namespaceOf } from "./admission.ts";
+import { Admission, namespaceOf } from "./admission.ts";
 import { Field } from "./field.ts";
 import { LIMITS } from "./limits.ts";
 import type { InputObject, Visitor } from "./objects.ts";
@@ -66,7 +66,6 @@ export class Additions {
       const standIn = this.admission.admitClaim(root);
       if (standIn) yield standIn;
     } else if (object.kind === "DaemonSet") {
-      defaultPodSpec(root.get("spec", "template", "spec"));
       // Its running pods name it by uid.
       root.ensure("metadata").uid ??= this.existing.get(keyOf(object));
     }

@@ -9,25 +9,10 @@ export const namespaceOf = (object: Field): string => object.get("metadata", "na
 
 const containersOf = (spec: Field) => [...spec.get("containers").list(), ...spec.get("initContainers").list()];
 
-/** The API server's defaults for a pod spec that bear on scheduling. Fills them in where it stands. */
-export function defaultPodSpec(spec: Field): void {
-  const containers = containersOf(spec);
-  for (const container of containers) {
-    const resources = container.get("resources");
-    if (resources.get("limits").exists) {
-      resources.fields().requests = { ...resources.get("limits").fields(), ...resources.get("requests").fields() };
-    }
-    if (spec.get("hostNetwork").value !== true) continue;
-    for (const port of container.get("ports").list()) port.fields().hostPort ||= port.get("containerPort").value;
-  }
-  // A pod-level limit stands in for a request only where no container asks for the resource.
-  for (const [name, limit] of Object.entries(spec.get("resources", "limits").fields())) {
-    if (containers.some((container) => container.get("resources", "requests", name).exists)) continue;
-    spec.get("resources").ensure("requests")[name] ??= limit;
-  }
-}
-
-/** Does to new pods and claims what the API server's admission would, going by the classes and ranges in the input. */
+/**
+ * Does to new pods and claims what the API server's admission would, going by the classes and ranges in the input.
+ * Defaults that need no other object, such as requests from limits, are core's.
+ */
 export class Admission {
   private readonly known: Field[] = [];
 
@@ -42,7 +27,6 @@ export class Admission {
   /** Changes `template`, a pod or a pod template, where it stands. */
   admitPod(template: Field, namespace: string): void {
     const spec = template.get("spec");
-    defaultPodSpec(spec);
     this.applyLimitRanges(spec, namespace);
     this.applyPriority(spec);
     this.applyRuntimeClass(spec);
@@ -106,8 +90,8 @@ export class Admission {
       // Each of these stands in for the next where that is absent.
       const defaults = ["min", "max", "default", "defaultRequest"].map((key) => range.get(key).fields());
       for (const container of containersOf(spec)) {
-        const own = container.get("resources", "requests").fields();
-        container.ensure("resources").requests = Object.assign({}, ...defaults, own);
+        const own = ["limits", "requests"].map((key) => container.get("resources", key).fields());
+        container.ensure("resources").requests = Object.assign({}, ...defaults, ...own);
       }
     }
   }

@@ -19,8 +19,7 @@ export type Visitor = (object: InputObject, place: string) => void;
 export const isFields = (value: unknown): value is Fields =>
   typeof value === "object" && value !== null && !Array.isArray(value);
 
-const isList = (value: Fields) =>
-  value.kind === undefined ? Array.isArray(value.items) : /List$/.test(String(value.kind)) && "items" in value;
+const isList = (value: Fields) => "items" in value && String(value.kind ?? "List").endsWith("List");
 
 /** The fields that the items of a typed list, such as a PodList, leave out. */
 function typeOfItems(list: unknown): Fields | undefined {

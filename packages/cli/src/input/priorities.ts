@@ -5,9 +5,9 @@ import { isFields } from "./objects.ts";
 export const PRIORITY_CONFIG_MAP = "cluster-autoscaler-priority-expander";
 
 /** Reads that ConfigMap's `data` as core's `scaleUp.priorities`. */
-export async function readPriorities(data: unknown): Promise<Record<string, string[]>> {
+export async function readPriorities(data: unknown, place: string): Promise<Record<string, string[]>> {
   const { parseYaml } = await import("./yaml-parser.ts");
-  return at(`ConfigMap ${PRIORITY_CONFIG_MAP}`, () => {
+  return at(`${place}: ConfigMap ${PRIORITY_CONFIG_MAP}`, () => {
     const text = isFields(data) ? data.priorities : undefined;
     if (typeof text !== "string") throw badInput("data.priorities is missing, or is not text");
     const [levels] = parseYaml("data.priorities", { text, line: 1 });

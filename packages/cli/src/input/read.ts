@@ -5,7 +5,6 @@ import { optionsFrom, usesPriorities, withPriorities } from "../flags/options.ts
 import type { Flags } from "../flags/parse.ts";
 import { type Terminal, warn } from "../terminal.ts";
 import { Additions } from "./additions.ts";
-import { defaultPodSpec } from "./admission.ts";
 import { Field } from "./field.ts";
 import { type InputObject, isFields, readObjects, type Visitor } from "./objects.ts";
 import { PRIORITY_CONFIG_MAP, readPriorities } from "./priorities.ts";
@@ -86,9 +85,7 @@ export async function readInput(flags: Flags, terminal: Terminal, visit: Visitor
   };
   const takeFromCluster: Visitor = (object, place) => {
     if (!isKnown(object)) return;
-    if (object.kind === "Pod" && !object.status) defaultPodSpec(Field.of(object).get("spec"));
-    else if (object.kind === "DaemonSet") defaultPodSpec(Field.of(object).get("spec", "template", "spec"));
-    else if (object.kind !== "Pod" && WORKLOADS.includes(object.kind) && !object.status) {
+    if (flags.command === "plan" && object.kind !== "Pod" && WORKLOADS.includes(object.kind) && !object.status) {
       warnings.add("workloads given with -f create no pods. To see what they would need, give them with --add");
     }
     take(object, place);
@@ -108,12 +105,7 @@ export async function readInput(flags: Flags, terminal: Terminal, visit: Visitor
   if (recording) options = await optionsFrom(flags, terminal, recording.options);
   if (usesPriorities(options) && priorities) {
     const { place, object } = priorities;
-    const levels = await readPriorities(object.data).catch((error: unknown) =>
-      at(place, () => {
-        throw error;
-      }),
-    );
-    options = withPriorities(options, levels);
+    options = withPriorities(options, await readPriorities(object.data, place));
   } else if (usesPriorities(options) && !options.scaleUp?.priorities) {
     warnings.add(`the priority expander ranks all groups alike: there is no ConfigMap ${PRIORITY_CONFIG_MAP}`);
   }

@@ -68,7 +68,9 @@ export class Controls {
   }
 
   private async setPriorities(data: ConfigMapData): Promise<void> {
-    const options = data ? withPriorities(this.startOptions, await readPriorities(data)) : this.startOptions;
+    const options = data
+      ? withPriorities(this.startOptions, await readPriorities(data, "the cluster"))
+      : this.startOptions;
     this.autoscaler?.setOptions(options);
     this.options = options;
     const fields = { configMap: PRIORITY_CONFIG_MAP, priorities: options.scaleUp?.priorities };
