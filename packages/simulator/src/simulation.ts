@@ -20,7 +20,7 @@ import type { Simulation, SimulationConfig, SimulationStatus } from "./types.ts"
 const ms = z.number().min(0);
 const anyObject = z.looseObject({});
 /** The parts that belong to core or to the fake cloud are checked there. */
-export const configSchema = z
+const configSchema = z
   .strictObject({
     objects: z.array(z.unknown()),
     groups: z.array(anyObject),
@@ -37,7 +37,7 @@ export const configSchema = z
     deleteGoneNodes: z.boolean(),
   })
   .partial();
-export const callFault = z
+const callFault = z
   .strictObject({ calls: z.array(z.enum(CALLS)), forMs: ms, times: z.int().min(1), lostReply: z.boolean() })
   .partial();
 
@@ -147,12 +147,7 @@ export function assemble(config: SimulationConfig, alter = (group: FakeGroup) =>
       advancing = false;
       world.rethrow();
     },
-    apply(...added) {
-      if (added.some((object) => isDocument(object, "NodeGroup"))) {
-        throw new BellowsError("invalid-input", "a NodeGroup cannot be applied to the cluster: give it at the start");
-      }
-      plane.apply(admit(added));
-    },
+    apply: (...added) => plane.apply(admit(added)),
     delete(object, how = {}) {
       plane.delete(
         object,

@@ -77,7 +77,7 @@ export interface Simulation {
   on: Autoscaler["on"];
   /** Moves time on by milliseconds or by a duration such as `10m`. Wait for one call before the next. */
   advance(duration: number | string): Promise<void>;
-  /** Creates or replaces objects. If one is malformed, it throws and nothing changes. */
+  /** Creates or replaces objects, ignoring kinds that are not simulated. If one is malformed, nothing changes. */
   apply(...objects: KubeObject[]): void;
   /**
    * Deletes an object, named by its kind and metadata: a pod gracefully, a workload with its pods. Throws if there

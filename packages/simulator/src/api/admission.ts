@@ -2,6 +2,7 @@ import { BellowsError, createSnapshot, type KubeObject } from "@bellows/core";
 import { z } from "zod";
 import { check, duration } from "../check.ts";
 import { type ApiObject, type Container, type Controller, isKind, keyOf, type Pod, type PodSpec } from "./objects.ts";
+import { WATCHED } from "./server.ts";
 import type { Store } from "./store.ts";
 
 export const CONTROLLERS = ["Deployment", "ReplicaSet", "ReplicationController", "StatefulSet", "Job"];
@@ -93,11 +94,24 @@ export function inNamespace<T extends ApiObject>(object: T): T {
   return { ...object, metadata: { ...object.metadata, namespace: "default" } };
 }
 
-/** Checks the objects and returns them as API JSON, sharing nothing with the caller. Throws at the first bad one. */
+const typed = z.object({ kind: z.string().min(1), apiVersion: z.string().optional() });
+/** Custom resources reuse the names of built-in kinds, so the API group counts too. */
+const BUILT_IN = /^((apps|batch|policy|extensions|(storage|scheduling)\.k8s\.io)\/)?[^/]*$/;
+const SIMULATED = new Set([...WATCHED, ...CONTROLLERS, "PriorityClass"]);
+
+/**
+ * Checks the objects and returns them as API JSON, sharing nothing with the caller. Kinds that are not simulated are
+ * left out. Throws at the first bad one.
+ */
 export function admit(objects: readonly KubeObject[]): ApiObject[] {
   const scratch = createSnapshot();
-  return objects.map((given) => {
-    const { kind } = check(named, given, "object");
+  return objects.flatMap((given) => {
+    const { kind, apiVersion = "" } = check(typed, given, "object");
+    if (kind === "NodeGroup" && apiVersion.startsWith("bellows/")) {
+      throw new BellowsError("invalid-input", "a NodeGroup cannot be applied to the cluster: give it at the start");
+    }
+    if (!SIMULATED.has(kind) || !BUILT_IN.test(apiVersion)) return [];
+    check(named, given, kind);
     const copy = JSON.parse(JSON.stringify(given, (_, value) => value ?? undefined));
     if (["Pod", "Node", "PodDisruptionBudget", "PersistentVolume", "PersistentVolumeClaim"].includes(kind)) {
       copy.spec ??= {};

@@ -11,7 +11,7 @@ import type { World } from "../world.ts";
 import { evictPod } from "./eviction.ts";
 import type { ApiObject } from "./objects.ts";
 
-const WATCHED: readonly ObjectKind[] = [
+export const WATCHED: readonly ObjectKind[] = [
   "Namespace",
   "Node",
   "Pod",

@@ -3,6 +3,7 @@ import { BellowsError } from "@bellows/core";
 import { isController } from "../api/admission.ts";
 import { deletePod } from "../api/eviction.ts";
 import {
+  type ApiObject,
   type Controller,
   controllerOf,
   countOf,
@@ -20,7 +21,7 @@ import { keepStatefulSet } from "./stateful-sets.ts";
 const HASH = "pod-template-hash";
 
 /** The workload that replaces the pod, as `namespace/Kind/name`. A Deployment stands for its ReplicaSets. */
-export function workloadKey(pod: Pod): string | undefined {
+export function workloadKey(pod: ApiObject): string | undefined {
   const owner = controllerOf(pod);
   if (!owner || owner.kind === "Node") return undefined;
   const { namespace, labels } = pod.metadata;
@@ -137,12 +138,13 @@ export class Workloads {
   #declare(object: Controller): void {
     const { apiVersion, kind, metadata, spec } = object;
     const { name, namespace = "default", uid } = metadata;
-    const key = `${namespace}/${kind}/${name}`;
+    const owner = { apiVersion, kind, name, uid, controller: true };
+    const member = { name, namespace, labels: spec.template.metadata?.labels, ownerReferences: [owner] };
+    const key = workloadKey({ kind: "Pod", metadata: member }) ?? "";
     const old = this.#all.get(key);
     const over = object.status?.conditions?.some((it) => /^(Complete|Failed)$/.test(it.type) && it.status === "True");
     const replicas = kind !== "Job" ? (spec.replicas ?? 1) : spec.suspend || over ? 0 : (spec.parallelism ?? 1);
     const succeeded = old?.succeeded ?? object.status?.succeeded ?? 0;
-    const owner = { apiVersion, kind, name, uid, controller: true };
     const workload: Workload = { namespace, owner, template: spec.template, replicas, succeeded, object, lost: [] };
     if (kind === "Deployment") {
       const changed = old?.object !== undefined && !isDeepStrictEqual(old.object.spec.template, spec.template);

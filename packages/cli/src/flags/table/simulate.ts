@@ -4,6 +4,7 @@ const commands = ["simulate"] as const;
 
 /** The flags that only `simulate` takes. */
 export const SIMULATE: readonly Flag[] = [
-  { name: "for", type: "duration", commands, help: "How much simulated time to run for." },
+  { name: "for", type: "duration", commands, help: "How much simulated time to run: the scenario's, or 1h." },
+  { name: "pace", type: "duration", commands, help: "Spreads the run over this much real time, on a terminal." },
   { name: "report", type: "text", shape: "FILE", commands, help: "Writes the run as one HTML page with charts." },
 ];

@@ -1,0 +1,92 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { expect, it } from "vitest";
+import { main } from "../src/main.ts";
+import { bellows, fakeTerminal, fileWith, folderWith } from "./support.ts";
+
+const FROM_ZERO = fileURLToPath(new URL("../../../examples/scenarios/from-zero.yaml", import.meta.url));
+const GROUP = `apiVersion: bellows/v1
+kind: NodeGroup
+metadata: { name: general }
+spec: { maxSize: 9, zones: [a], pricePerHour: 0.5, template: { allocatable: { cpu: 4, memory: 16Gi } } }
+`;
+const DEPLOYMENT = `apiVersion: apps/v1
+kind: Deployment
+metadata: { name: web }
+spec:
+  replicas: 6
+  selector: { matchLabels: { app: web } }
+  template:
+    metadata: { labels: { app: web } }
+    spec: { containers: [{ name: main, resources: { requests: { cpu: 2 } } }] }
+`;
+const scenario = (spec) => `apiVersion: bellows/v1\nkind: Scenario\nmetadata: { name: s }\nspec: ${spec}\n`;
+
+it.each(["-f", "--add"])("prints the contract's JSON for a workload given with %s", async (flag) => {
+  const args = ["simulate", "-f", "-", flag, fileWith(DEPLOYMENT), "--for", "5m", "-o", "json"];
+  const { status, stdout, stderr } = await bellows(args, GROUP);
+  expect([status, stderr]).toEqual([0, ""]);
+  expect(JSON.parse(stdout)).toMatchObject({
+    final: { nodes: 3, pendingPods: 0, dollarsPerHour: 1.5 },
+    totals: { nodesAdded: 3, nodesRemoved: 0, evictions: 0 },
+  });
+});
+
+it("takes the autoscaler's flags", async () => {
+  const { stdout } = await bellows(
+    ["simulate", "-f", "-", "--for=5m", "--max-nodes-total=2", "-o=json"],
+    `${GROUP}---\n${DEPLOYMENT}`,
+  );
+  expect(JSON.parse(stdout).final).toMatchObject({ nodes: 2, pendingPods: 2 });
+});
+
+it("tells a scenario to people, and writes its report", async () => {
+  const report = join(folderWith(), "report.html");
+  const { status, stdout } = await bellows(["simulate", "-f", FROM_ZERO, "--report", report, "--pace", "1h"]);
+  expect(status).toBe(0);
+  expect(stdout).toMatch(/^00:01:00 {2}● Pods ask for a group that has never had a node/m);
+  expect(stdout).toMatch(/^00:01:\d\d {2}▲ Ordered 2 nodes of video in us-east-1a · for 4 pending pods of encoder$/m);
+  expect(stdout).toMatch(/After 50m\n {2}Nodes +2 \(4 added, 2 removed/);
+  expect(readFileSync(report, "utf8")).toContain("<h1>From zero</h1>");
+});
+
+it("keeps a status line on a terminal, and takes at least as long as its pace", async () => {
+  const { terminal, seen } = fakeTerminal(`${GROUP}---\n${DEPLOYMENT}`, { NO_COLOR: "1" });
+  terminal.stderr.isTTY = true;
+  const began = performance.now();
+  expect(await main(["simulate", "-f", "-", "--for=2m", "--pace=700ms"], terminal)).toBe(0);
+  expect(performance.now() - began).toBeGreaterThan(690);
+  expect(seen.stderr).toMatch(/\r00:00:00 {2}░+ {2}0 nodes/);
+  expect(seen.stderr.endsWith("\r\x1b[K")).toBe(true);
+  expect(seen.stdout).not.toContain("\x1b");
+});
+
+it("spells out control characters in what it tells", async () => {
+  const { stdout } = await bellows(
+    ["simulate", "-f", "-", "--for=1m"],
+    scenario('{ steps: [{ at: 0s, note: "a\\e[2Jb" }] }'),
+  );
+  expect(stdout).toContain("a\\u001b[2Jb");
+});
+
+it.each([
+  [
+    [],
+    scenario("{ steps: [{ at: 1m, scale: { workload: web, replicas: 1 } }] }"),
+    /:1: Scenario s: spec.steps\[0\].scale.workload/,
+  ],
+  [
+    [],
+    `${GROUP}---\n${DEPLOYMENT.replace("replicas: 6", "replicas: many")}`,
+    /:\d+: Deployment default\/web: spec.replicas/,
+  ],
+  [[], GROUP.replace("maxSize: 9", "maxSize: -1"), /:1: NodeGroup general: spec.maxSize/],
+  [[], "kind: Node\nmetadata: { name: n1 }\nstatus: { allocatable: { cpu: lots } }", /:1: Node n1: .*cpu/],
+  [["--for=0"], GROUP, /--for must be longer than 0/],
+  [["--report", "no/such/folder/report.html"], GROUP, /--report: cannot write no\/such/],
+])("ends with status 2 and names the mistake: %#", async (args, input, message) => {
+  const { status, stdout, stderr } = await bellows(["simulate", "-f", fileWith(input), ...args]);
+  expect([status, stdout]).toEqual([2, ""]);
+  expect(stderr).toMatch(message);
+});

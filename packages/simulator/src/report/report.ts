@@ -1,0 +1,130 @@
+import { createHash } from "node:crypto";
+import { readFile } from "node:fs/promises";
+import { createRequire } from "node:module";
+import { BellowsError } from "@bellows/core";
+import type { Sample, SimulationResult, TimelineEntry } from "../scenario/types.ts";
+import { plural, span } from "../scenario/words.ts";
+import { SCRIPT } from "./script.ts";
+import { STYLE } from "./style.ts";
+
+/** More bands than this cannot be told apart, so the smallest groups share the last one. */
+const MOST_BANDS = 8;
+
+const text = (value: string | number) => String(value).replace(/[&<>"']/g, (char) => `&#${char.charCodeAt(0)};`);
+const peak = (values: number[]) => values.reduce((a, b) => Math.max(a, b), 0);
+const sum = (values: number[]) => values.reduce((a, b) => a + b, 0);
+const money = (dollars: number) => dollars.toLocaleString("en-US", { style: "currency", currency: "USD" });
+
+function clockOf(ms: number): string {
+  const seconds = Math.floor(ms / 1000);
+  const parts = [Math.floor(seconds / 3600), Math.floor(seconds / 60) % 60, seconds % 60];
+  return parts.map((part) => String(part).padStart(2, "0")).join(":");
+}
+
+function bandsOf(samples: Sample[]): { label: string; values: number[] }[] {
+  const counts = samples.map(({ nodesByGroup }) => new Map(Object.entries(nodesByGroup)));
+  const groups = [...new Set(counts.flatMap((count) => [...count.keys()]))]
+    .map((label) => ({ label, values: counts.map((count) => count.get(label) ?? 0) }))
+    .concat({ label: "(no group)", values: samples.map((it) => it.nodes - sum(Object.values(it.nodesByGroup))) })
+    .filter(({ values }) => peak(values) > 0);
+  if (groups.length === 0) return [{ label: "nodes", values: samples.map(() => 0) }];
+  if (groups.length <= MOST_BANDS) return groups;
+  const rest = groups.sort((a, b) => peak(b.values) - peak(a.values)).splice(MOST_BANDS - 1);
+  const values = samples.map((_, at) => sum(rest.map((group) => group.values[at] ?? 0)));
+  return [...groups, { label: `(${rest.length} more)`, values }];
+}
+
+function figuresOf({ final, totals, samples }: SimulationResult): string {
+  const figures = [
+    ["Cost of the run", money(totals.dollars), `${money(final.dollarsPerHour)} an hour at the end`],
+    ["Nodes at the peak", peak(samples.map(({ nodes }) => nodes)), `${final.nodes} at the end`],
+    ["Nodes added", totals.nodesAdded, `${totals.nodesRemoved} removed, ${totals.nodesLost} lost`],
+    ["Pods pending at the end", final.pendingPods, `${peak(samples.map((it) => it.pendingPods))} at the peak`],
+    ["Evictions", totals.evictions, `${plural(totals.podsHarmed, "pod")} terminated undrained`],
+  ];
+  return figures
+    .map((figure) => figure.map(text))
+    .map(
+      ([label, value, note]) =>
+        `<div class="card"><dt>${label}</dt><dd><b>${value}</b><small>${note}</small></dd></div>`,
+    )
+    .join("\n");
+}
+
+function decisionsOf(timeline: TimelineEntry[]): string {
+  const filters = [...new Set(timeline.map(({ kind }) => text(kind)))].map(
+    (kind) => `<label data-kind="${kind}"><input type="checkbox" value="${kind}" checked> ${kind}</label>`,
+  );
+  let steps = 0;
+  const rows = timeline.map(({ elapsedMs, kind, what, why }) => {
+    const tag = `<span class="tag">${kind === "step" ? `step ${++steps}` : text(kind)}</span>`;
+    const cells = [clockOf(elapsedMs), tag, text(what), text(why)];
+    return `<tr data-kind="${text(kind)}">${cells.map((cell) => `<td>${cell}</td>`).join("")}</tr>`;
+  });
+  const table = `<table class="decisions"><thead><tr><th>Time</th><th>Kind</th><th>What</th><th>Why</th></tr></thead>
+<tbody>\n${rows.join("\n")}\n</tbody></table>`;
+  return `<div class="heading"><h2>Decisions</h2>${filters.join("")}</div>
+${rows.length > 0 ? table : '<p class="lead">The autoscaler found nothing to do.</p>'}`;
+}
+
+async function chartLibrary(file: string): Promise<string> {
+  try {
+    return await readFile(createRequire(import.meta.url).resolve(`uplot/dist/${file}`), "utf8");
+  } catch (cause) {
+    throw new BellowsError("internal", `cannot read ${file} of the uplot package; is it installed?`, { cause });
+  }
+}
+
+/** One HTML page, with charts and decisions, that loads nothing else. */
+export async function renderReport(result: SimulationResult): Promise<string> {
+  if (result?.apiVersion !== "bellows/v1" || result.kind !== "SimulationResult") {
+    throw new BellowsError("invalid-input", "renderReport: expected a bellows/v1 SimulationResult");
+  }
+  const { name = "Simulated cluster", description, durationMs, seed, samples, timeline } = result;
+  const [library, libraryStyle] = await Promise.all(["uPlot.iife.min.js", "uPlot.min.css"].map(chartLibrary));
+  const groups = bandsOf(samples);
+  const data = JSON.stringify({
+    seconds: samples.map(({ elapsedMs }) => elapsedMs / 1000),
+    groups,
+    pending: samples.map(({ pendingPods }) => pendingPods),
+    cost: samples.map(({ dollarsPerHour }) => dollarsPerHour),
+    steps: timeline.filter(({ kind }) => kind === "step").map(({ elapsedMs }) => elapsedMs / 1000),
+  });
+  // A browser hashes a script after it has normalised its line ends.
+  const script = `${library}\n${SCRIPT}`.replace(/\r\n?/g, "\n");
+  const hash = createHash("sha256").update(script).digest("base64");
+  const crowded = sum(groups.map(({ label }) => label.length + 10)) > 80;
+  return `<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-${hash}'">
+<title>${text(name)} · Bellows</title>
+<style>${libraryStyle}${STYLE}</style>
+</head>
+<body>
+<main>
+<header>
+<p class="eyebrow">Bellows simulation · ${span(durationMs)} · seed ${text(seed)}</p>
+<h1>${text(name)}</h1>
+${description ? `<p class="lead">${text(description)}</p>` : ""}
+</header>
+<dl class="figures">
+${figuresOf(result)}
+</dl>
+<div class="charts">
+<section class="card wide${crowded ? " crowded" : ""}"><h2>Nodes by group</h2><div id="nodes"></div></section>
+<section class="card"><h2>Pending pods</h2><div id="pending"></div></section>
+<section class="card"><h2>Cost</h2><div id="cost"></div></section>
+</div>
+<section class="card">
+${decisionsOf(timeline)}
+</section>
+</main>
+<script type="application/json" id="data">${data.replaceAll("<", "\\u003c")}</script>
+<script>${script}</script>
+</body>
+</html>
+`;
+}

@@ -1,0 +1,129 @@
+import { isDeepStrictEqual } from "node:util";
+import type { FakeGroup } from "@bellows/cloudprovider-fake";
+import { BellowsError, type KubeObject } from "@bellows/core";
+import { z } from "zod";
+import { check } from "../check.ts";
+import { assemble, isDocument } from "../simulation.ts";
+import type { SimulationConfig } from "../types.ts";
+import { readScenario, type Scenario } from "./document.ts";
+import { Script } from "./steps.ts";
+import { Timeline } from "./timeline.ts";
+import type { Sample, SimulateConfig, SimulationResult, TimelineEntry } from "./types.ts";
+import { plural, span } from "./words.ts";
+
+const HOUR_MS = 3_600_000;
+/** Samples come this often, and more seldom in a run that would have more than `MOST_SAMPLES`. */
+const SAMPLE_MS = 5000;
+const MOST_SAMPLES = 5000;
+
+const ownSettings = z
+  .object({
+    objects: z.array(z.unknown()),
+    durationMs: z.number().positive(),
+    onProgress: z.function(),
+    signal: z.instanceof(AbortSignal),
+  })
+  .partial();
+
+const isRecord = (value: unknown): value is Record<string, unknown> =>
+  typeof value === "object" && value !== null && !Array.isArray(value);
+
+/** `base` with every value that `top` sets, at any depth. */
+function overlay<T extends object>(base: T | undefined, top: T | undefined): T {
+  const merged = new Map(Object.entries(base ?? {}));
+  for (const [key, value] of Object.entries(top ?? {})) {
+    const under = merged.get(key);
+    if (value !== undefined) merged.set(key, isRecord(value) && isRecord(under) ? overlay(under, value) : value);
+  }
+  return Object.fromEntries(merged) as T;
+}
+
+function scenarioAmong(objects: readonly KubeObject[]): Scenario | undefined {
+  const [first, second] = objects.filter((object) => isDocument(object, "Scenario")).map(readScenario);
+  if (!second) return first;
+  const names = `${first?.metadata.name} and ${second.metadata.name}`;
+  throw new BellowsError("invalid-input", `a run takes one Scenario, but there are ${names}`);
+}
+
+function stage(config: SimulationConfig, scenario: Scenario | undefined) {
+  if (!scenario) return assemble(config);
+  const { options, machines, cloud } = scenario.spec;
+  const timing = { launchMs: cloud.launch, bootMs: cloud.boot, readyMs: cloud.ready, stopMs: cloud.stop };
+  const withMachine = (group: FakeGroup): FakeGroup => {
+    if (!Object.hasOwn(machines, group.name)) return group;
+    const { boot: bootMs, startup: startupMs, ...machine } = machines[group.name] ?? {};
+    return overlay<FakeGroup>(group, { name: group.name, bootMs, machine: { ...machine, startupMs } });
+  };
+  return assemble(
+    {
+      ...config,
+      options: overlay(options, config.options),
+      cloud: overlay({ ...timing, faults: cloud.faults }, config.cloud),
+    },
+    withMachine,
+  );
+}
+
+/** Runs a cluster, with its scenario if it has one, and tells what happened. The same input gives the same result. */
+export async function simulate(config: SimulateConfig): Promise<SimulationResult> {
+  check(ownSettings, config, "simulate", "invalid-option");
+  const { durationMs: asked, onProgress, signal, ...rest } = config;
+  const scenario = scenarioAmong(config.objects ?? []);
+  const seed = config.seed ?? scenario?.spec.seed ?? 0;
+  const durationMs = asked ?? scenario?.spec.duration ?? HOUR_MS;
+  const heading = { name: scenario?.metadata.name, description: scenario?.spec.description?.trim(), durationMs };
+  const { simulation, plane } = stage({ ...rest, seed }, scenario);
+  const script = scenario && new Script(scenario, { simulation, plane });
+  const story = new Timeline(simulation, plane);
+  let timerResets = 0;
+  simulation.on("nodeNeeded", () => timerResets++);
+
+  const interval = Math.max(SAMPLE_MS, Math.ceil(durationMs / MOST_SAMPLES / 1000) * 1000);
+  const samples: Sample[] = [];
+  const timeline: TimelineEntry[] = [];
+  let status = simulation.status();
+  let dollars = 0;
+  let pendingSince = 0;
+  try {
+    for (let elapsedMs = 0; ; ) {
+      const { nodes, nodesByGroup, pendingPods, dollarsPerHour } = status;
+      const sample = { elapsedMs, nodes, nodesByGroup, pendingPods, dollarsPerHour };
+      const over = elapsedMs >= durationMs;
+      if (over || !isDeepStrictEqual({ ...samples.at(-1), elapsedMs }, sample)) samples.push(sample);
+      for (const told of (!over && script?.playDue(elapsedMs)) || []) story.add("step", told);
+      const entries = story.take();
+      for (const entry of entries) timeline.push(entry);
+      await onProgress?.({ ...heading, sample, entries });
+      signal?.throwIfAborted();
+      if (over) break;
+
+      const next = Math.min(durationMs, script?.nextAt ?? Infinity, (Math.floor(elapsedMs / interval) + 1) * interval);
+      await simulation.advance(next - elapsedMs);
+      dollars += (dollarsPerHour * (next - elapsedMs)) / HOUR_MS;
+      status = simulation.status();
+      if (pendingPods === 0) pendingSince = elapsedMs;
+      else if (status.pendingPods === 0 && next - pendingSince > 2 * interval) {
+        story.add("cluster", {
+          what: "No pod is pending",
+          why: `after ${span(next - pendingSince)}, on ${plural(status.nodes, "node")}`,
+        });
+      }
+      elapsedMs = next;
+    }
+  } finally {
+    await simulation.stop();
+  }
+
+  const { nodesAdded, nodesRemoved, nodesLost, evictions, ...final } = status;
+  const podsHarmed = simulation.stranded().filter(({ excuse }) => !excuse).length;
+  const totals = {
+    nodesAdded,
+    nodesRemoved,
+    nodesLost,
+    evictions,
+    dollars: Math.round(dollars * 1e4) / 1e4,
+    podsHarmed,
+    timerResets,
+  };
+  return { apiVersion: "bellows/v1", kind: "SimulationResult", ...heading, seed, final, totals, samples, timeline };
+}

@@ -1,0 +1,62 @@
+import type { SimulationConfig, SimulationStatus } from "../types.ts";
+
+/** What `simulate` takes. One of the `objects` may be a `Scenario` document; what is set here wins over it. */
+export interface SimulateConfig extends SimulationConfig {
+  /** How much virtual time to run, in milliseconds. Default: the scenario's `duration`, or else an hour. */
+  durationMs?: number;
+  /** Called, and awaited, with each sample. Default: none. */
+  onProgress?: (progress: Progress) => unknown;
+  /** Ends the run early; `simulate` then rejects with its reason. Default: none. */
+  signal?: AbortSignal;
+}
+
+/** One line of a run's story. Like events of one moment are told as one. */
+export interface TimelineEntry {
+  /** Milliseconds from the start. */
+  elapsedMs: number;
+  /** `step`: the scenario's doing. `cluster`: what followed. The rest are the autoscaler's. New kinds may be added. */
+  kind: "step" | "cluster" | "scale-up" | "scale-down" | "relocation" | "held" | "problem";
+  /** What happened. The wording may change. */
+  what: string;
+  /** The reason or the particulars; may be empty. */
+  why: string;
+}
+
+/** The cluster at one moment. */
+export interface Sample extends Pick<SimulationStatus, "nodes" | "nodesByGroup" | "pendingPods" | "dollarsPerHour"> {
+  /** Milliseconds from the start. */
+  elapsedMs: number;
+}
+
+/** How far a run has come. */
+export interface Progress {
+  /** The scenario's name, if there is one. */
+  name?: string;
+  /** The scenario's description, if it has one. */
+  description?: string;
+  /** The length of the whole run, in milliseconds. */
+  durationMs: number;
+  sample: Sample;
+  /** What happened since the sample before. */
+  entries: TimelineEntry[];
+}
+
+/** A finished run, as JSON. */
+export interface SimulationResult extends Pick<Progress, "name" | "description" | "durationMs"> {
+  apiVersion: "bellows/v1";
+  kind: "SimulationResult";
+  seed: number;
+  /** The cluster at the end. */
+  final: Omit<Sample, "elapsedMs">;
+  totals: Pick<SimulationStatus, "nodesAdded" | "nodesRemoved" | "nodesLost" | "evictions"> & {
+    /** What the run cost. */
+    dollars: number;
+    /** Pods that were on a machine, with no excuse, when the autoscaler terminated it. */
+    podsHarmed: number;
+    /** How often a node's unneeded timer was dropped. */
+    timerResets: number;
+  };
+  /** A sample for each change in these figures, and one at each end. */
+  samples: Sample[];
+  timeline: TimelineEntry[];
+}
