@@ -80,9 +80,6 @@ importers:
       prom-client:
         specifier: ^15.1.3
         version: 15.1.3
-      yaml:
-        specifier: ^2.9.1
-        version: 2.9.1
     devDependencies:
       '@bellows/cloudprovider-aws':
         specifier: workspace:*

@@ -1,0 +1,54 @@
+import { once } from "node:events";
+import { pathToFileURL } from "node:url";
+import { expect, it } from "vitest";
+import { group, list, pods } from "./fixtures.ts";
+import { startProgram } from "./program.ts";
+import { fileWith } from "./support.ts";
+
+function plan(input, nodeFlags = []) {
+  const program = startProgram(["plan", "-f", "-", "-o", "json"], {}, nodeFlags);
+  program.child.stdin.end(typeof input === "string" ? input : JSON.stringify(input));
+  return program;
+}
+const large = list(group("small"), pods("web", 8000, "100m"));
+
+it("writes all of a plan that is far larger than a pipe", async () => {
+  const { seen, ended } = plan(large);
+  expect(await ended).toBe(0);
+  expect(seen.stdout.length).toBeGreaterThan(2 ** 20);
+  expect(JSON.parse(seen.stdout).pending).toHaveLength(8000);
+});
+
+it("ends quietly when its reader goes away", async () => {
+  const { child, seen, ended } = plan(large);
+  await once(child.stdout, "data");
+  child.stdout.destroy();
+  expect({ status: await ended, stderr: seen.stderr }).toEqual({ status: 0, stderr: "" });
+});
+
+it("ends with status 2 and no stack trace on a mistake", async () => {
+  const { seen, ended } = plan("kind: [");
+  expect(await ended).toBe(2);
+  expect(seen.stderr).toMatch(/^bellows: standard input:\d: not valid YAML: [^\n]*\n$/);
+});
+
+it("loads no package but core's to plan from JSON", async () => {
+  const hook = fileWith(
+    `import { writeSync } from "node:fs";
+    export function resolve(specifier, context, next) {
+      if (!/^(\\.|node:|file:)/.test(specifier)) writeSync(2, specifier + "\\n");
+      return next(specifier, context);
+    }`,
+    "hook.mjs",
+  );
+  const register = fileWith(
+    `import { register } from "node:module"; register("${pathToFileURL(hook)}");`,
+    "register.mjs",
+  );
+  const { seen, ended } = plan(list(), ["--no-deprecation", "--import", pathToFileURL(register).href]);
+  expect(await ended).toBe(0);
+  const loaded = new Set(seen.stderr.trim().split("\n"));
+  expect([...loaded].filter((name) => !["zod", "eventemitter3", "lru-cache"].includes(name))).toEqual([
+    "@bellows/core",
+  ]);
+});
