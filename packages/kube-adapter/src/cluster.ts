@@ -1,4 +1,3 @@
-import { setMaxListeners } from "node:events";
 import type { Cluster, ClusterFeed, KubeObject, ObjectKind, StateStore } from "@bellows/core";
 import { ApiClient, type Page } from "./api/client.ts";
 import type { KubeConfigLike } from "./api/credentials.ts";
@@ -6,7 +5,6 @@ import { WATCHED } from "./api/resources.ts";
 import { evictPod } from "./eviction.ts";
 import { type ConnectionOptions, checkOptions, is } from "./options.ts";
 import { configMapStore } from "./state-store.ts";
-import { childOf } from "./time.ts";
 import { DEFAULT_TUNING, ListWatch, type Sink } from "./watch/list-watch.ts";
 
 /** What `kubeCluster` takes. */
@@ -42,12 +40,9 @@ export function kubeCluster(
     stateStore: configMapStore(api, options.namespace ?? "kube-system", options.stateConfigMap ?? "bellows-state"),
 
     async watch(feed, signal) {
-      // Every kind listens for the abort, which is more than Node allows on the caller's signal without a warning.
-      const shared = childOf(signal).signal;
-      setMaxListeners(0, shared);
       const watches = Object.entries(WATCHED).map(
         ([kind, resource]) =>
-          new ListWatch(api, { resource }, sinkFor(feed, kind as ObjectKind), { pageSize, watchTimeoutMs }, shared),
+          new ListWatch(api, { resource }, sinkFor(feed, kind as ObjectKind), { pageSize, watchTimeoutMs }, signal),
       );
       await Promise.all(watches.map((watch) => watch.start()));
       return { stalenessMs: () => Math.max(...watches.map((watch) => watch.stalenessMs())) };

@@ -11,22 +11,37 @@ export function after(clock: Clock, ms: number, action: () => void): () => void 
 }
 
 /** Sleeps, and tells whether to go on: false once `signal` has aborted. */
-export const rest = (clock: Clock, ms: number, signal: AbortSignal): Promise<boolean> =>
-  clock.sleep(ms, signal).then(
-    () => !signal.aborted,
-    () => false,
-  );
+export async function rest(clock: Clock, ms: number, signal: AbortSignal | undefined): Promise<boolean> {
+  const child = childOf(signal);
+  await clock.sleep(ms, child.signal).catch(() => {});
+  child.detach();
+  return !child.signal.aborted;
+}
 
-/** A controller that also aborts with `parent`. Unlike `AbortSignal.any`, it leaves nothing on a long-lived parent. */
+/** Node warns of a leak at a signal's eleventh listener, so the children of one signal share theirs. */
+const families = new WeakMap<AbortSignal, Set<AbortController>>();
+
+function childrenOf(parent: AbortSignal): Set<AbortController> {
+  const known = families.get(parent);
+  if (known) return known;
+  const children = new Set<AbortController>();
+  families.set(parent, children);
+  const abortAll = () => {
+    for (const child of children) child.abort(parent.reason);
+  };
+  parent.addEventListener("abort", abortAll, { once: true });
+  return children;
+}
+
+/** A controller that also aborts with `parent`. Unlike `AbortSignal.any`, it can be detached from a long-lived one. */
 export function childOf(parent: AbortSignal | undefined) {
   const controller = new AbortController();
-  const follow = () => controller.abort(parent?.reason);
-  if (parent?.aborted) follow();
-  else parent?.addEventListener("abort", follow, { once: true });
+  if (parent?.aborted) controller.abort(parent.reason);
+  const siblings = parent && childrenOf(parent).add(controller);
   return {
     signal: controller.signal,
     abort: (reason?: unknown) => controller.abort(reason),
-    detach: () => parent?.removeEventListener("abort", follow),
+    detach: () => void siblings?.delete(controller),
   };
 }
 

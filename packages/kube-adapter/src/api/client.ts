@@ -3,7 +3,7 @@ import { promisify } from "node:util";
 import { gunzip } from "node:zlib";
 import { BellowsError, type Clock, systemClock } from "@bellows/core";
 import type { ConnectionOptions } from "../options.ts";
-import { after, childOf, untilAborted } from "../time.ts";
+import { after, childOf, rest, untilAborted } from "../time.ts";
 import { failure, Refusal, refusalOf, statusOf } from "./answer.ts";
 import { Credentials, type KubeConfigLike } from "./credentials.ts";
 import { type ApiObject, type Call, describeCall, pathOf } from "./resources.ts";
@@ -47,7 +47,7 @@ export class ApiClient {
         const waitMs = refusal?.retryAfterMs || 1000;
         waitedMs += waitMs;
         if (refusal?.code !== 429 || retries === THROTTLED_RETRIES || waitedMs > this.timeoutMs) throw error;
-        await this.clock.sleep(waitMs, signal);
+        if (!(await rest(this.clock, waitMs, signal))) throw signal?.reason;
       }
     }
   }

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import { ApiError, idOf, ignoring, type Stored } from "../control-plane/api.ts";
 import type { ControlPlane } from "../control-plane/control-plane.ts";
+import { waitFor } from "../control-plane/wait.ts";
 import { type Machine, registerNode, updateNode } from "./nodes.ts";
 
 export interface KubeletOptions {
@@ -132,12 +133,14 @@ export function startKubelet(
   }
 
   let fault: unknown;
+  let lastError: unknown;
   let ticks = 0;
   let lastGoodTick = 0;
   /** Outages and lost races are retried; anything else is a mistake in the test or in this stand-in. */
   const keep = async (work: () => Promise<void>) => {
     while (!stopping.signal.aborted) {
       await work().catch((error) => {
+        lastError = error;
         if (error instanceof ApiError ? [400, 422].includes(error.code) : error instanceof TypeError) fault ??= error;
       });
       await sleep(TICK_MS);
@@ -155,7 +158,11 @@ export function startKubelet(
   ]);
 
   async function sync() {
-    for (const wanted = ticks + 1; lastGoodTick < wanted && !fault && !stopping.signal.aborted; ) await sleep(10);
+    const wanted = ticks + 1;
+    const caughtUp = () => lastGoodTick >= wanted || fault || stopping.signal.aborted;
+    await waitFor("the kubelet stand-in to catch up", () => caughtUp() || (lastError && Promise.reject(lastError)), {
+      everyMs: 10,
+    });
     if (fault) throw fault;
   }
   async function stop() {

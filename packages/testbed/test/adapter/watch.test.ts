@@ -27,11 +27,14 @@ describe.skipIf(!programs)("watching a real API server", () => {
 
   it("lists every kind in pages, then follows changes", async () => {
     await add("a", "b", "c", "d", "e");
+    // Large enough for its page to be gzipped, and for its event to be split within a character.
+    const wide = "é世".repeat(40_000);
+    await bed.plane.patch("Pod", "c", { metadata: { annotations: { wide } } });
     await start({ pageSize: 2 });
+    expect(feed.get("Pod", "default/c").metadata.annotations.wide).toBe(wide);
     expect(feed.kinds.size).toBe(12);
     expect(feed.ids("Pod")).toHaveLength(5);
     expect(bed.proxy.requests(isPodPage)).toHaveLength(3);
-    const wide = "é世".repeat(40_000);
     await bed.plane.patch("Pod", "a", { metadata: { annotations: { wide } } });
     await bed.plane.delete("Pod", "b");
     await add("f");

@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { getEventListeners } from "node:events";
 import { kubeCluster } from "@bellows/kube-adapter";
 import { KubeConfig } from "@kubernetes/client-node";
 import { beforeAll, describe, expect, it } from "vitest";
@@ -134,6 +135,19 @@ describe.skipIf(!programs)("writing to a real API server", () => {
       bed.proxy.loseAnswer({ verb: "create" });
       await expect(kept.stateStore.save("x", undefined, bed.signal)).rejects.toMatchObject({ code: "cluster-failed" });
       expect(bed.proxy.requests({ verb: "create" })).toHaveLength(1);
+    });
+
+    it("shares one listener among many calls on a signal, and ends them all with it", async () => {
+      const stop = new AbortController();
+      const held = bed.proxy.hold({ resource: "nodes" });
+      const shared = cluster();
+      const reads = Array.from({ length: 20 }, () =>
+        shared.readNode("n1", stop.signal).catch(({ message }) => message),
+      );
+      await waitFor("all calls", () => held.caught.length === 20);
+      expect(getEventListeners(stop.signal, "abort")).toHaveLength(1);
+      stop.abort(new Error("stop"));
+      expect(await Promise.all(reads)).toEqual(Array(20).fill("stop"));
     });
 
     it("sends nothing once aborted", async () => {

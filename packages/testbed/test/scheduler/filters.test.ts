@@ -1,0 +1,69 @@
+import { writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { createFitChecker, createSnapshot } from "@bellows/core";
+import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { findPrograms, startControlPlane } from "../../src/index.ts";
+import { liveScheduler } from "./live-scheduler.ts";
+import { QUIRKS } from "./quirks.ts";
+import { randomCluster } from "./random-cluster.ts";
+
+// BELLOWS_SCHEDULER_SEEDS=300 judges more clusters, and BELLOWS_SCHEDULER_FIRST_SEED other ones.
+const setting = (name, fallback) => {
+  const text = process.env[name] ?? fallback;
+  if (!/^[1-9]\d*$/.test(text)) throw new Error(`${name} must be a whole number from 1, not "${text}"`);
+  return Number(text);
+};
+const first = setting("BELLOWS_SCHEDULER_FIRST_SEED", "1");
+const seeds = Array.from({ length: setting("BELLOWS_SCHEDULER_SEEDS", "6") }, (_, i) => first + i);
+const programs = await findPrograms("kubernetes");
+
+function snapshotOf(objects) {
+  const snapshot = createSnapshot();
+  for (const object of objects) snapshot.add(object);
+  return snapshot;
+}
+
+function disagreements(snapshot, verdicts) {
+  const checker = createFitChecker(snapshot);
+  return verdicts.flatMap(({ pod, fitsOn, message }) => {
+    const ours = checker.fitsOn(pod);
+    const wronglyAccepted = ours.filter((node) => !fitsOn.includes(node));
+    const wronglyRefused = fitsOn
+      .filter((node) => !ours.includes(node))
+      .map((node) => `${node}: ${checker.check(pod, node)?.message}`);
+    return wronglyAccepted.length + wronglyRefused.length
+      ? [{ pod, wronglyAccepted, wronglyRefused, scheduler: message }]
+      : [];
+  });
+}
+
+describe.skipIf(!programs)("core's filters against the live kube-scheduler", () => {
+  let plane;
+  let judge;
+  beforeAll(async () => {
+    plane = await startControlPlane(programs, { scheduler: false, controllers: false });
+    judge = await liveScheduler(plane);
+  });
+  afterAll(() => plane?.stop());
+
+  it("agree on the scheduler's quirks", async () => {
+    const { objects, verdicts } = await judge(QUIRKS.manifests);
+    expect(Object.fromEntries(verdicts.map(({ pod, fitsOn }) => [pod, fitsOn]))).toEqual(QUIRKS.fitsOn);
+    expect(disagreements(snapshotOf(objects), verdicts)).toEqual([]);
+    expect(disagreements(snapshotOf(snapshotOf(objects).objects()), verdicts)).toEqual([]);
+  });
+
+  it.each(seeds)("agree on random cluster %i, also after a recording", async (seed) => {
+    const { objects, verdicts } = await judge(randomCluster(seed));
+    expect(verdicts).toHaveLength(60);
+    expect(new Set(verdicts.map(({ fitsOn }) => String(fitsOn))).size, "distinct verdicts").toBeGreaterThan(1);
+    const snapshot = snapshotOf(objects);
+    const found = { direct: disagreements(snapshot, verdicts), recorded: [] };
+    if (!found.direct.length) found.recorded = disagreements(snapshotOf(snapshot.objects()), verdicts);
+    const dump = join(tmpdir(), `bellows-scheduler-${seed}.json`);
+    if (found.direct.length + found.recorded.length)
+      writeFileSync(dump, JSON.stringify({ kind: "List", items: objects, verdicts }));
+    expect(found, `the cluster is in ${dump}`).toEqual({ direct: [], recorded: [] });
+  });
+});
