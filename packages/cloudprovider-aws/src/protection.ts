@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import {
   CreateOrUpdateTagsCommand,
   DeleteTagsCommand,
@@ -6,12 +7,12 @@ import {
 import type { Call } from "./context.ts";
 import { type Group, type Member, sizeOf } from "./group.ts";
 import { STALE_READ_MS } from "./recent-writes.ts";
-import { batchesOf } from "./requests.ts";
+import { batchesOf, isDenied } from "./requests.ts";
 import { setDesired } from "./resize.ts";
 
 /**
  * Scale-in protection that the provider sets is first recorded on the group, so that any later process can tell it
- * from a person's. Tags `bellows/protected/SECONDS-PART` hold `v1 SIZE ID...`: when it was set, the desired capacity
+ * from a person's. Tags `bellows/protected/SECONDS-RANDOM` hold `v1 SIZE ID...`: when it was set, the desired capacity
  * about to be written, and the last 8 characters of each instance id.
  */
 const PREFIX = "bellows/protected/";
@@ -61,25 +62,35 @@ export async function protect(call: Call, group: Group, size: number): Promise<v
   );
   if (ours.length === 0) return;
   const seconds = Math.floor(call.clock.now() / 1000);
-  const Tags = batchesOf(ours, IDS_PER_TAG).map((batch, index) => ({
-    ...tagOf(group, `${PREFIX}${seconds}-${size}n${index}`),
+  const Tags = batchesOf(ours, IDS_PER_TAG).map((batch) => ({
+    ...tagOf(group, `${PREFIX}${seconds}-${randomUUID().slice(0, 8)}`),
     Value: `v1 ${size} ${batch.map(suffixOf).join(" ")}`,
     PropagateAtLaunch: false,
   }));
   await call.clients.autoScaling.send(new CreateOrUpdateTagsCommand({ Tags }), { abortSignal: call.signal });
-  await setProtection(call, group, ours, true);
+  try {
+    await setProtection(call, group, ours, true);
+  } catch (error) {
+    if (isDenied(error))
+      await deleteTags(
+        call,
+        group,
+        Tags.map(({ Key }) => Key),
+      );
+    throw error;
+  }
   // The new tags cover all that the old ones did, and a group has room for only 50.
-  const outdated = marksOf(group).filter(({ key }) => !Tags.some(({ Key }) => Key === key));
-  await deleteMarks(
+  const outdated = marksOf(group).filter((mark) => !heldBack(group, [mark]));
+  await deleteTags(
     call,
     group,
-    outdated.filter((mark) => !heldBack(group, [mark])),
+    outdated.map(({ key }) => key),
   );
 }
 
-async function deleteMarks(call: Call, group: Group, marks: Mark[]) {
-  if (marks.length === 0) return;
-  const Tags = marks.map(({ key }) => tagOf(group, key));
+async function deleteTags(call: Call, group: Group, keys: string[]) {
+  if (keys.length === 0) return;
+  const Tags = keys.map((key) => tagOf(group, key));
   await call.clients.autoScaling.send(new DeleteTagsCommand({ Tags }), { abortSignal: call.signal });
 }
 
@@ -103,21 +114,32 @@ export async function keepLateLaunches(call: Call, group: Group, written: number
 }
 
 /** Lifts the provider's protection from a group and deletes its record. Describes what it did. */
-export async function lift(call: Call, group: Group): Promise<string[]> {
+export async function lift(call: Call, group: Group, when: "overdue" | "now"): Promise<string[]> {
   const marks = marksOf(group);
-  if (marks.length === 0) return [];
+  const overdue = isOverdue(group, call.clock.now());
+  if (marks.length === 0 || (when === "overdue" && !overdue)) return [];
   for (const { size } of marks) await keepLateLaunches(call, group, size);
-  const ours = membersOf(group, marks).filter(({ state }) => state !== "stopping");
-  await setProtection(call, group, ours.filter(canChange), false);
+  if (when === "overdue" && sizeOf(group) > group.desired) {
+    throw new Error("it has more instances than its desired capacity, so AWS would terminate one without a drain");
+  }
+  // A read may not show young protection yet.
+  const ours = membersOf(group, marks).filter((member) => canChange(member) && (member.protected || !overdue));
+  await setProtection(call, group, ours, false);
   const done = marks.filter((mark) =>
     membersOf(group, [mark]).every((one) => one.state === "stopping" || canChange(one)),
   );
-  await deleteMarks(call, group, done);
+  await deleteTags(
+    call,
+    group,
+    done.map(({ key }) => key),
+  );
   return [
-    ...ours.filter(canChange).map(({ id }) => `Lifted scale-in protection from ${id} in ${group.name}`),
+    ...ours.map(({ id }) => `Lifted scale-in protection from ${id} in ${group.name}`),
     ...done.map(({ key }) => `Deleted the tag ${key} from ${group.name}`),
   ];
 }
+
+export const hasProtection = (group: Group) => marksOf(group).length > 0;
 
 /** Whether the provider's protection on a group has served its time. */
 export function isOverdue(group: Group, now: number): boolean {

@@ -11,7 +11,7 @@ import { Failures } from "./failures.ts";
 import { listGroups } from "./list-groups.ts";
 import { Lookups } from "./lookups.ts";
 import { type AwsProviderOptions, checkOptions } from "./options.ts";
-import { isOverdue, lift } from "./protection.ts";
+import { hasProtection, lift } from "./protection.ts";
 import { RecentWrites } from "./recent-writes.ts";
 import { removeInstances } from "./remove-instances.ts";
 import { explain } from "./requests.ts";
@@ -63,10 +63,10 @@ export function awsProvider(options: AwsProviderOptions): Required<CloudProvider
     return result;
   }
 
-  const liftFrom = (name: string, signal: AbortSignal, onlyOverdue: boolean) =>
+  const liftFrom = (name: string, signal: AbortSignal, when: "overdue" | "now") =>
     write("Lifting scale-in protection in", name, signal, async (call) => {
       const group = await readGroup(call, name);
-      return group && (!onlyOverdue || isOverdue(group, clock.now())) ? lift(call, group) : [];
+      return group ? lift(call, group, when) : [];
     });
 
   return {
@@ -76,7 +76,7 @@ export function awsProvider(options: AwsProviderOptions): Required<CloudProvider
       );
       // A provider that has only ever listed, as in a dry run, must not write.
       for (const group of groups.filter(({ name }) => context.writes.acting && overdue.includes(name))) {
-        await liftFrom(group.name, signal, true).catch((error: Error) => {
+        await liftFrom(group.name, signal, "overdue").catch((error: Error) => {
           signal.throwIfAborted();
           group.warnings = [...(group.warnings ?? []), error.message];
         });
@@ -91,7 +91,7 @@ export function awsProvider(options: AwsProviderOptions): Required<CloudProvider
     async release(signal) {
       const done: string[] = [];
       for (const group of await attempt("Listing Auto Scaling groups", signal, readGroups)) {
-        if (isOverdue(group, Infinity)) done.push(...(await liftFrom(group.name, signal, false)));
+        if (hasProtection(group)) done.push(...(await liftFrom(group.name, signal, "now")));
       }
       return done;
     },

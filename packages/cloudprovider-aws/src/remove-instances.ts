@@ -17,6 +17,8 @@ export async function removeInstances(call: Call, removal: InstanceRemoval): Pro
   const members = [...group.members, ...(await readWarmPool(call, group, []))];
   const shrink = removal.mode === "shrink";
   const results = new Map<string, RemovalResult>();
+  // A lost reply counts against the minimum too.
+  let room = group.desired - group.minSize;
   for (const { id } of removal.instances) {
     if (results.has(id)) continue;
     const member = members.find((candidate) => candidate.id === id);
@@ -25,8 +27,12 @@ export async function removeInstances(call: Call, removal: InstanceRemoval): Pro
     else if (call.writes.mayBeTerminated(group.name, id)) results.set(id, unsettled(id));
     else if (member.state === "parked") refused(`${id} is ${member.lifecycle}, and is left alone`);
     else if (blocked) refused(`${group.name} must not shrink: ${blocked}`);
-    else if (shrink && group.desired <= group.minSize) refused(`${group.name} is at its minimum of ${group.minSize}`);
-    else results.set(id, await terminate(call, group, member, shrink));
+    else if (shrink && room <= 0) refused(`${group.name} is at its minimum of ${group.minSize}`);
+    else {
+      const result = await terminate(call, group, member, shrink);
+      if (result.outcome !== "refused") room--;
+      results.set(id, result);
+    }
   }
   if (group.desired !== group.listed.DesiredCapacity) await readBack(call, group.name);
   return [...results.values()];
@@ -44,9 +50,9 @@ async function terminate(call: Call, group: Group, member: Member, shrink: boole
   call.signal.throwIfAborted();
   const remember = (progress: "done" | "unsure") => {
     call.writes.record({ group: group.name, progress, terminated: id });
-    // Counted even if unsure, so that the rest of the batch cannot go below the minimum.
-    if (shrink)
-      call.writes.record({ group: group.name, progress, resize: { from: group.desired, to: --group.desired } });
+    if (!shrink) return;
+    call.writes.record({ group: group.name, progress, resize: { from: group.desired, to: group.desired - 1 } });
+    if (progress === "done") group.desired--;
   };
   try {
     await sendOnce(

@@ -106,7 +106,8 @@ async function account(call: Call, order: NodeOrder, from: number, ids: string[]
   if (!group) return `${name} could not be read after the launch`;
   const to = Math.min(from + order.count, Math.max(from + ids.length, unsure ? sizeOf(group) : 0));
   try {
-    if (group.desired === from && to > from) await setDesired(call, name, from, to);
+    if (to > from && group.desired < to && [group.desired, group.perhapsDesired].includes(from))
+      await setDesired(call, name, from, to);
     else if (group.desired === to && !unsure)
       call.writes.record({ group: name, progress: "seen", resize: { from, to } });
   } catch (error) {
