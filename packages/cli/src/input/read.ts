@@ -41,12 +41,22 @@ const KINDS = new Map(
   ].map((kind) => [kind.toLowerCase(), kind]),
 );
 
-/** Custom resources reuse kinds such as Node and DaemonSet, so they are told apart by their API group. */
+const OWN_KINDS = ["NodeGroup", "Recording", "Scenario"];
+
+/**
+ * Custom resources reuse kinds such as Node and DaemonSet, so they are told apart by their API group.
+ * Throws for a kind that is surely a slip.
+ */
 function isKnown({ apiVersion, kind, message }: InputObject): boolean {
   if (typeof apiVersion === "string" && /\..*(?<!\.k8s\.io)\//.test(apiVersion)) return false;
   if (kind === "Status") throw badInput(`this is an error from the API server, not an object: ${message}`);
   const spelling = KINDS.get(kind.toLowerCase()) ?? kind;
   if (spelling !== kind) throw badInput(`kind ${kind} must be spelled ${spelling}`);
+  if (!/^[A-Za-z][A-Za-z0-9-]*$/.test(kind)) throw badInput(`kind ${JSON.stringify(kind)} is not the name of a kind`);
+  if (String(apiVersion).startsWith("bellows/") && !OWN_KINDS.includes(kind)) {
+    const hint = kind === "Options" ? "give it with --options" : `expected one of ${OWN_KINDS.join(", ")}`;
+    throw badInput(`kind ${kind} of ${apiVersion} is not read here; ${hint}`);
+  }
   return true;
 }
 

@@ -9,6 +9,14 @@ export type Anchors = Record<string, unknown>;
 // Kubernetes keeps times as text, so YAML's timestamp type is left out.
 const schema = yaml.CORE_SCHEMA.extend({ implicit: [(yaml as unknown as { types: { merge: Type } }).types.merge] });
 
+/** Common slips that the parser's own words do not point to. */
+const HINTS: [where: "text" | "reason", sign: RegExp, hint: string][] = [
+  ["reason", /duplicated/, ". Is a --- missing between two objects?"],
+  ["text", /^\s*```/, ". Remove the Markdown fence"],
+  ["text", /^\s*\/[/*]/, ". Neither JSON nor YAML has // or /* comments"],
+  ["text", /\u00a0/, ". Is a no-break space in place of a space?"],
+];
+
 /** Parses the documents in a piece of YAML, within the limits. */
 export function parseYaml(file: string, piece: Piece, anchors: Anchors = Object.create(null)): unknown[] {
   const options: LoadOptions & { maxDepth: number; maxTotalMergeKeys: number } = {
@@ -26,7 +34,8 @@ export function parseYaml(file: string, piece: Piece, anchors: Anchors = Object.
     if (!(error instanceof yaml.YAMLException)) throw error;
     const place = `${file}:${lineInFile(piece, error.mark?.line ?? 0)}`;
     if (error.reason.includes("maxDepth")) throw nestedTooDeep(place);
-    const hint = error.reason.includes("duplicated") ? ". Is a --- missing between two objects?" : "";
+    const [, , hint = ""] =
+      HINTS.find(([where, sign]) => sign.test(where === "text" ? piece.text : error.reason)) ?? [];
     throw badInput(`${place}: not valid YAML: ${error.reason}${hint}`, error);
   }
   if (piece.text.includes("*")) checkAliases(documents, piece.text.length * 2, `${file}:${piece.line}`);
