@@ -1,3 +1,4 @@
+export { createSnapshot, type Snapshot } from "./cluster/snapshot.ts";
 export { BellowsError, type ErrorCode } from "./errors.ts";
 export type * from "./extensions.ts";
 export { parseDuration } from "./model/duration.ts";
@@ -8,6 +9,7 @@ export {
   type NodeGroupDocument,
 } from "./model/group-document.ts";
 export { parseQuantity } from "./model/quantity.ts";
+export { resolveOptions } from "./options/resolve.ts";
 export type * from "./options/types.ts";
 export type * from "./plan/reasons.ts";
 export type * from "./plan/types.ts";
@@ -16,8 +18,6 @@ export type * from "./ports/cluster.ts";
 export type { Logger } from "./ports/logger.ts";
 export type * from "./ports/provider.ts";
 export { memoryStateStore, type SaveResult, type StateStore } from "./ports/state-store.ts";
+export { createFitChecker, type FitChecker } from "./predicates/fit-checker.ts";
 export type { AutoscalerEvents, NodeEvent } from "./runtime/events.ts";
 export type * from "./runtime/types.ts";
-export { createSnapshot, type Snapshot } from "./cluster/snapshot.ts";
-export { resolveOptions } from "./options/resolve.ts";
-export { createFitChecker, type FitChecker } from "./predicates/fit-checker.ts";

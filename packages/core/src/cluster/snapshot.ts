@@ -1,0 +1,100 @@
+import { own } from "../collections.ts";
+import { BellowsError } from "../errors.ts";
+import type { Extensions, NodeInfo } from "../extensions.ts";
+import { textAt } from "../model/fields.ts";
+import { Reader } from "../model/reader.ts";
+import { checkExtensions } from "../options/extensions.ts";
+import type { KubeObject } from "../ports/cluster.ts";
+import { finish, Meter, type Steps } from "../steps.ts";
+import { type Inboxes, inboxesFor } from "./kinds.ts";
+import { ClusterState } from "./state.ts";
+
+/** A cluster's objects, in the form that the planner reads. Make one with `createSnapshot`. */
+export interface Snapshot {
+  /**
+   * Reads an object, replacing any of the same name, and keeps no reference to it. `kind` defaults to the object's
+   * own. Returns false for a kind that Bellows does not read. Throws `invalid-input`, naming object and field.
+   * A pod without `status.phase`, such as a manifest, counts as unschedulable.
+   */
+  add(object: KubeObject, kind?: string): boolean;
+  /** Forgets an object. Only its name and namespace are read. */
+  remove(object: KubeObject, kind?: string): void;
+  /** The nodes, by name. */
+  nodes(): NodeInfo[];
+  /** Minimal Kubernetes objects that read back as this snapshot. */
+  objects(): KubeObject[];
+}
+
+export class LiveSnapshot implements Snapshot {
+  readonly state = new ClusterState();
+  readonly reader: Reader;
+  readonly extensions: Extensions;
+  readonly inboxes: Inboxes;
+
+  constructor(extensions: Extensions = {}) {
+    checkExtensions(extensions);
+    this.extensions = extensions;
+    this.reader = new Reader(extensions);
+    this.inboxes = inboxesFor(this.state, this.reader);
+  }
+
+  add(object: KubeObject, kind = textAt(object, "kind")): boolean {
+    const inbox = this.inboxOf(object, kind);
+    // `objects` writes these, so that a recorded decision is held back by the same things.
+    const unreadable = textAt(object, "bellowsUnreadable");
+    inbox?.push(unreadable ? inbox.reject(object, unreadable) : inbox.parse(object));
+    return inbox !== undefined;
+  }
+
+  remove(object: KubeObject, kind = textAt(object, "kind")): void {
+    const inbox = this.inboxOf(object, kind);
+    inbox?.push([inbox.keyOf(object), undefined]);
+  }
+
+  nodes(): NodeInfo[] {
+    finish(this.inboxes.Node.take(new Meter()));
+    return [...this.state.sortedNodes()];
+  }
+
+  objects(): KubeObject[] {
+    finish(this.catchUp(new Meter()));
+    return [...this.applied()];
+  }
+
+  /** The objects as of the last `catchUp`. */
+  *applied(): Generator<KubeObject> {
+    for (const inbox of Object.values(this.inboxes)) yield* inbox.objects();
+    for (const { kind, key, namespace, nodeName, message } of this.state.unreadable.values()) {
+      const metadata = { name: key.slice(key.indexOf("/") + 1), namespace };
+      yield { kind, metadata, spec: { nodeName }, bellowsUnreadable: message };
+    }
+  }
+
+  /** Applies the changes queued so far. Those that arrive meanwhile wait for the next call. */
+  *catchUp(meter: Meter): Steps {
+    for (const work of Object.values(this.inboxes).map((inbox) => inbox.take(meter))) yield* work;
+  }
+
+  private inboxOf(object: KubeObject, kind: string | undefined) {
+    if (kind === undefined) {
+      const name = textAt(object, "metadata", "name") ?? "(no name)";
+      throw new BellowsError("invalid-input", `object ${name}: kind: is missing`);
+    }
+    // Custom resources reuse these names, as OpenKruise's DaemonSet and Longhorn's Node do.
+    const group = /^(.*)\//.exec(textAt(object, "apiVersion") ?? "")?.[1] ?? "apps";
+    return /^(apps|policy|extensions|storage\.k8s\.io)$/.test(group) ? own(this.inboxes, kind) : undefined;
+  }
+}
+
+/** Makes an empty snapshot. Give the extensions here, since they decide what is kept of each object. */
+export function createSnapshot(extensions?: Extensions): Snapshot {
+  return new LiveSnapshot(extensions);
+}
+
+export function liveSnapshot(snapshot: Snapshot): LiveSnapshot {
+  if (snapshot instanceof LiveSnapshot) return snapshot;
+  throw new BellowsError(
+    "invalid-input",
+    "snapshot: expected one made by createSnapshot of this copy of @bellows/core",
+  );
+}

@@ -1,0 +1,145 @@
+import { bump, entry } from "../collections.ts";
+import type { LabelSet } from "../model/labels.ts";
+import type { Node } from "../model/node.ts";
+import type { Pod } from "../model/pod.ts";
+import { matches } from "../model/selector.ts";
+import type { PodQuery, PodTerm, Shape } from "../model/shape.ts";
+import type { Meter } from "../steps.ts";
+import { Domains, Tally } from "./counts.ts";
+import { LabelIndex, SelectorIndex } from "./label-index.ts";
+import type { Slot } from "./slot.ts";
+import { type ClusterState, termKey } from "./state.ts";
+
+/** An anti-affinity term with the pods that hold it. */
+export interface Repeller {
+  readonly term: PodTerm;
+  readonly holders: Tally;
+}
+
+/** How one label set figures in the topology. The lists grow as the sandbox meets further terms. */
+export interface Profile {
+  readonly countedIn: Tally[];
+  readonly repelledBy: Repeller[];
+  /** Such pods that the simulation added to, or took from, each node. */
+  readonly moved: Map<Slot, number>;
+}
+
+interface Surroundings {
+  readonly state: ClusterState;
+  readonly meter: Meter;
+  readonly slots: readonly Slot[];
+  slot(name: string | undefined): Slot | undefined;
+}
+
+/** The tallies behind affinity and spread. Each is built when first asked for, from the label index. */
+export class Topology {
+  private readonly world: Surroundings;
+  private readonly profiles = new Map<LabelSet, Profile>();
+  private readonly profileIndex = new LabelIndex();
+  private readonly tallies = new Map<string, Tally>();
+  private readonly tallyIndex = new SelectorIndex<{ queries: readonly PodQuery[]; tally: Tally }>();
+  private readonly repellers = new Map<string, Repeller>();
+  private readonly termIndex = new SelectorIndex<PodTerm>();
+  private readonly repellersByShape = new Map<Shape, Repeller[]>();
+  private readonly domainSets = new Map<string, Domains>();
+  private nextId = 0;
+
+  constructor(world: Surroundings) {
+    this.world = world;
+    for (const { term } of world.state.repellers.values()) this.termIndex.add(term.selector, term);
+  }
+
+  picks({ selector, namespaces, namespaceSelector }: PodQuery, { namespace, labels }: LabelSet): boolean {
+    if (!matches(selector, labels)) return false;
+    if (namespaces.includes(namespace)) return true;
+    if (!namespaceSelector) return false;
+    const stated = this.world.state.plain.Namespace.get(namespace)?.metadata.labels;
+    return matches(namespaceSelector, { "kubernetes.io/metadata.name": namespace, ...stated });
+  }
+
+  profile(labelSet: LabelSet): Profile {
+    return entry(this.profiles, labelSet, () => {
+      const countedIn = this.tallyIndex
+        .candidates(labelSet.labels)
+        .filter(({ queries }) => queries.every((query) => this.picks(query, labelSet)))
+        .map(({ tally }) => tally);
+      const terms = this.termIndex.candidates(labelSet.labels).filter((term) => this.picks(term, labelSet));
+      this.profileIndex.add(labelSet);
+      return { countedIn, repelledBy: terms.map((term) => this.repeller(term)), moved: new Map() };
+    });
+  }
+
+  /** The pods that match all the queries. */
+  tally(queries: readonly PodQuery[], countTerminating: boolean): Tally {
+    const key = JSON.stringify([countTerminating, queries.map((q) => [q.selector, q.namespaces, q.namespaceSelector])]);
+    return entry(this.tallies, key, () => {
+      const { state, meter } = this.world;
+      const tally = new Tally(this.nextId++);
+      const selector = queries[0]?.selector;
+      const matching = (index: LabelIndex) =>
+        index.candidates(selector).filter((labelSet) => queries.every((query) => this.picks(query, labelSet)));
+      for (const labelSet of matching(state.labelIndex)) {
+        for (const pod of state.podsByLabelSet.get(labelSet) ?? []) {
+          const slot = this.world.slot(pod.nodeName);
+          if (slot && (countTerminating || pod.deletionAt === undefined)) tally.add(slot, 1);
+          meter.spent++;
+        }
+      }
+      for (const labelSet of matching(this.profileIndex)) {
+        const { countedIn, moved } = this.profile(labelSet);
+        countedIn.push(tally);
+        for (const [slot, by] of moved) tally.add(slot, by);
+      }
+      this.tallyIndex.add(selector, { queries, tally });
+      return tally;
+    });
+  }
+
+  /** The shape's own anti-affinity terms. From now on they repel the pods that they match. */
+  repellersOf(shape: Shape): readonly Repeller[] {
+    if (shape.antiAffinity.length === 0) return [];
+    return entry(this.repellersByShape, shape, () => [
+      ...new Set(shape.antiAffinity.map((term) => this.repeller(term))),
+    ]);
+  }
+
+  /** `key` must name what `valueOf` does. */
+  domains(key: string, valueOf: (node: Node) => string | undefined): Domains {
+    return entry(this.domainSets, key, () => {
+      const domains = new Domains(valueOf);
+      for (const slot of this.world.slots) domains.update(slot, true);
+      this.world.meter.spent += this.world.slots.length;
+      return domains;
+    });
+  }
+
+  nodeChanged(slot: Slot, exists: boolean): void {
+    for (const domains of this.domainSets.values()) domains.update(slot, exists);
+  }
+
+  /** Terminating pods are never moved, so every tally counts the pods that are. */
+  podMoved(pod: Pod, slot: Slot, by: 1 | -1): void {
+    for (const { holders } of this.repellersOf(pod.shape)) holders.add(slot, by);
+    const { countedIn, moved } = this.profile(pod.labelSet);
+    bump(moved, slot, by);
+    for (const tally of countedIn) tally.add(slot, by);
+  }
+
+  private repeller(term: PodTerm): Repeller {
+    const key = termKey(term);
+    return entry(this.repellers, key, () => {
+      const repeller = { term, holders: new Tally(this.nextId++) };
+      const bound = this.world.state.repellers.get(key);
+      for (const pod of bound?.pods ?? []) {
+        const slot = this.world.slot(pod.nodeName);
+        if (slot) repeller.holders.add(slot, 1);
+      }
+      if (bound) return repeller;
+      this.termIndex.add(term.selector, term);
+      for (const labelSet of this.profileIndex.candidates(term.selector)) {
+        if (this.picks(term, labelSet)) this.profile(labelSet).repelledBy.push(repeller);
+      }
+      return repeller;
+    });
+  }
+}

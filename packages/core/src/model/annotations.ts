@@ -1,0 +1,26 @@
+const CA = "cluster-autoscaler.kubernetes.io/";
+
+export const SAFE_TO_EVICT = `${CA}safe-to-evict`;
+export const SAFE_LOCAL_VOLUMES = `${CA}safe-to-evict-local-volumes`;
+export const DAEMON_EVICTION = `${CA}enable-ds-eviction`;
+export const DAEMON_POD = `${CA}daemonset-pod`;
+export const SCALE_UP_DELAY = `${CA}pod-scale-up-delay`;
+export const SCALE_DOWN_DISABLED = `${CA}scale-down-disabled`;
+export const DELAY_DELETION = `delay-deletion.${CA}`;
+export const DO_NOT_DISRUPT = "karpenter.sh/do-not-disrupt";
+export const MIRROR = "kubernetes.io/config.mirror";
+export const MARKS = "bellows/marks";
+
+/** The annotations that Bellows reads on pods. */
+export const POD_ANNOTATIONS = [
+  SAFE_TO_EVICT,
+  SAFE_LOCAL_VOLUMES,
+  DAEMON_EVICTION,
+  DAEMON_POD,
+  SCALE_UP_DELAY,
+  DO_NOT_DISRUPT,
+  MIRROR,
+];
+
+export const isReadOnNodes = (key: string): boolean =>
+  key === SCALE_DOWN_DISABLED || key === DO_NOT_DISRUPT || key === MARKS || key.startsWith(DELAY_DELETION);

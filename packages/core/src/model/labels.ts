@@ -1,0 +1,39 @@
+export type Labels = Readonly<Record<string, string>>;
+
+export const HOSTNAME = "kubernetes.io/hostname";
+export const ZONE = "topology.kubernetes.io/zone";
+export const REGION = "topology.kubernetes.io/region";
+export const BETA_ZONE = "failure-domain.beta.kubernetes.io/zone";
+export const BETA_REGION = "failure-domain.beta.kubernetes.io/region";
+
+/** A label's value. The check keeps out what every object inherits, such as `constructor`. */
+export function labelOf(labels: Labels, key: string): string | undefined {
+  const value = labels[key];
+  return typeof value === "string" ? value : undefined;
+}
+
+export const zoneOf = (labels: Labels): string => labels[ZONE] ?? labels[BETA_ZONE] ?? "";
+
+/** A namespace and labels, shared by all pods that have them. */
+export interface LabelSet {
+  readonly key: string;
+  readonly namespace: string;
+  readonly labels: Labels;
+}
+
+const CAPACITY_TYPE_LABELS = [
+  "eks.amazonaws.com/capacityType",
+  "karpenter.sh/capacity-type",
+  "node.kubernetes.io/lifecycle",
+  "kubernetes.azure.com/scalesetpriority",
+  "lifecycle",
+];
+
+export const saysSpot = (labels: Labels): boolean =>
+  labels["cloud.google.com/gke-spot"] === "true" || CAPACITY_TYPE_LABELS.some((key) => /spot/i.test(labels[key] ?? ""));
+
+export const acceleratorOf = (labels: Labels): string | undefined =>
+  labels["k8s.amazonaws.com/accelerator"] ??
+  labels["cloud.google.com/gke-accelerator"] ??
+  labels["cluster-api/accelerator"] ??
+  labels.accelerator;

@@ -1,0 +1,107 @@
+import { z } from "zod";
+import type { NodeInfo, Resources } from "../extensions.ts";
+import {
+  annotations,
+  flag,
+  identity,
+  isoTime,
+  list,
+  milliMap,
+  optional,
+  pickAnnotations,
+  read,
+  text,
+  textMap,
+  time,
+} from "./fields.ts";
+import { zoneOf } from "./labels.ts";
+import { type Columns, fromMilli, quantitiesOf, type Vector } from "./resources.ts";
+import { CORDON_TAINT, plainTaint, taintFields } from "./taints.ts";
+
+export interface Node extends NodeInfo {
+  readonly uid: string;
+  readonly zone: string;
+  readonly capacity: Resources;
+  /** `allocatable` by column. */
+  readonly room: Readonly<Vector>;
+  readonly cordoned: boolean;
+  readonly cordonedAt: number | undefined;
+  readonly ready: boolean;
+  readonly createdAt: number;
+  /** Whether the Node object is being deleted. */
+  readonly deleting: boolean;
+}
+
+const nodeObject = z.object({
+  metadata: z.object({
+    ...identity,
+    labels: textMap,
+    annotations,
+    creationTimestamp: time.nullish(),
+    deletionTimestamp: time.nullish(),
+  }),
+  spec: optional({
+    providerID: text.nullish(),
+    unschedulable: flag.nullish(),
+    taints: list(z.object({ ...taintFields, timeAdded: time.nullish() })),
+  }),
+  status: optional({
+    capacity: milliMap,
+    allocatable: milliMap,
+    conditions: list(z.object({ type: text, status: text.nullish() })),
+  }),
+});
+
+/** YAML reads a bare True as a boolean. */
+export const isTrue = (status: string | null | undefined): boolean => status === "True" || status === "true";
+
+export function readNode(object: unknown, columns: Columns, wanted: (annotation: string) => boolean): Node {
+  const { metadata, spec, status } = read(nodeObject, object, "Node");
+  const labels = metadata.labels ?? {};
+  const allocatable = fromMilli(status?.allocatable ?? status?.capacity);
+  const is = (type: string) => status?.conditions?.some((c) => c.type === type && isTrue(c.status)) ?? false;
+  return {
+    name: metadata.name,
+    uid: metadata.uid ?? metadata.name,
+    providerId: spec?.providerID || undefined,
+    labels,
+    annotations: pickAnnotations(metadata.annotations, wanted),
+    taints: (spec?.taints ?? []).map(plainTaint),
+    zone: zoneOf(labels),
+    allocatable,
+    capacity: status?.capacity ? fromMilli(status.capacity) : allocatable,
+    room: columns.vector(allocatable),
+    cordoned: spec?.unschedulable ?? false,
+    cordonedAt: spec?.taints?.find(({ key }) => key === CORDON_TAINT.key)?.timeAdded ?? undefined,
+    ready: is("Ready") && !is("NetworkUnavailable"),
+    createdAt: metadata.creationTimestamp ?? 0,
+    deleting: metadata.deletionTimestamp != null,
+  };
+}
+
+/** A Node object that reads back as `node`. */
+export function writeNode(node: Node): object {
+  const { name, uid, labels, annotations } = node;
+  const creationTimestamp = isoTime(node.createdAt);
+  const taints = node.taints.map((t) =>
+    t.key === CORDON_TAINT.key ? { ...t, timeAdded: isoTime(node.cordonedAt) } : t,
+  );
+  return {
+    apiVersion: "v1",
+    kind: "Node",
+    metadata: {
+      name,
+      uid,
+      labels,
+      annotations,
+      creationTimestamp,
+      deletionTimestamp: node.deleting ? creationTimestamp : undefined,
+    },
+    spec: { providerID: node.providerId, unschedulable: node.cordoned, taints },
+    status: {
+      capacity: quantitiesOf(node.capacity),
+      allocatable: quantitiesOf(node.allocatable),
+      conditions: [{ type: "Ready", status: node.ready ? "True" : "False" }],
+    },
+  };
+}

@@ -1,0 +1,53 @@
+import type { PodInfo } from "../extensions.ts";
+import type { PodRef } from "../ports/cluster.ts";
+import { DAEMON_POD, MIRROR } from "./annotations.ts";
+import type { LabelSet, Labels } from "./labels.ts";
+import type { Shape } from "./shape.ts";
+
+/** What decides whether and how a pod may be evicted. Replicas share one. */
+export interface Conduct {
+  readonly owner: { readonly kind: string; readonly name: string } | undefined;
+  readonly annotations: Labels;
+  /** The names of its hostPath and on-disk emptyDir volumes. */
+  readonly localVolumes: readonly string[];
+  readonly graceSeconds: number;
+}
+
+export interface Pod extends Readonly<PodRef> {
+  /** `namespace/name`. */
+  readonly key: string;
+  readonly shape: Shape;
+  readonly labelSet: LabelSet;
+  readonly conduct: Conduct;
+  readonly nodeName: string | undefined;
+  readonly nominatedNode: string | undefined;
+  readonly createdAt: number;
+  readonly startedAt: number | undefined;
+  /** When its grace period ends, if it is terminating. */
+  readonly deletionAt: number | undefined;
+  readonly phase: "Pending" | "Running" | "Finished";
+  readonly ready: boolean;
+  /** Whether the scheduler has tried it and failed. */
+  readonly unschedulable: boolean;
+}
+
+export const isMirror = ({ conduct }: Pod): boolean => MIRROR in conduct.annotations || conduct.owner?.kind === "Node";
+
+export const isDaemon = ({ conduct }: Pod): boolean =>
+  conduct.owner?.kind === "DaemonSet" || conduct.annotations[DAEMON_POD] === "true";
+
+/** Whether the pod would have to run elsewhere if its node went. */
+export const isWorkload = (pod: Pod): boolean =>
+  pod.phase !== "Finished" && pod.deletionAt === undefined && !isDaemon(pod) && !isMirror(pod);
+
+export const refOf = ({ namespace, name, uid }: PodRef): PodRef => ({ namespace, name, uid });
+
+export const ownerOf = ({ conduct: { owner } }: Pod): string | undefined => owner && `${owner.kind}/${owner.name}`;
+
+export const infoOf = (pod: Pod): PodInfo => ({
+  ...pod.shape.traits,
+  ...refOf(pod),
+  labels: pod.labelSet.labels,
+  owner: pod.conduct.owner,
+  createdAt: pod.createdAt,
+});

@@ -1,0 +1,135 @@
+import { LRUCache } from "lru-cache";
+import { z } from "zod";
+import { digest, filterRecord } from "../collections.ts";
+import type { Extensions, Reads } from "../extensions.ts";
+import { isReadOnNodes, POD_ANNOTATIONS } from "./annotations.ts";
+import { annotations, identity, optional, pickAnnotations, read, textMap, time, valueAt } from "./fields.ts";
+import type { LabelSet } from "./labels.ts";
+import { isTrue, type Node, readNode } from "./node.ts";
+import type { Conduct, Pod } from "./pod.ts";
+import { type PodObject, podObject, podSpec } from "./pod-schema.ts";
+import { Columns, PODS } from "./resources.ts";
+import { constraintsOf, type Shape } from "./shape.ts";
+
+const daemonSetObject = z.object({
+  metadata: z.object({ ...identity, deletionTimestamp: time.nullish() }),
+  spec: z.object({ template: z.object({ metadata: optional({ labels: textMap, annotations }), spec: podSpec }) }),
+});
+
+/** Shares equal values. Sharing saves memory and work, and nothing depends on it, so old entries may be dropped. */
+class Interner<T extends object> {
+  private readonly values = new LRUCache<string, T>({
+    maxSize: 16_000_000,
+    sizeCalculation: (_, key) => key.length + 200,
+  });
+
+  share(key: string, make: () => T): T {
+    let value = this.values.get(key);
+    if (!value) {
+      value = make();
+      this.values.set(key, value);
+    }
+    return value;
+  }
+}
+
+/** Turns pods, DaemonSets and nodes into slim forms, keeping what the extensions declare that they read. */
+export class Reader {
+  readonly columns = new Columns();
+  private readonly shapes = new Interner<Shape>();
+  private readonly labelSets = new Interner<LabelSet>();
+  private readonly conducts = new Interner<Conduct>();
+  private readonly reads: Record<keyof Reads, string[]>;
+
+  constructor({ predicates = [], evictionRules = [], pendingPodFilters = [] }: Extensions) {
+    const all = [...predicates, ...evictionRules, ...pendingPodFilters];
+    const declared = (part: keyof Reads) => [...new Set(all.flatMap(({ reads }) => reads?.[part] ?? []))].sort();
+    this.reads = {
+      podLabels: declared("podLabels"),
+      podAnnotations: declared("podAnnotations"),
+      podFields: declared("podFields"),
+      nodeAnnotations: declared("nodeAnnotations"),
+    };
+  }
+
+  node(object: unknown): Node {
+    return readNode(object, this.columns, (key) => isReadOnNodes(key) || this.reads.nodeAnnotations.includes(key));
+  }
+
+  pod(object: unknown): Pod {
+    return this.slim(read(podObject, object, "Pod"), object);
+  }
+
+  /** The pod that a DaemonSet puts on each node, under the DaemonSet's name. */
+  daemonSet(object: unknown): Pod {
+    const { metadata, spec } = read(daemonSetObject, object, "DaemonSet");
+    const ownerReferences = [{ kind: "DaemonSet", name: metadata.name, controller: true }];
+    const pod = { metadata: { ...metadata, ...spec.template.metadata, ownerReferences }, spec: spec.template.spec };
+    return this.slim(pod, valueAt(object, "spec", "template"));
+  }
+
+  private slim(pod: PodObject, raw: unknown): Pod {
+    const { metadata, spec, status } = pod;
+    const namespace = metadata.namespace || "default";
+    const labels = metadata.labels ?? {};
+    const labelKey = `${namespace}${JSON.stringify(labels)}`;
+    const labelSet = this.labelSets.share(labelKey, () => ({ key: labelKey, namespace, labels }));
+    const condition = (type: string) => status?.conditions?.find((c) => c.type === type);
+    const phase = status?.phase;
+    // Joined, not concatenated, so that the string is flat before it is hashed.
+    const key = [namespace, metadata.name].join("/");
+    return {
+      key,
+      namespace: labelSet.namespace,
+      name: metadata.name,
+      uid: metadata.uid ?? key,
+      shape: this.shape(pod, namespace, raw),
+      labelSet,
+      conduct: this.conduct(pod),
+      nodeName: spec.nodeName || undefined,
+      nominatedNode: status?.nominatedNodeName || undefined,
+      createdAt: metadata.creationTimestamp ?? 0,
+      startedAt: status?.startTime ?? undefined,
+      deletionAt: metadata.deletionTimestamp ?? undefined,
+      phase: phase === "Succeeded" || phase === "Failed" ? "Finished" : phase === "Pending" ? "Pending" : "Running",
+      ready: isTrue(condition("Ready")?.status),
+      // A manifest has no status, and no scheduler will ever mark it.
+      unschedulable: !spec.nodeName && (!phase || condition("PodScheduled")?.reason === "Unschedulable"),
+    };
+  }
+
+  private shape(pod: PodObject, namespace: string, raw: unknown): Shape {
+    const { podLabels, podAnnotations, podFields } = this.reads;
+    const constraints = constraintsOf(pod, namespace);
+    const declared = JSON.stringify([
+      podLabels.length ? filterRecord(pod.metadata.labels, (key) => podLabels.includes(key)) : {},
+      pickAnnotations(pod.metadata.annotations, (key) => podAnnotations.includes(key)),
+      Object.fromEntries(podFields.map((path) => [path, valueAt(raw, ...path.split("."))])),
+    ]);
+    const key = JSON.stringify(Object.values(constraints)) + declared;
+    return this.shapes.share(key, () => {
+      const { requests, priority } = constraints;
+      const need = this.columns.vector(requests);
+      need[PODS] = 1;
+      const [labels, annotations, fields] = JSON.parse(declared);
+      return Object.assign(constraints, {
+        id: digest(key),
+        need,
+        traits: { requests, priority, labels, annotations, fields },
+      });
+    });
+  }
+
+  private conduct({ metadata, spec }: PodObject): Conduct {
+    const owner = metadata.ownerReferences?.find(({ controller }) => controller);
+    const conduct: Conduct = {
+      owner: owner && { kind: owner.kind, name: owner.name },
+      annotations: pickAnnotations(metadata.annotations, (key) => POD_ANNOTATIONS.includes(key)),
+      localVolumes: (spec.volumes ?? [])
+        .filter(({ hostPath, emptyDir }) => hostPath || (emptyDir && emptyDir.medium !== "Memory"))
+        .map(({ name }) => name),
+      graceSeconds: spec.terminationGracePeriodSeconds ?? 30,
+    };
+    return this.conducts.share(JSON.stringify(conduct), () => conduct);
+  }
+}

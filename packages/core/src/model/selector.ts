@@ -1,0 +1,88 @@
+import { z } from "zod";
+import { list, name, text, textMap } from "./fields.ts";
+import { type Labels, labelOf } from "./labels.ts";
+
+export interface Requirement {
+  readonly key: string;
+  readonly operator: "In" | "NotIn" | "Exists" | "DoesNotExist" | "Gt" | "Lt";
+  readonly values: readonly string[];
+}
+
+/** All must hold, so an empty selector matches everything. Kubernetes's absent selector is `undefined`. */
+export type Selector = readonly Requirement[];
+
+/** One alternative of a node affinity. */
+export interface NodeTerm {
+  readonly matchExpressions: Selector;
+  readonly matchFields: Selector;
+}
+
+const requirements = list(
+  z.object({ key: name, operator: z.enum(["In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"]), values: list(text) }),
+).transform(
+  (all): Selector => (all ?? []).map(({ key, operator, values }) => ({ key, operator, values: values ?? [] })),
+);
+
+export const requireAll = (labels: Labels | null | undefined): Requirement[] =>
+  Object.keys(labels ?? {})
+    .sort()
+    .map((key) => ({ key, operator: "In", values: [labels?.[key] ?? ""] }));
+
+export const labelSelector = z
+  .object({ matchLabels: textMap, matchExpressions: requirements })
+  .transform(({ matchLabels, matchExpressions }): Selector => [...requireAll(matchLabels), ...matchExpressions])
+  .nullish();
+
+export const nodeSelector = z
+  .object({ nodeSelectorTerms: list(z.object({ matchExpressions: requirements, matchFields: requirements })) })
+  .transform(({ nodeSelectorTerms }): readonly NodeTerm[] => nodeSelectorTerms ?? [])
+  .nullish();
+
+export const selectorObject = (selector: Selector | undefined) => selector && { matchExpressions: selector };
+
+const wholeNumber = (value: string | undefined) => (value && /^[+-]?\d+$/.test(value) ? BigInt(value) : undefined);
+
+export function holds({ operator, values }: Requirement, value: string | undefined): boolean {
+  switch (operator) {
+    case "In":
+      return value !== undefined && values.includes(value);
+    case "NotIn":
+      return value === undefined || !values.includes(value);
+    case "Exists":
+      return value !== undefined;
+    case "DoesNotExist":
+      return value === undefined;
+    default: {
+      const [found, bound] = [wholeNumber(value), wholeNumber(values[0])];
+      if (found === undefined || bound === undefined) return false;
+      return operator === "Gt" ? found > bound : found < bound;
+    }
+  }
+}
+
+export function firstUnmet(selector: Selector, labels: Labels): Requirement | undefined {
+  for (const requirement of selector) if (!holds(requirement, labelOf(labels, requirement.key))) return requirement;
+  return undefined;
+}
+
+export const matches = (selector: Selector | undefined, labels: Labels): boolean =>
+  selector !== undefined && firstUnmet(selector, labels) === undefined;
+
+/** Whether any term holds. An empty term holds nowhere. Without a `nodeName`, as for volumes, fields are skipped. */
+export function matchesAnyTerm(terms: readonly NodeTerm[], labels: Labels, nodeName?: string): boolean {
+  return terms.some(
+    ({ matchExpressions, matchFields }) =>
+      matchExpressions.length + matchFields.length > 0 &&
+      matches(matchExpressions, labels) &&
+      (nodeName === undefined || matches(matchFields, { "metadata.name": nodeName })),
+  );
+}
+
+export function describeRequirement({ key, operator, values }: Requirement): string {
+  if (operator === "In" && values.length === 1) return `${key}=${values[0]}`;
+  if (operator === "Exists" || operator === "DoesNotExist") return operator === "Exists" ? key : `!${key}`;
+  return `${key} ${operator.toLowerCase()} (${values.join(", ")})`;
+}
+
+export const describeSelector = (selector: Selector | undefined): string =>
+  selector ? selector.map(describeRequirement).join(", ") || "any labels" : "no selector";

@@ -1,0 +1,166 @@
+import type { z } from "zod";
+import type { PodTraits, Resources } from "../extensions.ts";
+import { type Labels, labelOf } from "./labels.ts";
+import type { diskFields, PodObject, PodSpec } from "./pod-schema.ts";
+import { isSidecar, requestsOf } from "./requests.ts";
+import type { Vector } from "./resources.ts";
+import { type NodeTerm, type Requirement, requireAll, type Selector } from "./selector.ts";
+import type { Toleration } from "./taints.ts";
+
+/** Picks pods: those in one of the namespaces, or in one that matches, whose labels match. */
+export interface PodQuery {
+  readonly selector: Selector | undefined;
+  readonly namespaces: readonly string[];
+  readonly namespaceSelector?: Selector;
+}
+
+export interface PodTerm extends PodQuery {
+  readonly topologyKey: string;
+}
+
+export interface Spread extends PodTerm {
+  readonly maxSkew: number;
+  readonly minDomains: number;
+  readonly honorAffinity: boolean;
+  readonly honorTaints: boolean;
+}
+
+export interface HostPort {
+  readonly hostPort: number;
+  readonly protocol: string;
+  readonly hostIP: string;
+}
+
+export type Disk = z.infer<z.ZodObject<typeof diskFields>>;
+
+/** All that decides where a pod may run, but for its own labels. */
+export interface Constraints {
+  readonly requests: Resources;
+  readonly priority: number;
+  readonly mayPreempt: boolean;
+  readonly schedulerName: string;
+  readonly nodeSelector: Selector;
+  readonly nodeAffinity: readonly NodeTerm[] | undefined;
+  readonly tolerations: readonly Toleration[];
+  readonly ports: readonly HostPort[];
+  readonly affinity: readonly PodTerm[];
+  readonly antiAffinity: readonly PodTerm[];
+  readonly spreads: readonly Spread[];
+  /** As `namespace/name`. */
+  readonly claims: readonly string[];
+  /** Those of `claims` that are made for this pod and deleted with it. */
+  readonly ephemeralClaims: readonly string[];
+  readonly disks: readonly Disk[];
+  readonly gated: boolean;
+  readonly usesResourceClaims: boolean;
+}
+
+/** Shared by all pods that schedule alike, whoever owns them. */
+export interface Shape extends Constraints {
+  /** The same in every process. Stored orders name shapes by it. */
+  readonly id: string;
+  /** The requests by column, with one pod. */
+  readonly need: Readonly<Vector>;
+  readonly traits: PodTraits;
+}
+
+const NONE: readonly never[] = [];
+const orNone = <T>(items: readonly T[] | null | undefined): readonly T[] => (items?.length ? items : NONE);
+
+function byOwnLabels(keys: string[] | null | undefined, operator: "In" | "NotIn", labels: Labels): Requirement[] {
+  return (keys ?? []).flatMap((key) => {
+    const value = labelOf(labels, key);
+    return value === undefined ? [] : [{ key, operator, values: [value] }];
+  });
+}
+
+function termsOf(terms: NonNullable<PodSpec["affinity"]>["podAffinity"], namespace: string, labels: Labels) {
+  return terms?.requiredDuringSchedulingIgnoredDuringExecution?.map((term): PodTerm => {
+    const stated = term.labelSelector ?? undefined;
+    // The API server merges these keys when it creates the pod; a template has not been through that.
+    const merged = [
+      ...byOwnLabels(term.matchLabelKeys, "In", labels),
+      ...byOwnLabels(term.mismatchLabelKeys, "NotIn", labels),
+    ].filter(({ key, operator }) => !stated?.some((r) => r.key === key && r.operator === operator));
+    return {
+      selector: stated && [...stated, ...merged],
+      namespaces: term.namespaces?.length ? term.namespaces : term.namespaceSelector ? NONE : [namespace],
+      namespaceSelector: term.namespaceSelector ?? undefined,
+      topologyKey: term.topologyKey,
+    };
+  });
+}
+
+function spreadsOf(spec: PodSpec, namespace: string, labels: Labels) {
+  return spec.topologySpreadConstraints
+    ?.filter(({ whenUnsatisfiable }) => whenUnsatisfiable === "DoNotSchedule")
+    .map(
+      (spread): Spread => ({
+        selector: spread.labelSelector?.concat(byOwnLabels(spread.matchLabelKeys, "In", labels)),
+        namespaces: [namespace],
+        topologyKey: spread.topologyKey,
+        maxSkew: spread.maxSkew,
+        minDomains: spread.minDomains ?? 1,
+        honorAffinity: spread.nodeAffinityPolicy !== "Ignore",
+        honorTaints: spread.nodeTaintsPolicy === "Honor",
+      }),
+    );
+}
+
+function portsOf(spec: PodSpec): HostPort[] {
+  const found: HostPort[] = [];
+  for (const { ports } of [...spec.containers, ...(spec.initContainers ?? []).filter(isSidecar)]) {
+    for (const port of ports ?? []) {
+      const hostPort = port.hostPort || (spec.hostNetwork ? port.containerPort : 0);
+      if (hostPort) found.push({ hostPort, protocol: port.protocol || "TCP", hostIP: port.hostIP || "0.0.0.0" });
+    }
+  }
+  return found;
+}
+
+export function diskOf({
+  awsElasticBlockStore,
+  gcePersistentDisk,
+  azureDisk,
+  cinder,
+  iscsi,
+  rbd,
+}: Disk): Disk | undefined {
+  if (!(awsElasticBlockStore || gcePersistentDisk || azureDisk || cinder || iscsi || rbd)) return undefined;
+  return { awsElasticBlockStore, gcePersistentDisk, azureDisk, cinder, iscsi, rbd };
+}
+
+export function constraintsOf({ metadata, spec, status }: PodObject, namespace: string): Constraints {
+  const labels = metadata.labels ?? {};
+  const claims: string[] = [];
+  const ephemeralClaims: string[] = [];
+  const disks: Disk[] = [];
+  for (const volume of spec.volumes ?? []) {
+    if (volume.persistentVolumeClaim) claims.push(`${namespace}/${volume.persistentVolumeClaim.claimName}`);
+    if (volume.ephemeral) ephemeralClaims.push(`${namespace}/${metadata.name}-${volume.name}`);
+    const disk = diskOf(volume);
+    if (disk) disks.push(disk);
+  }
+  return {
+    requests: requestsOf(spec, status),
+    priority: spec.priority ?? 0,
+    mayPreempt: spec.preemptionPolicy !== "Never",
+    schedulerName: spec.schedulerName || "default-scheduler",
+    nodeSelector: spec.nodeSelector ? requireAll(spec.nodeSelector) : NONE,
+    nodeAffinity: spec.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution ?? undefined,
+    tolerations: orNone(spec.tolerations),
+    ports: orNone(portsOf(spec)),
+    affinity: orNone(termsOf(spec.affinity?.podAffinity, namespace, labels)),
+    antiAffinity: orNone(termsOf(spec.affinity?.podAntiAffinity, namespace, labels)),
+    spreads: orNone(spreadsOf(spec, namespace, labels)),
+    claims: orNone([...new Set([...claims, ...ephemeralClaims])]),
+    ephemeralClaims: orNone(ephemeralClaims),
+    disks: orNone(disks),
+    gated: Boolean(spec.schedulingGates?.length),
+    usesResourceClaims: Boolean(spec.resourceClaims?.length),
+  };
+}
+
+/** Whether such a pod takes more from its node than resources: ports or attached volumes. */
+export const attaches = ({ ports, claims, disks }: Constraints): boolean =>
+  ports.length + claims.length + disks.length > 0;

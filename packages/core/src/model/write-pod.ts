@@ -1,0 +1,121 @@
+import { isoTime } from "./fields.ts";
+import type { Pod } from "./pod.ts";
+import { quantitiesOf } from "./resources.ts";
+import { selectorObject } from "./selector.ts";
+import type { PodTerm } from "./shape.ts";
+
+const REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution";
+
+const termsObject = (terms: readonly PodTerm[]) =>
+  terms.length === 0
+    ? undefined
+    : {
+        [REQUIRED]: terms.map(({ selector, namespaces, namespaceSelector, topologyKey }) => ({
+          labelSelector: selectorObject(selector),
+          namespaces,
+          namespaceSelector: selectorObject(namespaceSelector),
+          topologyKey,
+        })),
+      };
+
+function volumesOf({ shape, conduct, key, namespace }: Pod): object[] {
+  return [
+    ...conduct.localVolumes.map((name) => ({ name, emptyDir: {} })),
+    ...shape.disks.map((disk, i) => ({ name: `disk-${i}`, ...disk })),
+    ...shape.claims.map((claim, i) =>
+      shape.ephemeralClaims.includes(claim)
+        ? { name: claim.slice(key.length + 1), ephemeral: {} }
+        : { name: `claim-${i}`, persistentVolumeClaim: { claimName: claim.slice(namespace.length + 1) } },
+    ),
+  ];
+}
+
+function specOf(pod: Pod): object {
+  const { shape } = pod;
+  return {
+    nodeName: pod.nodeName,
+    schedulerName: shape.schedulerName,
+    priority: shape.priority,
+    preemptionPolicy: shape.mayPreempt ? undefined : "Never",
+    terminationGracePeriodSeconds: pod.conduct.graceSeconds,
+    containers: [{ name: "all", resources: { requests: quantitiesOf(shape.requests) }, ports: shape.ports }],
+    nodeSelector: Object.fromEntries(shape.nodeSelector.map(({ key, values }) => [key, values[0]])),
+    tolerations: shape.tolerations,
+    affinity: {
+      nodeAffinity: shape.nodeAffinity && { [REQUIRED]: { nodeSelectorTerms: shape.nodeAffinity } },
+      podAffinity: termsObject(shape.affinity),
+      podAntiAffinity: termsObject(shape.antiAffinity),
+    },
+    topologySpreadConstraints: shape.spreads.map((spread) => ({
+      labelSelector: selectorObject(spread.selector),
+      topologyKey: spread.topologyKey,
+      maxSkew: spread.maxSkew,
+      minDomains: spread.minDomains,
+      whenUnsatisfiable: "DoNotSchedule",
+      nodeAffinityPolicy: spread.honorAffinity ? "Honor" : "Ignore",
+      nodeTaintsPolicy: spread.honorTaints ? "Honor" : "Ignore",
+    })),
+    volumes: volumesOf(pod),
+    schedulingGates: shape.gated ? [{ name: "gate" }] : undefined,
+    resourceClaims: shape.usesResourceClaims ? [{ name: "claim" }] : undefined,
+  };
+}
+
+/** Puts back the fields that extensions declared. */
+function withFields(object: object, fields: Readonly<Record<string, unknown>>): object {
+  const paths = Object.keys(fields);
+  const copy = paths.length ? structuredClone(object) : object;
+  for (const path of paths) {
+    const parts = path.split(".");
+    const last = parts.pop() ?? "";
+    let holder = copy;
+    for (const part of parts) {
+      if (!Object.hasOwn(holder, part) || !Reflect.get(holder, part)) Reflect.set(holder, part, {});
+      holder = Reflect.get(holder, part);
+    }
+    Reflect.set(holder, last, fields[path]);
+  }
+  return copy;
+}
+
+const templateOf = ({ labelSet, conduct, shape }: Pod) => ({
+  labels: labelSet.labels,
+  annotations: { ...shape.traits.annotations, ...conduct.annotations },
+});
+
+/** A Pod object that reads back as `pod`. */
+export function writePod(pod: Pod): object {
+  const { name, namespace, uid, conduct } = pod;
+  const object = {
+    apiVersion: "v1",
+    kind: "Pod",
+    metadata: {
+      name,
+      namespace,
+      uid,
+      ...templateOf(pod),
+      creationTimestamp: isoTime(pod.createdAt),
+      deletionTimestamp: isoTime(pod.deletionAt),
+      ownerReferences: conduct.owner && [{ ...conduct.owner, controller: true }],
+    },
+    spec: specOf(pod),
+    status: {
+      phase: pod.phase === "Finished" ? "Succeeded" : pod.phase,
+      startTime: isoTime(pod.startedAt),
+      nominatedNodeName: pod.nominatedNode,
+      conditions: [
+        ...(pod.ready ? [{ type: "Ready", status: "True" }] : []),
+        ...(pod.unschedulable ? [{ type: "PodScheduled", status: "False", reason: "Unschedulable" }] : []),
+      ],
+    },
+  };
+  return withFields(object, pod.shape.traits.fields);
+}
+
+/** A DaemonSet object that reads back as `pod`. */
+export const writeDaemonSet = (pod: Pod): object => ({
+  apiVersion: "apps/v1",
+  kind: "DaemonSet",
+  metadata: { name: pod.name, namespace: pod.namespace, uid: pod.uid, deletionTimestamp: isoTime(pod.deletionAt) },
+  spec: { template: withFields({ metadata: templateOf(pod), spec: specOf(pod) }, pod.shape.traits.fields) },
+});

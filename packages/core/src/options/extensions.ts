@@ -1,0 +1,23 @@
+import { z } from "zod";
+import type { Extensions } from "../extensions.ts";
+import { check } from "../model/fields.ts";
+
+export const method = z.custom<unknown>((value) => typeof value === "function", "expected a function");
+
+const keys = z.array(z.string().min(1)).optional();
+const reads = z.strictObject({ podLabels: keys, podAnnotations: keys, podFields: keys, nodeAnnotations: keys });
+const named = (call: string) =>
+  z.array(z.object({ name: z.string().min(1), reads: reads.optional(), [call]: method })).optional();
+
+const schema = z.strictObject({
+  predicates: named("refuse"),
+  evictionRules: named("hold"),
+  pendingPodFilters: named("ignore"),
+  expander: method.optional(),
+  price: method.optional(),
+  beforeDrain: method.optional(),
+});
+
+export function checkExtensions(extensions: Extensions): void {
+  check(schema, extensions, () => "extensions", "invalid-option");
+}

@@ -1,0 +1,67 @@
+import type { Slot } from "../cluster/slot.ts";
+import type { Repeller } from "../cluster/topology.ts";
+import { compareText } from "../collections.ts";
+import { labelOf } from "../model/labels.ts";
+import { describeSelector } from "../model/selector.ts";
+import type { PodTerm } from "../model/shape.ts";
+import type { Check, Prepare } from "./check.ts";
+
+function occupied(counts: ReadonlyMap<string, number>, { topologyKey }: PodTerm, { node }: Slot): boolean {
+  const value = labelOf(node.labels, topologyKey);
+  return value !== undefined && counts.has(value);
+}
+
+/** A pod counts only if it matches all the terms. The first pod of a set that is tied to itself may go anywhere. */
+export const podAffinity: Prepare = ({ shape: { affinity }, labelSet }, { topology }) => {
+  if (affinity.length === 0) return [];
+  const tally = topology.tally(affinity, true);
+  const matchesItself = affinity.every((term) => topology.picks(term, labelSet));
+  const isFirst = () => matchesItself && affinity.every(({ topologyKey }) => tally.by(topologyKey).size === 0);
+  return affinity.map((term): Check => {
+    const counts = tally.by(term.topologyKey);
+    return {
+      mayClear: true,
+      passes: (slot) =>
+        occupied(counts, term, slot) || (labelOf(slot.node.labels, term.topologyKey) !== undefined && isFirst()),
+      explain() {
+        const wanted = describeSelector(term.selector);
+        const message = `the pod must share its ${term.topologyKey} with a pod that has ${wanted}, and none is there`;
+        return { code: "pod-affinity", subject: term.topologyKey, wanted, found: "no such pod", message };
+      },
+    };
+  });
+};
+
+export const podAntiAffinity: Prepare = ({ shape }, { topology }) => {
+  // Makes the terms known before any such pod is placed, so that the pods which they repel can be told apart.
+  topology.repellersOf(shape);
+  return shape.antiAffinity.map((term): Check => {
+    const counts = topology.tally([term], true).by(term.topologyKey);
+    return {
+      passes: (slot) => !occupied(counts, term, slot),
+      explain() {
+        const found = describeSelector(term.selector);
+        const message = `the pod must not share its ${term.topologyKey} with a pod that has ${found}, and one is there`;
+        return { code: "pod-anti-affinity", subject: term.topologyKey, wanted: "no such pod", found, message };
+      },
+    };
+  });
+};
+
+export const existingAntiAffinity: Prepare = ({ labelSet }, { topology }) => {
+  const { repelledBy } = topology.profile(labelSet);
+  const repels = ({ term, holders }: Repeller, slot: Slot) => occupied(holders.by(term.topologyKey), term, slot);
+  return [
+    {
+      passes: (slot) => repelledBy.length === 0 || !repelledBy.some((repeller) => repels(repeller, slot)),
+      explain(slot) {
+        const [[subject, found] = ["", ""]] = repelledBy
+          .filter((repeller) => repels(repeller, slot))
+          .map(({ term }) => [term.topologyKey, describeSelector(term.selector)])
+          .sort((a, b) => compareText(a.join(), b.join()));
+        const message = `a pod in the same ${subject} keeps away pods that have ${found}`;
+        return { code: "existing-anti-affinity", subject, found, message };
+      },
+    },
+  ];
+};

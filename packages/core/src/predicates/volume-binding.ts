@@ -1,0 +1,36 @@
+import { classOf, reaches } from "../cluster/storage.ts";
+import { type Check, type Prepare, unmetTerms } from "./check.ts";
+
+export const volumeBinding: Prepare = (pod, { storage, state: { plain } }) => {
+  const checks: Check[] = [];
+  let waits = false;
+  for (const subject of pod.shape.claims) {
+    const state = storage.claim(subject);
+    if (state.is === "waiting") waits = true;
+    else if (state.is === "unusable") {
+      const message = `the claim ${subject} ${state.why}`;
+      checks.push({
+        nodeOnly: true,
+        passes: () => false,
+        explain: () => ({ code: "claim-unusable", subject, message }),
+      });
+    } else if (state.volume.spec.nodeAffinity?.required) {
+      const terms = state.volume.spec.nodeAffinity.required;
+      checks.push({
+        nodeOnly: true,
+        passes: ({ node }) => reaches(state.volume, node),
+        explain: (slot) => unmetTerms("volume-node-affinity", `the volume of ${subject}`, terms, slot),
+      });
+    }
+  }
+  if (!waits) return checks;
+  return checks.concat({
+    passes: (slot) => typeof storage.match(pod, slot) !== "string",
+    explain(slot) {
+      const subject = String(storage.match(pod, slot));
+      const claim = plain.PersistentVolumeClaim.get(subject);
+      const message = `the claim ${subject} can get no volume of class ${claim && classOf(claim)} on this node`;
+      return { code: "volume-unavailable", subject, message };
+    },
+  });
+};

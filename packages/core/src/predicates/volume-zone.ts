@@ -1,0 +1,34 @@
+import type { Slot } from "../cluster/slot.ts";
+import { BETA_REGION, BETA_ZONE, REGION, ZONE } from "../model/labels.ts";
+import type { Check, Prepare } from "./check.ts";
+
+/** A volume's label, and the node label that stands in if the node lacks that one. */
+const KEYS = [
+  [ZONE, ZONE],
+  [REGION, REGION],
+  [BETA_ZONE, ZONE],
+  [BETA_REGION, REGION],
+] as const;
+
+/** A node without any zone or region label takes every volume. */
+export const volumeZone: Prepare = ({ shape }, { storage }) =>
+  shape.claims.flatMap((claim) => {
+    const state = storage.claim(claim);
+    return KEYS.flatMap(([key, fallback]): Check[] => {
+      const label = state.is === "bound" ? state.volume.metadata.labels?.[key] : undefined;
+      const values = label?.split("__").map((value) => value.trim());
+      if (!values || values.includes("")) return [];
+      const valueOn = ({ node }: Slot) => node.labels[key] ?? node.labels[fallback];
+      return [
+        {
+          nodeOnly: true,
+          passes: (slot) => values.includes(valueOn(slot) ?? "") || KEYS.every(([any]) => !(any in slot.node.labels)),
+          explain(slot) {
+            const [wanted, found] = [values.join(" or "), valueOn(slot) ?? "none"];
+            const message = `the volume of ${claim} is in ${wanted}; the node is in ${found}`;
+            return { code: "volume-zone", subject: key, wanted, found, message };
+          },
+        },
+      ];
+    });
+  });
