@@ -2,7 +2,7 @@ import type { Slot } from "../cluster/slot.ts";
 import type { Repeller } from "../cluster/topology.ts";
 import { compareText } from "../collections.ts";
 import { labelOf } from "../model/labels.ts";
-import { describeSelector } from "../model/selector.ts";
+import { describeSelector, matches } from "../model/selector.ts";
 import type { PodTerm } from "../model/shape.ts";
 import type { Check, Prepare } from "./check.ts";
 
@@ -11,9 +11,17 @@ function occupied(counts: ReadonlyMap<string, number>, { topologyKey }: PodTerm,
   return value !== undefined && counts.has(value);
 }
 
+/**
+ * The scheduler also tries the incoming pod's namespace selector on no labels at all, so one that only excludes
+ * (`NotIn`, `DoesNotExist`) takes in every namespace. The terms of pods that already run get no such treatment.
+ */
+const asIncoming = (term: PodTerm): PodTerm =>
+  term.namespaceSelector?.length && matches(term.namespaceSelector, {}) ? { ...term, namespaceSelector: [] } : term;
+
 /** A pod counts only if it matches all the terms. The first pod of a set that is tied to itself may go anywhere. */
-export const podAffinity: Prepare = ({ shape: { affinity }, labelSet }, { topology }) => {
-  if (affinity.length === 0) return [];
+export const podAffinity: Prepare = ({ shape, labelSet }, { topology }) => {
+  if (shape.affinity.length === 0) return [];
+  const affinity = shape.affinity.map(asIncoming);
   const tally = topology.tally(affinity, true);
   const matchesItself = affinity.every((term) => topology.picks(term, labelSet));
   const isFirst = () => matchesItself && affinity.every(({ topologyKey }) => tally.by(topologyKey).size === 0);
@@ -36,7 +44,7 @@ export const podAntiAffinity: Prepare = ({ shape }, { topology }) => {
   // Makes the terms known before any such pod is placed, so that the pods which they repel can be told apart.
   topology.repellersOf(shape);
   return shape.antiAffinity.map((term): Check => {
-    const counts = topology.tally([term], true).by(term.topologyKey);
+    const counts = topology.tally([asIncoming(term)], true).by(term.topologyKey);
     return {
       passes: (slot) => !occupied(counts, term, slot),
       explain() {

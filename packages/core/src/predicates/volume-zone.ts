@@ -10,9 +10,10 @@ const KEYS = [
   [BETA_REGION, REGION],
 ] as const;
 
-/** A node without any zone or region label takes every volume. */
+/** A node without any zone or region label takes every volume. The scheduler skips ephemeral volumes here. */
 export const volumeZone: Prepare = ({ shape }, { storage }) =>
   shape.claims.flatMap((claim) => {
+    if (shape.ephemeralClaims.includes(claim)) return [];
     const state = storage.claim(claim);
     return KEYS.flatMap(([key, fallback]): Check[] => {
       const label = state.is === "bound" ? state.volume.metadata.labels?.[key] : undefined;
