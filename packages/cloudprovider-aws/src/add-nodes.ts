@@ -2,7 +2,7 @@ import type { NodeOrder, OrderResult } from "@bellows/core";
 import type { LRUCache } from "lru-cache";
 import type { Call } from "./context.ts";
 import { notManaged, readGroup } from "./discovery.ts";
-import { type Group, whyNotGrow } from "./group.ts";
+import { type Group, inDoubt, whyNotGrow } from "./group.ts";
 import { explain, isDenied, isLasting } from "./requests.ts";
 import { readBack, setDesired } from "./resize.ts";
 import { launchTemplatesOf } from "./template/blueprint.ts";
@@ -32,12 +32,15 @@ export async function addNodes(call: Call, sent: SentOrders, order: NodeOrder): 
   const from = earlier?.from ?? order.expectedSize ?? group.desired;
   // The order alone decides how it is carried out, so that a repeat never takes the other way.
   const inZone = Boolean(zone) && group.zones.length > 1;
-  const arrived = earlier !== undefined && group.desired > from && group.desired <= from + count;
+  const arrived =
+    earlier !== undefined && group.desired > from && (group.perhapsDesired ?? group.desired) <= from + count;
 
   let result: OrderResult | undefined;
   if (arrived && !inZone && group.desired === from + count) result = { outcome: "accepted" };
   else if (!(arrived && inZone)) {
-    const refusal = moved ? conflict(`The launch template of ${name} has changed`) : check(call, group, order, from);
+    const refusal = moved
+      ? conflict(`The launch template of ${name} has changed`)
+      : check(call, group, order, from, inZone && !earlier);
     if (refusal) return refusal;
   }
   sent.set(key, { from });
@@ -47,16 +50,21 @@ export async function addNodes(call: Call, sent: SentOrders, order: NodeOrder): 
   return result;
 }
 
-function check(call: Call, group: Group, { count, zone }: NodeOrder, from: number): OrderResult | undefined {
+function check(
+  call: Call,
+  group: Group,
+  { count, zone }: NodeOrder,
+  from: number,
+  newLaunch: boolean,
+): OrderResult | undefined {
   const { name, desired, maxSize, perhapsDesired = 0 } = group;
   const blocked = whyNotGrow(group);
   if (blocked) return impossible(`${name} cannot grow: ${blocked}`);
   if (desired !== from) return conflict(`The desired capacity of ${name} is ${desired}, not ${from}`);
   if (from + count > maxSize) return conflict(`${from + count} nodes are more than the maximum of ${name}, ${maxSize}`);
   if (zone && !group.zones.includes(zone)) return impossible(`${name} does not launch in ${zone}`);
-  if (from + count < perhapsDesired) {
-    return conflict(`The desired capacity of ${name} may already be ${perhapsDesired}, which this order would lower`);
-  }
+  // Writing a size must not lower the true one. A launch adds to the true one, which must therefore be known.
+  if (perhapsDesired > (newLaunch ? from : from + count)) return conflict(inDoubt(group));
   const why = zone ? call.zonal.whyNot(group) : undefined;
   return why ? cannotPlace(name, why) : undefined;
 }

@@ -1,7 +1,7 @@
 import type { Cancellation, CancelResult } from "@bellows/core";
 import type { Call } from "./context.ts";
 import { notManaged, readGroup } from "./discovery.ts";
-import { type Group, sizeOf } from "./group.ts";
+import { type Group, inDoubt, sizeOf } from "./group.ts";
 import { currentShrinkBlock } from "./instance-refresh.ts";
 import { keepLateLaunches, protect } from "./protection.ts";
 import { explain, wasRejected } from "./requests.ts";
@@ -60,8 +60,7 @@ function lowestSize(group: Group | undefined, { group: name, count, expectedSize
   if (!group) return notManaged(name);
   if (!Number.isInteger(count) || count < 0) return `${count} is not a number of nodes to cancel`;
   if (group.desired !== expectedSize) return `The desired capacity of ${name} is ${group.desired}, not ${expectedSize}`;
-  if (group.perhapsDesired !== undefined)
-    return `The desired capacity of ${name} may be ${group.perhapsDesired} by now`;
+  if (group.perhapsDesired !== undefined) return inDoubt(group);
   const size = Math.min(expectedSize, Math.max(expectedSize - count, sizeOf(group), group.minSize));
   // One that waits on a lifecycle hook can already be a node with pods.
   const exposed = group.members.find(({ state, lifecycle }) => state !== "running" && !OUT_OF_REACH.test(lifecycle));

@@ -25,7 +25,7 @@ export interface Group {
   minSize: number;
   maxSize: number;
   desired: number;
-  /** If `desired` may be out of date: the size that the provider last wrote, or tried to. */
+  /** The most that the desired capacity can be, going by the provider's recent writes, if that is above `desired`. */
   perhapsDesired?: number;
   members: Member[];
 }
@@ -102,3 +102,6 @@ export function spotShare({ listed }: Group): "all" | "some" | "none" {
   if (percent === 100) return "none";
   return percent === 0 && base === 0 ? "all" : "some";
 }
+
+export const inDoubt = ({ name, desired, perhapsDesired }: Group) =>
+  `AWS shows a desired capacity of ${desired} for ${name}, but after a recent write it may be ${perhapsDesired}`;

@@ -2,7 +2,7 @@ import { DescribeInstanceRefreshesCommand } from "@aws-sdk/client-auto-scaling";
 import type { Call } from "./context.ts";
 import { type Group, sizeOf, whyNotShrink } from "./group.ts";
 import type { Lookup } from "./lookups.ts";
-import { isLasting } from "./requests.ts";
+import { explain, isGarbled, isLasting } from "./requests.ts";
 
 const FINISHED = ["Successful", "Failed", "Cancelled", "RollbackSuccessful", "RollbackFailed"];
 const REFRESHING = "an instance refresh is under way";
@@ -32,11 +32,12 @@ export async function listedShrinkBlock(call: Call, group: Group, warnings: stri
   return value ? REFRESHING : undefined;
 }
 
-/** Why a group must not shrink now. A passing failure to find out is a reason; a missing permission is not. */
+/** Why a group must not shrink now. A passing failure to find out is a reason; never being able to is not. */
 export async function currentShrinkBlock(call: Call, group: Group): Promise<string | undefined> {
   const reason = whyNotShrink(group);
   if (reason || group.members.length === 0) return reason;
   const { value, problem, error } = await call.lookups.fresh(refreshLookup(call, group), call.signal);
   if (value) return REFRESHING;
-  return problem && !isLasting(error) ? `it is unknown whether ${REFRESHING}. ${problem}` : undefined;
+  const cannotAsk = isLasting(error) || (value === undefined && isGarbled(error));
+  return problem && !cannotAsk ? `DescribeInstanceRefreshes failed (${explain(error)})` : undefined;
 }

@@ -43,7 +43,6 @@ export class RecentWrites {
   layOver(group: Group): Group {
     this.#firstReadAt ??= group.readAt;
     const writes = this.#of(group.name);
-    this.#layOverSize(group, writes);
     for (const write of writes) {
       const { launched, terminated } = write;
       const member = group.members.find(({ id }) => id === (launched?.id ?? terminated));
@@ -54,25 +53,22 @@ export class RecentWrites {
         Object.assign(member, { lifecycle: "Terminating", state: "stopping" });
       } else if (terminated && member?.state === "stopping") write.progress = "seen";
     }
+    this.#layOverSize(group, writes);
     return group;
   }
 
   #layOverSize(group: Group, writes: Write[]) {
-    const resizes = writes.filter(({ resize }) => resize);
+    const resizes = writes.flatMap((write) => (write.resize ? [{ write, ...write.resize }] : []));
     const read = group.desired;
-    const last = resizes.at(-1)?.resize;
-    if (!last) return;
-    const unseen = resizes.filter(({ progress }) => progress !== "seen");
-    if (read !== last.to && unseen.some(({ resize }) => resize?.from === read)) {
-      // The read predates a write. It is corrected by those that are known to have happened.
-      const since = unseen.slice(unseen.findIndex(({ resize }) => resize?.from === read));
-      group.desired = since.findLast(({ progress }) => progress === "done")?.resize?.to ?? read;
-    } else {
-      for (const write of unseen) write.progress = "seen";
-    }
-    // An earlier size that comes back may be a person's doing or an older replica's. It is believed, with a doubt.
-    if (group.desired !== last.to && resizes.some(({ resize }) => resize?.from === read))
-      group.perhapsDesired = last.to;
+    const unseen = resizes.filter(({ write }) => write.progress === "done");
+    const last = unseen.at(-1);
+    if (last && read !== last.to && unseen.some(({ from }) => from === read)) group.desired = last.to;
+    else for (const { write } of unseen) write.progress = "seen";
+
+    // A lower size than ours may be a person's doing or an old replica's. It is reported, but never written back.
+    const sure = resizes.findLastIndex(({ write }) => write.progress !== "unsure");
+    const possible = [resizes[sure]?.to ?? resizes[0]?.from ?? 0, ...resizes.slice(sure + 1).map(({ to }) => to)];
+    if (Math.max(...possible) > group.desired) group.perhapsDesired = Math.max(...possible);
   }
 
   #of(group: string): Write[] {

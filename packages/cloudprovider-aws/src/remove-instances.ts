@@ -2,7 +2,7 @@ import { SetInstanceProtectionCommand, TerminateInstanceInAutoScalingGroupComman
 import type { InstanceRemoval, RemovalResult } from "@bellows/core";
 import type { Call } from "./context.ts";
 import { notManaged, readGroup } from "./discovery.ts";
-import type { Group, Member } from "./group.ts";
+import { type Group, inDoubt, type Member } from "./group.ts";
 import { currentShrinkBlock } from "./instance-refresh.ts";
 import { explain, isDenied, sendOnce, wasRejected } from "./requests.ts";
 import { readBack } from "./resize.ts";
@@ -46,13 +46,13 @@ const unsettled = (id: string): RemovalResult => ({
 
 async function terminate(call: Call, group: Group, member: Member, shrink: boolean): Promise<RemovalResult> {
   const { id } = member;
+  if (shrink && group.perhapsDesired !== undefined) return { id, outcome: "unknown", message: inDoubt(group) };
   if (shrink && call.writes.justStarted() && (await hasLeftService(call, group, member))) return unsettled(id);
   call.signal.throwIfAborted();
   const remember = (progress: "done" | "unsure") => {
-    call.writes.record({ group: group.name, progress, terminated: id });
-    if (!shrink) return;
-    call.writes.record({ group: group.name, progress, resize: { from: group.desired, to: group.desired - 1 } });
-    if (progress === "done") group.desired--;
+    const resize = shrink ? { from: group.desired, to: group.desired - 1 } : undefined;
+    call.writes.record({ group: group.name, progress, terminated: id, resize });
+    if (shrink && progress === "done") group.desired--;
   };
   try {
     await sendOnce(

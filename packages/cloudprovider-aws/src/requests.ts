@@ -12,11 +12,14 @@ const fieldsOf = (error: unknown): SdkError => (typeof error === "object" && err
 /** AWS's code for an error. */
 export const codeOf = (error: unknown): string => fieldsOf(error).name ?? "";
 
+/** Whether the reply was not in AWS's format, as from an imitation of AWS that lacks the action. */
+export const isGarbled = (error: unknown) => fieldsOf(error).message?.includes("Deserialization error") ?? false;
+
 /** An error in a line. */
 export function explain(error: unknown): string {
   const { name, code, message } = fieldsOf(error);
   // A reply that cannot be parsed is quoted in the message, and may hold user data.
-  if (message?.includes("Deserialization error")) return "the reply could not be parsed";
+  if (isGarbled(error)) return "the reply could not be parsed";
   return [name === "Error" ? undefined : name, message || code].filter(Boolean).join(": ") || String(error);
 }
 

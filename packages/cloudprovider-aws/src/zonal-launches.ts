@@ -5,7 +5,7 @@ import { LRUCache } from "lru-cache";
 import type { Call } from "./context.ts";
 import { failureKind } from "./failures.ts";
 import { type Group, sizeOf, spotShare } from "./group.ts";
-import { explain, isDenied, isLasting } from "./requests.ts";
+import { explain, isDenied, isGarbled, isLasting } from "./requests.ts";
 import { readBack, setDesired } from "./resize.ts";
 
 const MAX_PER_LAUNCH = 100;
@@ -16,6 +16,8 @@ export class ZonalLaunches {
   readonly #rejections = new LRUCache<string, { why: string; at: number }>({ max: 5000 });
   readonly #clock: Clock;
   readonly #enabled: boolean;
+  /** Whether AWS raises the desired capacity by what it launches, once a read has shown that. */
+  raisesDesired: boolean | undefined;
 
   constructor(clock: Clock, enabled: boolean) {
     this.#clock = clock;
@@ -73,6 +75,7 @@ export async function launchInZone(call: Call, order: NodeOrder, from: number): 
   } catch (error) {
     thrown = error;
   }
+  if (isGarbled(thrown)) call.zonal.rejected(order.group, "the reply to LaunchInstances could not be parsed");
   const unsure = thrown !== undefined && !isLasting(thrown);
   if (instanceIds.length > 0 || unsure) {
     const problem = await account(call, order, from, instanceIds, unsure);
@@ -95,23 +98,29 @@ export async function launchInZone(call: Call, order: NodeOrder, from: number): 
 
 /**
  * Sees that the desired capacity covers the new instances: if AWS did not raise it, AWS would pick as many others to
- * terminate. If it did, and the read is stale, the same number is merely written again. Gives a problem, if any.
+ * terminate. Gives a problem, if any.
  */
 async function account(call: Call, order: NodeOrder, from: number, ids: string[], unsure: boolean) {
   const { group: name, zone } = order;
   if (ids.length > 0) call.logger?.info({ group: name, zone, instances: ids }, "Launched instances");
   for (const id of ids) call.writes.record({ group: name, progress: "done", launched: { id, zone } });
-  if (unsure) call.writes.record({ group: name, progress: "unsure", resize: { from, to: from + order.count } });
   const group = await readBack(call, name);
-  if (!group) return `${name} could not be read after the launch`;
-  const to = Math.min(from + order.count, Math.max(from + ids.length, unsure ? sizeOf(group) : 0));
-  try {
-    if (to > from && group.desired < to && [group.desired, group.perhapsDesired].includes(from))
-      await setDesired(call, name, from, to);
-    else if (group.desired === to && !unsure)
-      call.writes.record({ group: name, progress: "seen", resize: { from, to } });
-  } catch (error) {
-    return `The desired capacity of ${name} could not be raised to cover the launch: ${explain(error)}`;
+  const remember = (progress: "done" | "seen" | "unsure", count: number) =>
+    call.writes.record({ group: name, progress, resize: { from, to: from + count } });
+  let problem = group ? undefined : `${name} could not be read after the launch`;
+  if (group) {
+    const shown = ids.length > 0 && ids.every((id) => group.members.some((one) => one.id === id && one.listed));
+    const read = group.listed.DesiredCapacity;
+    if (shown && read === from) call.zonal.raisesDesired = false;
+    else if (shown && read === from + ids.length) call.zonal.raisesDesired ??= true;
+    const count = Math.min(order.count, Math.max(ids.length, unsure ? sizeOf(group) - from : 0));
+    // Until AWS has been seen to raise it, a read that may be stale is no reason to wait.
+    if (count > 0 && group.desired === from && !call.zonal.raisesDesired) {
+      await setDesired(call, name, from, from + count).catch((error) => {
+        problem = `The desired capacity of ${name} could not be raised to cover the launch: ${explain(error)}`;
+      });
+    } else if (count > 0) remember(read === from + count ? "seen" : "done", count);
   }
-  return undefined;
+  if (unsure || problem) remember("unsure", order.count);
+  return problem;
 }

@@ -26,7 +26,7 @@ export async function readUserData(base64 = ""): Promise<KubeletSettings> {
   async function readPart(bytes: Uint8Array, type: string, depth: number) {
     let format = "gzip";
     try {
-      const text = unzip(bytes).trimStart();
+      const text = unzip(bytes).replaceAll("\r\n", "\n").trimStart();
       if (text === "") return;
       if (/^(MIME-Version|Content-Type):/i.test(text)) {
         format = "MIME";

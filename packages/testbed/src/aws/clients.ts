@@ -14,8 +14,8 @@ export const environmentFor = (endpoint: string) => ({
   AWS_SHARED_CREDENTIALS_FILE: "/dev/null",
 });
 
-/** Real SDK clients with their usual retries, for a loopback endpoint. */
-export function clientsFor(endpoint: string) {
+/** Real SDK clients for a loopback endpoint, by default with their usual retries. */
+export function clientsFor(endpoint: string, maxAttempts = 3) {
   // The SDK has no other switch for it.
   process.env.AWS_EC2_METADATA_DISABLED = "true";
   const config = {
@@ -23,7 +23,7 @@ export function clientsFor(endpoint: string) {
     region: REGION,
     credentials: { accessKeyId: "dummy", secretAccessKey: "dummy" },
     defaultsMode: "standard" as const,
-    maxAttempts: 3,
+    maxAttempts,
   };
   return { autoScaling: new AutoScalingClient(config), ec2: new EC2Client(config), eks: new EKSClient(config) };
 }
