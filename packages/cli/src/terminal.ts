@@ -10,6 +10,8 @@ export interface Terminal {
   stopSignal(): AbortSignal;
   /** Calls the listener on SIGUSR2. */
   onRecordingRequest(listener: () => void): void;
+  /** Sends the warnings of Node and of libraries to the listener, in place of standard error. */
+  divertWarnings(listener: (warning: Error) => void): void;
 }
 
 /** The terminal of this process. */
@@ -39,6 +41,7 @@ export function processTerminal(): Terminal {
       return stop.signal;
     },
     onRecordingRequest: (listener) => void process.on("SIGUSR2", listener),
+    divertWarnings: (listener) => void process.removeAllListeners("warning").on("warning", listener),
   };
 }
 

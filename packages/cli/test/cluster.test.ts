@@ -1,5 +1,5 @@
 import { readFileSync, statSync } from "node:fs";
-import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from "vitest";
+import { afterAll, beforeAll, beforeEach, describe, expect, it, onTestFinished, vi } from "vitest";
 import { startAws } from "../../testbed/src/aws/index.ts";
 import {
   barePod,
@@ -32,6 +32,7 @@ const QUICK = [
   "--batch-window=50ms",
   "--leader-elect-retry-period=100ms",
 ];
+const OWN_CONFIG_MAPS = ["bellows-state", "cluster-autoscaler-status"];
 const isWrite = ({ verb }) => !["get", "list", "watch"].includes(verb);
 const linesOf = (log: string) =>
   log
@@ -52,6 +53,11 @@ describe.skipIf(!programs)("on a real control plane", () => {
     await waitFor("the service account", () => plane.get("ServiceAccount", "default/default"));
   });
   afterAll(() => Promise.all([plane?.stop(), aws?.stop()]));
+  beforeEach(async () => {
+    await plane.deleteAll("Pod");
+    for (const name of OWN_CONFIG_MAPS) await plane.delete("ConfigMap", `kube-system/${name}`);
+    for (const name of ["blue", "green"]) Object.assign(aws.group(name), { desired: 0, instances: [] });
+  });
 
   const ordered = () => ({ blue: aws.group("blue").desired, green: aws.group("green").desired });
   const total = () => ordered().blue + ordered().green;
@@ -169,6 +175,7 @@ describe.skipIf(!programs)("on a real control plane", () => {
   });
 
   it("the built program starts on Cluster Autoscaler's arguments, reports, and ends cleanly on SIGTERM", async () => {
+    await demand("first");
     const env = { ...aws.environment(), KUBECONFIG: plane.kubeconfigPath };
     const { child, seen, ended } = startProgram(["run", ...EXAMPLE, "--address=127.0.0.1:0"], env);
     await waitFor("an order", () => total() === 1 || child.exitCode !== null);
@@ -202,7 +209,6 @@ describe.skipIf(!programs)("on a real control plane", () => {
     await Promise.all([first.logged("Scaling is paused"), second.logged("Scaling is paused")]);
     expect(await second.get("/health-check")).toEqual({ status: 200, text: "OK" });
 
-    const before = ordered();
     await demand("second");
     await first.logged("Would add nodes", ({ group }) => group === "blue");
     expect(await first.end()).toBe(0);
@@ -212,11 +218,11 @@ describe.skipIf(!programs)("on a real control plane", () => {
     await second.logged("Would add nodes", ({ group }) => group === "green");
     await plane.apply(priorityConfigMap("10: ['(']"));
     await second.logged("Ignored a change");
-    expect(ordered()).toEqual(before);
+    expect(total()).toBe(0);
 
     await control("false");
-    await waitFor("an order", () => total() === 2);
-    expect(ordered()).toEqual({ blue: before.blue, green: before.green + 1 });
+    await waitFor("an order", () => total() > 0);
+    expect(ordered()).toEqual({ blue: 0, green: 1 });
   });
 
   it("a leader that loses the Lease stands by, release waits for whoever holds it, and then clears up", async () => {
@@ -225,10 +231,12 @@ describe.skipIf(!programs)("on a real control plane", () => {
     const release = (...flags) => bellows(["release", ...EXAMPLE, `--kubeconfig=${plane.kubeconfigPath}`, ...flags]);
     const marks = async () => {
       const names = (await plane.list("ConfigMap", { namespace: "kube-system" })).map(({ metadata }) => metadata.name);
-      return names.filter((name) => /^(bellows-state|cluster-autoscaler-status)$/.test(name));
+      return names.filter((name) => OWN_CONFIG_MAPS.includes(name));
     };
+    await demand("first");
     const leader = run(plane);
-    await leader.logged("Became the leader");
+    await waitFor("the state and the status", async () => (await marks()).length === 2);
+    expect((await leader.get("/metrics")).text).toContain("cluster_autoscaler_nodes_count");
     await holder("someone-else");
     await leader.logged("Stopped acting");
     expect((await leader.get("/metrics")).text).not.toContain("cluster_autoscaler_nodes_count");

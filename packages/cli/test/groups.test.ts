@@ -7,7 +7,7 @@ import { list, pod } from "./fixtures.ts";
 import { bellows, fileWith } from "./support.ts";
 
 const TAG = "k8s.io/cluster-autoscaler/node-template";
-const cloud = ["--cloud-provider=aws", `--node-group-auto-discovery=${DISCOVER}`, "--price=m5.large=0.096"];
+const cloud = ["--cloud-provider=aws", `--node-group-auto-discovery=${DISCOVER[0]}`, "--price=m5.large=0.096"];
 let aws;
 
 beforeAll(async () => {
@@ -30,7 +30,7 @@ it("shows people each value of a group's next node, and where it came from", asy
 
 it("prints documents that read back as the provider's groups", async () => {
   const { items } = JSON.parse((await bellows(["groups", ...cloud, "-o", "json"])).stdout);
-  const provider = awsProvider({ discover: [DISCOVER], prices: { "m5.large": 0.096 }, clients: aws.clients() });
+  const provider = awsProvider({ discover: DISCOVER, prices: { "m5.large": 0.096 }, clients: aws.clients() });
   const [direct] = await provider.listGroups(new AbortController().signal);
   expect(groupFromDocument(items[0], { snapshot: { nodes: () => [] }, now: direct.readAt })).toEqual({
     ...direct,

@@ -35,8 +35,9 @@ it("ends with status 2 and no stack trace on a mistake", async () => {
 it("loads no package but core's to plan from JSON", async () => {
   const hook = fileWith(
     `import { writeSync } from "node:fs";
+    import { isBuiltin } from "node:module";
     export function resolve(specifier, context, next) {
-      if (!/^(\\.|node:|file:)/.test(specifier)) writeSync(2, specifier + "\\n");
+      if (!isBuiltin(specifier) && !/^(\\.|file:)/.test(specifier)) writeSync(2, specifier + "\\n");
       return next(specifier, context);
     }`,
     "hook.mjs",

@@ -23,6 +23,7 @@ export function fakeTerminal(stdin: string | Buffer | Iterable<Buffer> = "", env
       },
     },
     env,
+    divertWarnings() {},
     stopSignal: () => stop.signal,
     onRecordingRequest: (listener) => recordingListeners.push(listener),
   };

@@ -62,6 +62,7 @@ export const runCommand: Command = async (flags, terminal) => {
   const stop = AbortSignal.any([terminal.stopSignal(), finished.signal]);
   const logger = createLogger(flags.number("v") ?? 0, terminal);
   for (const warning of flags.warnings) logger.warn({}, warning);
+  terminal.divertWarnings(({ name, message }) => logger.warn({ warning: name }, message));
 
   const options = await optionsFrom(flags, terminal);
   const [lease, dryRun, namespace] = [leaseOf(flags), flags.bool("dry-run"), flags.text("namespace")];
