@@ -9,6 +9,7 @@ import type { InstanceTypes } from "./instance-types.ts";
 import { readTemplateTags, TEMPLATE_TAG, type TemplateTags } from "./tags.ts";
 
 const EBS_DRIVER = "ebs.csi.aws.com";
+const NONE: Amount = { amount: 0, source: "an instance type that has none" };
 
 /** What is known of a group's next node. */
 export interface NewNode {
@@ -156,7 +157,8 @@ function commonTemplate(variants: Variant[], { group, region, zoneIds }: Bluepri
   const names = new Set([...variants.flatMap((variant) => [...variant.allocatable.keys()]), ...tags.resources.keys()]);
   let mixedSizes = false;
   for (const name of names) {
-    const amounts = variants.map((variant) => variant.allocatable.get(name));
+    // A device that only some types have is stated as 0, so that it is not learned from a node that happens to have it.
+    const amounts = variants.map(({ allocatable: own }) => own.get(name) ?? (own.size > 0 ? NONE : undefined));
     const differ = amounts.some((other) => other?.amount !== amounts[0]?.amount);
     const tagged = tags.resources.get(name);
     const chosen = tagged === undefined ? least(amounts) : { amount: tagged, source: TAG_SOURCE };

@@ -1,4 +1,5 @@
-import { describe, expect, it } from "vitest";
+import { setImmediate } from "node:timers/promises";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { DISCOVERY_TAG, ZONES } from "../../src/aws/index.ts";
 import { BOOTSTRAP, listed, setUp } from "./setup.ts";
 
@@ -32,7 +33,10 @@ describe("discovery", () => {
     const { aws, connect } = await setUp();
     aws.addGroup("g");
     const byName = (...nodes) => connect({ discover: [], nodes }).list();
-    await expect(byName("0:1:typo")).rejects.toMatchObject({ code: "invalid-option", message: /typo/ });
+    await expect(byName("0:1:typo")).rejects.toMatchObject({
+      code: "invalid-option",
+      message: expect.stringContaining("named typo"),
+    });
     expect((await byName("0:1:typo", "0:1:g"))[0].warnings).toEqual([expect.stringContaining("named typo")]);
   });
 
@@ -183,6 +187,21 @@ describe("a read that the provider can do without", () => {
     });
     await clock.advance(10_000);
     expect((await read()).warnings).toBeUndefined();
+  });
+
+  it("is given up, for all groups at once, when its service does not answer", async () => {
+    const { aws, list } = await setUp();
+    for (let i = 0; i < 20; i++) aws.addGroup(`g${i}`, { nodegroup: {} });
+    aws.fail("eks:DescribeNodegroup", "hang", 20);
+    vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+    onTestFinished(() => void vi.useRealTimers());
+    const listing = list();
+    while (aws.count("eks:DescribeNodegroup") < 6) await setImmediate();
+    vi.advanceTimersByTime(8000);
+    const groups = await listing;
+    expect(groups).toHaveLength(20);
+    for (const { warnings } of groups) expect(warnings).toEqual([expect.stringContaining("no answer in 8 s")]);
+    expect(aws.count("eks:DescribeNodegroup")).toBe(6);
   });
 
   it("ends with the signal, and is made again by the next listing", async () => {

@@ -104,7 +104,13 @@ describe("several instance types", () => {
   it("offer only what every one has", async () => {
     const { template } = await listed({ userData: BOOTSTRAP, aws: ofTypes("g4dn.xlarge", "c5.xlarge", "r5.large") });
     const { memory } = await allocatable({ instanceType: "c5.xlarge" });
-    expect(template.allocatable).toEqual({ cpu: "1930m", memory, pods: "29", "ephemeral-storage": expect.any(String) });
+    expect(template.allocatable).toEqual({
+      cpu: "1930m",
+      memory,
+      pods: "29",
+      "nvidia.com/gpu": "0",
+      "ephemeral-storage": expect.any(String),
+    });
     expect(template.mixedSizes).toBe(true);
     expect(template.labels).toEqual({
       "kubernetes.io/os": "linux",
