@@ -1,8 +1,7 @@
-import { parseQuantity } from "@bellows/core";
 import { manualClock } from "@bellows/core/testing";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { findPrograms, startControlPlane, waitFor } from "../../testbed/src/index.ts";
-import { bestOf, loadOf } from "../src/scheduler/score.ts";
+import { bestOf, candidateOf, loadOf } from "../src/scheduler/score.ts";
 import { View } from "../src/scheduler/view.ts";
 import { World } from "../src/world.ts";
 import { HOST, node, template, times, ZONE } from "./support.ts";
@@ -85,15 +84,9 @@ describe.skipIf(!programs)("against the live kube-scheduler", () => {
     for (let i = 0; i < 120; i++) {
       const pod = store.put(await plane.create(randomPod(`p${i}`, pick, sets)));
       const checker = view.checker();
-      const candidates = checker.fitsOn(`default/p${i}`).map((name) => {
-        const { cpu, memory } = store.get("Node", name).status.allocatable;
-        const allocatable = { cpu: parseQuantity(cpu, "cpu"), memory: parseQuantity(memory) };
-        return {
-          node: store.get("Node", name),
-          allocatable,
-          load: loadOf(checker.requested(name), store.podsOn(name)),
-        };
-      });
+      const candidates = checker
+        .fitsOn(`default/p${i}`)
+        .map((name) => candidateOf(store, checker, store.get("Node", name)));
       const input = {
         store,
         pod,

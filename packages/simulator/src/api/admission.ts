@@ -112,7 +112,9 @@ export function admit(objects: readonly KubeObject[]): ApiObject[] {
     }
     if (!SIMULATED.has(kind) || !BUILT_IN.test(apiVersion)) return [];
     check(named, given, kind);
-    const copy = JSON.parse(JSON.stringify(given, (_, value) => value ?? undefined));
+    // To the API server, null means absent. A reviver is slow, so it runs only where it may be needed.
+    const text = JSON.stringify(given);
+    const copy = JSON.parse(text, text.includes(":null") ? (_, value) => value ?? undefined : undefined);
     if (["Pod", "Node", "PodDisruptionBudget", "PersistentVolume", "PersistentVolumeClaim"].includes(kind)) {
       copy.spec ??= {};
       copy.status ??= {};

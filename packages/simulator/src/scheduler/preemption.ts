@@ -1,6 +1,6 @@
 import { type FitChecker, parseQuantity, type RefusalCode } from "@bellows/core";
 import { budgetsOf } from "../api/eviction.ts";
-import { type Budget, isFinished, keyOf, type Node, type Pod, priorityOf } from "../api/objects.ts";
+import { type Budget, isFinished, keyOf, type Pod, priorityOf } from "../api/objects.ts";
 import type { World } from "../world.ts";
 import type { View } from "./view.ts";
 
@@ -56,16 +56,10 @@ function harmOf(world: World, victims: Pod[]): number[] {
 }
 
 /** The node on which evicting pods of a lower priority makes room with the least harm. Voids `checker`. */
-export function choosePreemption(
-  world: World,
-  view: View,
-  checker: FitChecker,
-  pod: Pod,
-  nodes: Node[],
-): Choice | undefined {
+export function choosePreemption(world: World, view: View, checker: FitChecker, pod: Pod): Choice | undefined {
   const wants = Object.entries({ ...checker.requests(keyOf(pod)), pods: 1 }).filter(([, amount]) => amount > 0);
   // Resources are judged by arithmetic for all nodes; the full filters, which cost more, only for the best.
-  const estimates = nodes.flatMap(({ metadata: { name }, status }) => {
+  const estimates = world.store.list("Node").flatMap(({ metadata: { name }, status }) => {
     const residents = world.store.podsOn(name).filter((it) => !isFinished(it));
     const lower = residents.filter((it) => priorityOf(it) < priorityOf(pod));
     const code = lower.length > 0 ? checker.check(keyOf(pod), name)?.code : undefined;

@@ -1,4 +1,4 @@
-import { type Extensions, type FitChecker, parseQuantity } from "@bellows/core";
+import type { Extensions, FitChecker } from "@bellows/core";
 import { deletePod } from "../api/eviction.ts";
 import {
   conditionOf,
@@ -15,7 +15,7 @@ import { bindClaims } from "../controllers/volumes.ts";
 import type { Workloads } from "../controllers/workloads.ts";
 import type { World } from "../world.ts";
 import { choosePreemption } from "./preemption.ts";
-import { bestOf, type Candidate, loadOf } from "./score.ts";
+import { bestOf, type Candidate, candidateOf, loadOf } from "./score.ts";
 import { View } from "./view.ts";
 
 /** Whether the arrival of another pod can make this one schedulable. */
@@ -47,11 +47,19 @@ function acrossZones(nodes: Node[]): Node[] {
   return ranked.sort((a, b) => a.rank - b.rank).map(({ node }) => node);
 }
 
+interface Seat {
+  node: Node;
+  /** The last pod that its filters passed. */
+  takes: Pod | undefined;
+  /** Kept until a pod is bound to it. */
+  candidate: Candidate | undefined;
+}
+
 /** One turn through the queue. Nodes do not change during it. */
 interface Round {
   checker: FitChecker;
-  nodes: Node[];
-  candidates: Map<string, Candidate>;
+  seats: Seat[];
+  byName: Map<string, Seat>;
   /** Shapes that fit nowhere; true if another pod's arrival could change that. */
   hopeless: Map<string, boolean>;
 }
@@ -141,7 +149,9 @@ export class Scheduler {
       return;
     }
     const nodes = acrossZones(this.#world.store.list("Node"));
-    const round: Round = { checker: this.#view.checker(), nodes, candidates: new Map(), hopeless: new Map() };
+    const seats = nodes.map((node): Seat => ({ node, takes: undefined, candidate: undefined }));
+    const byName = new Map(seats.map((seat) => [seat.node.metadata.name, seat]));
+    const round: Round = { checker: this.#view.checker(), seats, byName, hopeless: new Map() };
     for (const pod of queue) {
       if (pod.spec.schedulingGates?.length) this.#refuse(pod, "SchedulingGated");
       else if (pod.spec.resourceClaims?.length) this.#refuse(pod, "Unschedulable");
@@ -173,34 +183,27 @@ export class Scheduler {
     round.checker.place(key, target);
   }
 
-  #choose(round: Round, pod: Pod): Node | undefined {
+  #choose({ checker, seats, byName }: Round, pod: Pod): Node | undefined {
     const { store } = this.#world;
-    const { checker, nodes } = round;
-    const feasible = new Set(checker.fitsOn(keyOf(pod)));
-    if (feasible.size === 0) return undefined;
-    const candidates: Candidate[] = [];
-    const wanted = sampleSize(nodes.length);
-    for (let seen = 0; seen < nodes.length && candidates.length < wanted; seen++) {
-      const node = nodes[this.#cursor++ % nodes.length];
-      if (node && feasible.has(node.metadata.name)) candidates.push(this.#candidate(round, node));
+    const feasible = checker.fitsOn(keyOf(pod));
+    if (feasible.length === 0) return undefined;
+    for (const name of feasible) {
+      const seat = byName.get(name);
+      if (seat) seat.takes = pod;
     }
-    this.#cursor %= nodes.length;
+    const candidates: Candidate[] = [];
+    const wanted = sampleSize(seats.length);
+    for (let seen = 0; seen < seats.length && candidates.length < wanted; seen++) {
+      const seat = seats[this.#cursor++ % seats.length];
+      if (seat?.takes !== pod) continue;
+      seat.candidate ??= candidateOf(store, checker, seat.node);
+      candidates.push(seat.candidate);
+    }
+    this.#cursor %= seats.length;
     const load = loadOf(checker.requests(keyOf(pod)), [pod]);
     const siblings = () => this.#workloads.siblingsOf(pod);
     const best = bestOf({ store, pod, load, siblings, opinionated: this.#opinionated.values() }, candidates);
     return best[this.#world.random(best.length)]?.node;
-  }
-
-  #candidate({ checker, candidates }: Round, node: Node): Candidate {
-    const { name } = node.metadata;
-    let candidate = candidates.get(name);
-    if (!candidate) {
-      const { cpu = 0, memory = 0 } = node.status.allocatable ?? {};
-      const allocatable = { cpu: parseQuantity(cpu, "cpu"), memory: parseQuantity(memory) };
-      candidate = { node, allocatable, load: loadOf(checker.requested(name), this.#world.store.podsOn(name)) };
-      candidates.set(name, candidate);
-    }
-    return candidate;
   }
 
   #bind(round: Round, pod: Pod, node: Node): void {
@@ -211,14 +214,15 @@ export class Scheduler {
     this.#world.store.put(withCondition(bound, { type: "PodScheduled", status: "True" }, this.#world.now()));
     if (boundClaims) round.checker = this.#view.checker();
     else round.checker.place(keyOf(pod), nodeName);
-    round.candidates.delete(nodeName);
+    const seat = round.byName.get(nodeName);
+    if (seat) seat.candidate = undefined;
     for (const [shape, curable] of round.hopeless) if (curable) round.hopeless.delete(shape);
   }
 
   #preempt(round: Round, pod: Pod): string | undefined {
     const outranks = [...this.#priorities].some(([priority, count]) => count > 0 && priority < priorityOf(pod));
     if (!outranks || pod.spec.preemptionPolicy === "Never") return undefined;
-    const choice = choosePreemption(this.#world, this.#view, round.checker, pod, round.nodes);
+    const choice = choosePreemption(this.#world, this.#view, round.checker, pod);
     for (const victim of choice?.victims ?? []) deletePod(this.#world, victim);
     round.checker = this.#view.checker();
     return choice?.node;

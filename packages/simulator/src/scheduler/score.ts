@@ -1,4 +1,4 @@
-import type { Resources } from "@bellows/core";
+import { type FitChecker, parseQuantity, type Resources } from "@bellows/core";
 import { controllerOf, HOSTNAME, isFinished, isLive, type Node, type Pod, type PodTerm, ZONE } from "../api/objects.ts";
 import { selects, termMatches, tolerationOf, wantsNode } from "../api/selectors.ts";
 import type { Store } from "../api/store.ts";
@@ -38,6 +38,13 @@ export function loadOf(requests: Resources, pods: Pod[]): Load {
     }
   }
   return load;
+}
+
+export function candidateOf(store: Store, checker: FitChecker, node: Node): Candidate {
+  const { name } = node.metadata;
+  const { cpu = 0, memory = 0 } = node.status.allocatable ?? {};
+  const allocatable = { cpu: parseQuantity(cpu, "cpu"), memory: parseQuantity(memory) };
+  return { node, allocatable, load: loadOf(checker.requested(name), store.podsOn(name)) };
 }
 
 type Scorer = (input: ScoreInput, candidates: Candidate[]) => number[];
