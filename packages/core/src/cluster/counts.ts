@@ -11,16 +11,16 @@ export class Domains {
   readonly spreads: SpreadCounts[] = [];
   /** By slot index; `undefined` for a node that is left out. */
   readonly valueAt: (string | undefined)[] = [];
-  private readonly valueOf: (node: Node) => string | undefined;
+  private readonly domainOf: (node: Node) => string | undefined;
 
-  constructor(valueOf: (node: Node) => string | undefined) {
-    this.valueOf = valueOf;
+  constructor(domainOf: (node: Node) => string | undefined) {
+    this.domainOf = domainOf;
   }
 
   /** Call it when a node comes, changes or goes. */
   update(slot: Slot, exists: boolean): void {
     const before = this.valueAt[slot.index];
-    const after = exists ? this.valueOf(slot.node) : undefined;
+    const after = exists ? this.domainOf(slot.node) : undefined;
     if (before === after) return;
     for (const spread of this.spreads) spread.add(slot, -spread.tally.on(slot));
     if (before !== undefined) bump(this.nodes, before, -1);

@@ -65,9 +65,9 @@ export class RoomIndex {
     }
   }
 
-  /** The slots that the filter accepts, in order. */
-  *accepting(filter: Filter): Generator<Slot> {
-    for (let at = this.next(filter.need, 0); at >= 0; at = this.next(filter.need, at + 1)) {
+  /** The slots that have room for `need` and that the filter accepts, in order. */
+  *accepting(filter: Filter, need = filter.need): Generator<Slot> {
+    for (let at = this.next(need, 0); at >= 0; at = this.next(need, at + 1)) {
       const slot = this.slots[at];
       if (slot && filter.accepts(slot)) yield slot;
     }

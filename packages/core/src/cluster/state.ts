@@ -48,7 +48,7 @@ export class ClusterState {
   /** How many bound pods use each claim. */
   readonly claimUsers = new Map<string, number>();
 
-  private readonly podsByNode = new Map<string, Set<Pod>>();
+  readonly podsByNode = new Map<string, Set<Pod>>();
   private readonly loads = new Map<string, Load>();
   private sorted: Node[] | undefined;
 

@@ -43,6 +43,7 @@ export class Storage {
   private readonly assumed = new Map<string, Volume | Slot>();
   private readonly taken = new Set<Volume>();
   private readonly matching = new Map<Claim, Volume[]>();
+  private orphanedClaims: Map<string, string[]> | undefined;
   private unboundByClass: Map<string, Volume[]> | undefined;
 
   constructor(state: ClusterState) {
@@ -66,13 +67,24 @@ export class Storage {
     });
   }
 
+  /** The scheduler does not count pods whose node is gone. */
   users(claim: string): number {
-    return (this.state.claimUsers.get(claim) ?? 0) + (this.movedUsers.get(claim) ?? 0);
+    const { podsByNode, nodes, claimUsers } = this.state;
+    this.orphanedClaims ??= groupBy(
+      [...podsByNode].flatMap(([node, pods]) =>
+        nodes.has(node) ? [] : [...pods].flatMap(({ shape }) => shape.claims),
+      ),
+      (key) => key,
+    );
+    return (
+      (claimUsers.get(claim) ?? 0) - (this.orphanedClaims.get(claim)?.length ?? 0) + (this.movedUsers.get(claim) ?? 0)
+    );
   }
 
   /** What each of the pod's waiting claims would get on the node, or the first claim that would get nothing. */
   match(pod: Pod, slot: Slot): Map<string, Volume | Slot> | string {
     const chosen = new Map<string, Volume | Slot>();
+    const used = new Set<Volume>();
     const waiting = pod.shape.claims.flatMap((key) => {
       const state = this.claim(key);
       return state.is === "waiting" ? [{ key, claim: state.claim }] : [];
@@ -85,10 +97,11 @@ export class Storage {
       }
       const selected = claim.metadata.annotations[SELECTED_NODE];
       if (selected !== undefined && selected !== slot.node.name) return key;
-      const isFree = (volume: Volume) => !this.taken.has(volume) && ![...chosen.values()].includes(volume);
+      const isFree = (volume: Volume) => !this.taken.has(volume) && !used.has(volume);
       const volume = selected === undefined && this.volumesFor(claim).find((v) => reaches(v, slot.node) && isFree(v));
       if (!volume && !this.canProvision(claim, slot.node)) return key;
-      chosen.set(key, volume || slot);
+      if (volume) used.add(volume);
+      if (!chosen.has(key)) chosen.set(key, volume || slot);
     }
     return chosen;
   }

@@ -103,10 +103,10 @@ export class Topology {
     ]);
   }
 
-  /** `key` must name what `valueOf` does. */
-  domains(key: string, valueOf: (node: Node) => string | undefined): Domains {
+  /** `key` must name what `domainOf` does. */
+  domains(key: string, domainOf: (node: Node) => string | undefined): Domains {
     return entry(this.domainSets, key, () => {
-      const domains = new Domains(valueOf);
+      const domains = new Domains(domainOf);
       for (const slot of this.world.slots) domains.update(slot, true);
       this.world.meter.spent += this.world.slots.length;
       return domains;

@@ -66,7 +66,9 @@ export const schemas = {
     status: phase,
   }),
   PersistentVolumeClaim: z.object({
-    metadata: storageMetadata,
+    metadata: storageMetadata.extend({
+      ownerReferences: list(z.object({ uid: text.nullish(), controller: flag.nullish() })),
+    }),
     spec: z.object({
       ...storageSpec,
       volumeName: text.nullish(),

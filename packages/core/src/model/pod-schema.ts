@@ -44,7 +44,7 @@ export const diskFields = {
   azureDisk: optional({ diskURI: name }),
   cinder: optional({ volumeID: name }),
   iscsi: optional({ iqn: name, readOnly }),
-  rbd: optional({ pool: text.nullish(), image: name, readOnly }),
+  rbd: optional({ monitors: list(text), pool: text.nullish(), image: name, readOnly }),
 };
 
 export const podSpec = z.object({

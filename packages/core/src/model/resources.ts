@@ -28,8 +28,9 @@ export class Columns {
   }
 }
 
-export function addInto(total: Vector, amounts: Readonly<Vector>, times = 1): void {
+export function addInto(total: Vector, amounts: Readonly<Vector>, times = 1): Vector {
   for (let i = 0; i < amounts.length; i++) total[i] = (total[i] ?? 0) + times * (amounts[i] ?? 0);
+  return total;
 }
 
 /** The first column in which `need` exceeds `free`, or -1. What is not asked for is never short. */

@@ -46,7 +46,7 @@ export interface Constraints {
   readonly affinity: readonly PodTerm[];
   readonly antiAffinity: readonly PodTerm[];
   readonly spreads: readonly Spread[];
-  /** As `namespace/name`. */
+  /** As `namespace/name`, once for each volume: the scheduler seeks a volume for each mention of a waiting claim. */
   readonly claims: readonly string[];
   /** Those of `claims` that are made for this pod and deleted with it. */
   readonly ephemeralClaims: readonly string[];
@@ -153,7 +153,7 @@ export function constraintsOf({ metadata, spec, status }: PodObject, namespace: 
     affinity: orNone(termsOf(spec.affinity?.podAffinity, namespace, labels)),
     antiAffinity: orNone(termsOf(spec.affinity?.podAntiAffinity, namespace, labels)),
     spreads: orNone(spreadsOf(spec, namespace, labels)),
-    claims: orNone([...new Set([...claims, ...ephemeralClaims])]),
+    claims: orNone([...claims, ...ephemeralClaims]),
     ephemeralClaims: orNone(ephemeralClaims),
     disks: orNone(disks),
     gated: Boolean(spec.schedulingGates?.length),

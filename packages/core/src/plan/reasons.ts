@@ -29,6 +29,8 @@ export type GroupBlockCode =
   | "group-unhealthy"
   | "group-cannot-grow"
   | "order-in-doubt"
+  | "stale-view"
+  | "pass-limit"
   | "zone-unreachable"
   | "template-unknown"
   | "wrong-guess";

@@ -1,11 +1,19 @@
-import { classOf, reaches } from "../cluster/storage.ts";
+import { type ClaimState, classOf, reaches } from "../cluster/storage.ts";
+import type { Pod } from "../model/pod.ts";
 import { type Check, type Prepare, unmetTerms } from "./check.ts";
+
+/** An ephemeral volume's claim may be left over from an earlier pod of the same name. */
+function ownedBy({ shape, uid }: Pod, key: string, state: ClaimState): ClaimState {
+  if (state.is === "unusable" || !shape.ephemeralClaims.includes(key)) return state;
+  const owned = state.claim.metadata.ownerReferences?.some((owner) => owner.controller && owner.uid === uid);
+  return owned ? state : { is: "unusable", why: "was not made for this pod" };
+}
 
 export const volumeBinding: Prepare = (pod, { storage, state: { plain } }) => {
   const checks: Check[] = [];
   let waits = false;
   for (const subject of pod.shape.claims) {
-    const state = storage.claim(subject);
+    const state = ownedBy(pod, subject, storage.claim(subject));
     if (state.is === "waiting") waits = true;
     else if (state.is === "unusable") {
       const message = `the claim ${subject} ${state.why}`;

@@ -23,10 +23,16 @@ export const volumeRestrictions: Prepare = ({ shape }, { storage }) => {
       }),
     });
   }
-  for (const [subject, readOnly] of shape.disks.map(useOf).filter((use) => use !== undefined)) {
-    const clashes = (other: ReturnType<typeof useOf>) => other?.[0] === subject && !(readOnly && other[1]);
+  for (const disk of shape.disks) {
+    const [subject, readOnly] = useOf(disk) ?? [];
+    if (!subject) continue;
+    const clashes = (other: Disk) => {
+      const [name, alsoReadOnly] = useOf(other) ?? [];
+      const sameCluster = !disk.rbd || disk.rbd.monitors?.some((monitor) => other.rbd?.monitors?.includes(monitor));
+      return name === subject && sameCluster && !(readOnly && alsoReadOnly);
+    };
     checks.push({
-      passes: ({ attached }) => !attached.some((pod) => pod.shape.disks.map(useOf).some(clashes)),
+      passes: ({ attached }) => !attached.some((pod) => pod.shape.disks.some(clashes)),
       explain: () => ({ code: "volume-conflict", subject, message: `another pod on the node uses ${subject}` }),
     });
   }

@@ -1,0 +1,93 @@
+import { filterRecord } from "../collections.ts";
+import { labelOf } from "../model/labels.ts";
+import type { Node } from "../model/node.ts";
+import { isWorkload } from "../model/pod.ts";
+import { isExtended } from "../model/resources.ts";
+import { isHard, tolerates } from "../model/taints.ts";
+import type { Survey } from "../plan/pass.ts";
+import { nodeFrom, type Template } from "../template/build.ts";
+import { isDisruptionTaint, isPassingTaint, isStartupTaint, sameTaint } from "../template/passing.ts";
+import { backOff } from "./backoff.ts";
+import { type Group, isActive, type Member, templateIn } from "./group.ts";
+
+/** A node first seen later than this may already have lost or gained taints. */
+const BIRTH_MS = 2 * 60_000;
+
+/** Keeps a record for each young node. Those whose boot is not over are `booting` until `settleBoots` says more. */
+export function noteNewborns({ now }: Pick<Survey, "now">, group: Group): void {
+  const before = new Map(group.memory.newborns.map((newborn) => [newborn.uid, newborn]));
+  group.memory.newborns = [];
+  for (const member of group.members.filter(isActive)) {
+    const { node, instance } = member;
+    const known = before.get(node.uid);
+    // A warm instance that resumes keeps its old Node.
+    const age = now - Math.max(node.createdAt, instance.launchedAt ?? 0);
+    if (age >= group.settings.bootTimeoutMs && known?.settled !== false) continue;
+    const newborn = known ?? {
+      uid: node.uid,
+      born: now - node.createdAt < BIRTH_MS ? [...node.taints] : undefined,
+      settled: false,
+    };
+    group.memory.newborns.push(newborn);
+    if (!newborn.settled) member.status = "booting";
+  }
+}
+
+const isStarting = ({ settings }: Survey, node: Node) =>
+  !node.ready || node.taints.some((taint) => isStartupTaint(taint, settings));
+
+export const lacksDevices = (node: Node, { allocatable }: Pick<Template, "allocatable">): boolean =>
+  Object.entries(allocatable).some(([name, amount]) => isExtended(name) && amount > 0 && !node.allocatable[name]);
+
+function stillBoots(survey: Survey, { node }: Member, template: Template): boolean {
+  if (node.cordoned || node.taints.some(isDisruptionTaint)) return false;
+  if (isStarting(survey, node) || lacksDevices(node, template)) return true;
+  const foreign = node.taints.filter(
+    (taint) =>
+      isHard(taint) && !isPassingTaint(taint, survey.settings) && !template.taints.some((t) => sameTaint(t, taint)),
+  );
+  // A taint that a pod on the node does not tolerate came after that pod, so it is no start-up taint.
+  const pods = survey.state.load(node.name).pods.filter(isWorkload);
+  if (foreign.some((taint) => pods.some(({ shape }) => !tolerates(shape.tolerations, taint)))) return false;
+  const isLate = (key: string) => labelOf(node.labels, key) === undefined && !template.assumed.includes(key);
+  return foreign.length > 0 || Object.keys(template.labels).some(isLate);
+}
+
+/** Ends the boot of each node that matches its template or is out of time. Returns whether any ended. */
+export function settleBoots(survey: Survey, group: Group): boolean {
+  const newborns = new Map(group.memory.newborns.map((newborn) => [newborn.uid, newborn]));
+  let ended = false;
+  for (const member of group.members) {
+    const { node, instance } = member;
+    if (member.status === "ready" && isStarting(survey, node)) member.status = "unready";
+    const newborn = member.status === "booting" && newborns.get(node.uid);
+    const template = newborn && templateIn(group, node.zone);
+    if (!newborn || !template) continue;
+    const late =
+      !group.stale && survey.now - Math.max(node.createdAt, instance.launchedAt ?? 0) >= group.settings.bootTimeoutMs;
+    if (!late && stillBoots(survey, member, template)) continue;
+    newborn.settled = ended = true;
+    member.status = isStarting(survey, node) ? "unready" : "ready";
+    if (late && member.status === "unready") {
+      backOff(survey, group.memory, template.zone, "timeout", `node ${node.name} did not become ready in time`);
+    }
+  }
+  return ended;
+}
+
+/** A booting node as it will be. */
+export function standIn({ sandbox }: Survey, { node, group }: Member): Node {
+  const template = templateIn(group, node.zone);
+  if (!template) return node;
+  const future = nodeFrom(template, node.name, sandbox.columns);
+  const allocatable = { ...future.allocatable, ...filterRecord(node.allocatable, (_, amount) => amount > 0) };
+  const labels = { ...future.labels, ...node.labels };
+  return {
+    ...node,
+    labels,
+    taints: future.taints,
+    allocatable,
+    room: sandbox.columns.vector(allocatable),
+    ready: true,
+  };
+}

@@ -1,0 +1,63 @@
+import type { Node } from "../model/node.ts";
+import type { GroupSettings } from "../options/resolve.ts";
+import type { GroupMemory, Order, OrderedNode } from "../plan/memory.ts";
+import type { Instance, NodeGroup } from "../ports/provider.ts";
+import type { Template } from "../template/build.ts";
+
+/** A node with its instance. */
+export interface Member {
+  readonly node: Node;
+  readonly group: Group;
+  readonly instance: Instance;
+  status: "ready" | "unready" | "booting" | "leaving" | "parked";
+}
+
+/** A node that is on its way and counts as capacity, whether or not it has registered. */
+export interface Expected {
+  readonly zone: string;
+  readonly member?: Member;
+  /** What it was packed for, if we ordered it. */
+  readonly ordered?: OrderedNode;
+  /** Whether it is nothing more than a difference between target size and instances. */
+  readonly anonymous?: boolean;
+}
+
+/** A node group as one pass sees it. The stages in this folder fill it in. */
+export interface Group {
+  readonly name: string;
+  readonly source: NodeGroup;
+  readonly settings: GroupSettings;
+  readonly memory: GroupMemory;
+  /** Whether this is the first pass that sees it. */
+  readonly firstSight: boolean;
+  /** Whether the reading of the group or of the cluster is too old to act on. */
+  readonly stale: boolean;
+  /** One empty name if it has no zones. */
+  readonly zones: readonly string[];
+  /** Its instances that count toward its size. */
+  readonly live: readonly Instance[];
+  readonly members: Member[];
+  orders: Order[];
+  templates: Template[];
+  readonly expected: Expected[];
+  /** Instances that are past their deadline to register. */
+  readonly overdue: Instance[];
+  /** Its size, with our orders counted and this pass's cancellation taken off. */
+  size: number;
+  /** How much unfilled capacity to cancel. */
+  cancel: number;
+  price: number;
+  priced: boolean;
+  spot: boolean;
+}
+
+export const isActive = ({ status }: Member): boolean => status !== "leaving" && status !== "parked";
+
+export const templateIn = ({ templates }: Group, zone: string): Template | undefined =>
+  templates.find((template) => template.zone === zone) ?? templates[0];
+
+/** The target size, with our last write laid over an earlier reading. */
+export function targetOf({ source, memory: { written } }: Pick<Group, "source" | "memory">): number | undefined {
+  if (source.targetSize === undefined) return undefined;
+  return written && source.readAt <= written.at ? written.size : source.targetSize;
+}

@@ -1,0 +1,52 @@
+import { entry, groupBy } from "../collections.ts";
+import { saysSpot } from "../model/labels.ts";
+import type { Survey } from "../plan/pass.ts";
+import { type Group, isActive, type Member } from "./group.ts";
+
+export interface Health {
+  /** Zones that get no orders and no removals. */
+  readonly outages: ReadonlySet<string>;
+  /** The zones in which each group gets no orders. */
+  readonly failing: ReadonlyMap<Group, readonly string[]>;
+  /** Whether so much is unready that the fault may lie with the control plane, so that nothing is removed. */
+  readonly clusterFailing: boolean;
+}
+
+interface Witness {
+  readonly group: Group | undefined;
+  readonly zone: string;
+  readonly ready: boolean;
+  readonly spot: boolean;
+}
+
+/** Spot nodes speak only for their own group, since a wave of reclaims says nothing about their zone. */
+export function judgeHealth({ state, settings }: Survey, members: ReadonlyMap<string, Member>): Health {
+  const { okUnreadyCount, maxUnreadyPercent } = settings.health;
+  const fails = (nodes: readonly Witness[], tolerated = okUnreadyCount) => {
+    const unready = nodes.filter(({ ready }) => !ready).length;
+    return unready > tolerated && unready * 100 > nodes.length * maxUnreadyPercent;
+  };
+  const witnesses: Witness[] = [];
+  for (const node of state.sortedNodes()) {
+    const member = members.get(node.name);
+    // An unready node outside the groups may be a terminated machine's leftover, and must block nothing.
+    if (member ? !isActive(member) || member.status === "booting" : !node.ready) continue;
+    const spot = member?.group.spot || saysSpot(node.labels);
+    witnesses.push({ group: member?.group, zone: node.zone, ready: member?.status !== "unready", spot });
+  }
+
+  const outages = new Set<string>();
+  const failing = new Map<Group, string[]>();
+  const byZone = groupBy(witnesses, ({ zone }) => zone);
+  for (const [zone, nodes] of byZone) {
+    for (const [group, own] of groupBy(nodes, (node) => node.group)) {
+      if (group && fails(own)) entry(failing, group, () => []).push(zone);
+    }
+    const steady = nodes.filter(({ spot }) => !spot);
+    const sets = [...groupBy(steady, (node) => node.group).values()];
+    // One failing group is no outage if another is well in that zone, or if there is no other zone to compare.
+    if (fails(steady) && sets.every((set) => fails(set, 0)) && (sets.length > 1 || byZone.size > 1)) outages.add(zone);
+  }
+  const elsewhere = witnesses.filter(({ spot, zone }) => !spot && !outages.has(zone));
+  return { outages, failing, clusterFailing: fails(elsewhere) };
+}

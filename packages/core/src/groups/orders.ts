@@ -1,0 +1,182 @@
+// Follows each order from the provider's answer to a settled node, so that no demand is ordered twice.
+import { bump, groupBy, least, sum } from "../collections.ts";
+import type { Order, OrderedNode } from "../plan/memory.ts";
+import type { Survey } from "../plan/pass.ts";
+import type { Instance } from "../ports/provider.ts";
+import { backOff, clearBackoff } from "./backoff.ts";
+import { type Group, type Member, targetOf } from "./group.ts";
+
+/** How long a cloud's readings may lag behind a write that it accepted. */
+const LAG_MS = 60_000;
+/** How far a failure's time may precede the order that it answers, by clocks that differ. */
+const SKEW_MS = 5_000;
+/** An order of unknown fate is sent this often, and only this soon; then the target size decides. */
+const MAX_ATTEMPTS = 3;
+const RESEND_MS = 5 * 60_000;
+
+export const shouldSend = (order: Order, now: number): boolean =>
+  order.status === "unknown" &&
+  (order.expectedSize === undefined || (order.attempts < MAX_ATTEMPTS && now - order.createdAt < RESEND_MS));
+
+export const hasOrderInDoubt = ({ orders }: Group): boolean => orders.some(({ status }) => status === "unknown");
+
+const isUnfilled = (node: OrderedNode) => !node.listed;
+const unfilledIn = (orders: readonly Order[]) => sum(orders, ({ nodes }) => nodes.filter(isUnfilled).length);
+
+/** Gives each new instance to an order: first where the zones agree, then where the cloud was free to choose. */
+function claimInstances(survey: Survey, group: Group, zoneOf: (instance: Instance) => string | undefined): void {
+  const known = new Set(group.memory.known);
+  const entries = group.orders.flatMap((order) => order.nodes.map((node) => ({ order, node })));
+  for (const { node } of entries) if (node.instance !== undefined) known.add(node.instance);
+  const open = entries.filter(({ node }) => node.instance === undefined).reverse();
+  const byZone = groupBy(open, ({ node }) => node.zone);
+  const strays: Instance[] = [];
+  for (const instance of group.live.filter(({ id }) => !known.has(id))) {
+    const match = byZone.get(zoneOf(instance) ?? "")?.pop();
+    if (match) match.node.instance = instance.id;
+    else strays.push(instance);
+  }
+  const rest = open.filter(({ node }) => node.instance === undefined).sort((a, b) => +b.node.pinned - +a.node.pinned);
+  for (const instance of strays) {
+    const zone = zoneOf(instance);
+    const at = rest.findLastIndex(({ order }) => order.zone === undefined || !zone);
+    const [match] = at < 0 ? [] : rest.splice(at, 1);
+    if (!match) continue;
+    match.node.instance = instance.id;
+    if (match.node.pinned && zone) {
+      backOff(survey, group.memory, match.node.zone, "capacity", `instance ${instance.id} landed in ${zone} instead`);
+    }
+  }
+}
+
+/** Drops the entries whose instance is lost, and marks those whose node has settled. */
+function followInstances(survey: Survey, group: Group, members: ReadonlyMap<string, Member>): void {
+  const live = new Set(group.live.map(({ id }) => id));
+  const overdue = new Set(group.overdue.map(({ id }) => id));
+  for (const order of group.orders) {
+    order.nodes = order.nodes.filter((node) => {
+      if (node.instance === undefined) return true;
+      if (!live.has(node.instance)) {
+        if (!node.listed) return group.source.readAt < order.answeredAt + LAG_MS;
+        if (node.settledAt === undefined) {
+          backOff(
+            survey,
+            group.memory,
+            node.zone,
+            "capacity",
+            `instance ${node.instance} was lost before it was ready`,
+          );
+        }
+        return false;
+      }
+      node.listed = true;
+      if (order.purpose === "probe") group.memory.probed = true;
+      const status = members.get(node.instance)?.status;
+      if (status === "ready" && node.settledAt === undefined) {
+        node.settledAt = survey.now;
+        clearBackoff(group.memory, members.get(node.instance)?.node.zone ?? node.zone, order.createdAt);
+      }
+      return status === "ready" || status === "booting" || (!status && !overdue.has(node.instance));
+    });
+    if (order.nodes.length > 0 && !order.nodes.some(isUnfilled)) order.status = "accepted";
+  }
+}
+
+/** Gives up on ordered nodes that failed, ran out of time or are not in the target size. Returns how many. */
+function releaseUnfilled(survey: Survey, group: Group, gap: number | undefined): number {
+  const { source, memory } = group;
+  const before = unfilledIn(group.orders);
+  let unexplained = gap === undefined ? 0 : before - gap;
+  // Newest first: if the target size is short, the last order is the likeliest to be missing from it.
+  for (const order of group.orders.toReversed()) {
+    const unfilled = order.nodes.filter((node) => node.instance === undefined);
+    if (unfilled.length === 0) continue;
+    if (order.status !== "accepted" && gap !== undefined && unexplained <= 0) order.status = "accepted";
+    const zone = order.zone ?? "";
+    const failure = source.failures?.findLast(
+      (each) => each.at >= order.createdAt - SKEW_MS && (!each.zone || !zone || each.zone === zone),
+    );
+    let count = unfilled.length;
+    if (failure) backOff(survey, memory, failure.zone ?? "", failure.kind, failure.message);
+    else if (source.cannotGrow !== undefined) backOff(survey, memory, zone, "configuration", source.cannotGrow);
+    else if (survey.now - order.createdAt >= group.settings.bootTimeoutMs) {
+      backOff(survey, memory, zone, "timeout", `${count} ordered instances were not launched in time`);
+    } else if (unexplained > 0 && source.readAt >= order.answeredAt + LAG_MS && !shouldSend(order, survey.now)) {
+      count = Math.min(count, unexplained);
+      if (order.status !== "unverified") {
+        backOff(survey, memory, zone, "timeout", `the target size does not show ${count} ordered instances`);
+      }
+    } else continue;
+    const dropped = new Set(unfilled.slice(-count));
+    order.nodes = order.nodes.filter((node) => !dropped.has(node));
+    order.status = "accepted";
+    unexplained -= count;
+  }
+  return before - unfilledIn(group.orders);
+}
+
+/** How much of the gap that no order explains is still worth waiting for. */
+function judgeGap(survey: Survey, group: Group, gap: number): number {
+  const { now } = survey;
+  const { memory, source, settings } = group;
+  memory.deadGap = Math.min(memory.deadGap, gap);
+  const waiting = gap - memory.deadGap;
+  memory.gapSince = waiting > 0 ? (memory.gapSince ?? now) : undefined;
+  if (memory.gapSince === undefined || group.stale) return waiting;
+  if (source.cannotGrow !== undefined) {
+    memory.gapSince = undefined;
+    return 0;
+  }
+  const from = memory.gapSince - (group.firstSight ? settings.bootTimeoutMs : LAG_MS);
+  const failure = source.failures?.findLast(({ at }) => at >= from);
+  if (failure) backOff(survey, memory, failure.zone ?? "", failure.kind, failure.message);
+  else if (now - memory.gapSince < settings.bootTimeoutMs) return waiting;
+  else backOff(survey, memory, "", "timeout", `${waiting} instances of the target size were not launched in time`);
+  memory.deadGap = gap;
+  memory.gapSince = undefined;
+  return 0;
+}
+
+/** Brings the group's orders up to date, and works out its size and the nodes that are on their way. */
+export function accountFor(survey: Survey, group: Group, awaited: readonly Instance[]): void {
+  const { memory, source } = group;
+  const members = new Map(group.members.map((member) => [member.instance.id, member]));
+  const zoneOf = (instance: Instance) => instance.zone ?? members.get(instance.id)?.node.zone;
+  if (group.orders.length > 0) {
+    claimInstances(survey, group, zoneOf);
+    followInstances(survey, group, members);
+  }
+  const target = targetOf(group);
+  const gap = target === undefined ? undefined : Math.max(0, target - group.live.length);
+  if (!group.stale) memory.deadGap += releaseUnfilled(survey, group, gap);
+  const unfilled = unfilledIn(group.orders);
+  const anonymous = judgeGap(survey, group, Math.max(0, (gap ?? 0) - unfilled));
+
+  const size = Math.max(target ?? 0, group.live.length + unfilled);
+  const mayCancel =
+    !group.stale && !hasOrderInDoubt(group) && survey.now - (memory.cancelRefusedAt ?? -Infinity) >= LAG_MS;
+  group.cancel = mayCancel ? Math.max(0, Math.min(memory.deadGap, size - source.minSize)) : 0;
+  group.size = size - group.cancel;
+
+  const counts = new Map<string, number>();
+  for (const instance of group.live) bump(counts, zoneOf(instance) ?? "");
+  const guessZone = () => {
+    const zone = least(group.zones, (each) => counts.get(each) ?? 0) ?? "";
+    bump(counts, zone);
+    return zone;
+  };
+  const entries = group.orders.flatMap(({ nodes }) => nodes);
+  const orderedAs = new Map(entries.map((node) => [node.instance, node]));
+  for (const member of group.members.filter(({ status }) => status === "booting")) {
+    group.expected.push({ zone: member.node.zone, member, ordered: orderedAs.get(member.instance.id) });
+  }
+  for (const { id, zone } of awaited) {
+    const ordered = orderedAs.get(id);
+    group.expected.push({ zone: zone ?? ordered?.zone ?? guessZone(), ordered });
+  }
+  for (const ordered of entries.filter(isUnfilled)) {
+    bump(counts, ordered.zone);
+    group.expected.push({ zone: ordered.zone, ordered });
+  }
+  for (let i = 0; i < anonymous; i++) group.expected.push({ zone: guessZone(), anonymous: true });
+}

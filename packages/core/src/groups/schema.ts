@@ -1,0 +1,81 @@
+// Providers are other people's code, so their answers are checked before they are believed.
+import { z } from "zod";
+import { BellowsError, type ErrorCode } from "../errors.ts";
+import { check, textAt } from "../model/fields.ts";
+import { groupOptionFields, templateFields } from "../options/resolve.ts";
+import type { CancelResult, NodeGroup, OrderResult, RemovalResult } from "../ports/provider.ts";
+
+const text = z.string();
+const count = z.int().min(0);
+const kind = z.enum(["capacity", "quota", "configuration"]);
+const distinct = (items: string[]) => new Set(items).size === items.length;
+
+const instance = z.object({
+  id: text.min(1),
+  state: z.enum(["starting", "running", "stopping", "parked"]),
+  providerId: text.optional(),
+  nodeName: text.optional(),
+  zone: text.optional(),
+  launchedAt: z.number().optional(),
+  revision: text.optional(),
+});
+
+const group = z
+  .object({
+    name: text.min(1),
+    readAt: z.number(),
+    minSize: count,
+    maxSize: count,
+    targetSize: count.max(100_000).optional(),
+    zones: z.array(text).refine(distinct, "a zone is listed twice"),
+    placement: z.enum(["by-zone", "balanced"]).optional(),
+    template: z.object({
+      ...templateFields,
+      zoneLabels: z.record(text, z.record(text, text)).optional(),
+      labelsComplete: z.boolean().optional(),
+      taintsComplete: z.boolean().optional(),
+      mixedSizes: z.boolean().optional(),
+      sources: z.record(text, text).optional(),
+    }),
+    instances: z.array(instance).refine((all) => distinct(all.map(({ id }) => id)), "an id is listed twice"),
+    failures: z.array(z.object({ kind, at: z.number(), zone: text.optional(), message: text })).optional(),
+    pricePerHour: z.number().min(0).optional(),
+    capacityType: z.enum(["on-demand", "spot"]).optional(),
+    revision: text.optional(),
+    cannotGrow: text.optional(),
+    cannotShrink: text.optional(),
+    options: z.object(groupOptionFields).optional(),
+    warnings: z.array(text).optional(),
+  })
+  .refine(({ minSize, maxSize }) => minSize <= maxSize, { path: ["minSize"], message: "exceeds maxSize" });
+
+export const checkGroup = (value: unknown, code: ErrorCode): NodeGroup =>
+  check(group, value, () => `node group ${textAt(value, "name") ?? "(no name)"}`, code);
+
+export function checkNames(groups: readonly NodeGroup[], code: ErrorCode): void {
+  const seen = new Set<string>();
+  const twice = groups.find(({ name }) => seen.size === seen.add(name).size);
+  if (twice) throw new BellowsError(code, `node group ${twice.name} is listed twice`);
+}
+
+const instanceIds = z.array(text).optional();
+const failed = { outcome: z.enum(["refused", "unknown"]), message: text };
+
+export const orderResult: z.ZodType<OrderResult> = z.discriminatedUnion("outcome", [
+  z.object({ outcome: z.literal("accepted"), instanceIds }),
+  z.object({ outcome: z.literal("partial"), count, instanceIds, kind, message: text }),
+  z.object({ outcome: z.literal("refused"), kind: z.enum([...kind.options, "conflict"]), message: text }),
+  z.object({ outcome: z.literal("unknown"), message: text }),
+]);
+
+export const removalResults: z.ZodType<RemovalResult[]> = z.array(
+  z.discriminatedUnion("outcome", [
+    z.object({ id: text, outcome: z.literal("removed") }),
+    z.object({ id: text, ...failed }),
+  ]),
+);
+
+export const cancelResult: z.ZodType<CancelResult> = z.discriminatedUnion("outcome", [
+  z.object({ outcome: z.literal("cancelled"), count }),
+  z.object(failed),
+]);

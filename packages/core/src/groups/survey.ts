@@ -1,0 +1,114 @@
+import { compareText, groupBy } from "../collections.ts";
+import { saysSpot } from "../model/labels.ts";
+import { settingsFor } from "../options/resolve.ts";
+import { emptyGroupMemory, type GroupMemory } from "../plan/memory.ts";
+import type { Pass, Survey } from "../plan/pass.ts";
+import type { NodeGroup } from "../ports/provider.ts";
+import type { Steps } from "../steps.ts";
+import { buildTemplatesOf, commonLabels } from "../template/build.ts";
+import { learn } from "../template/learn.ts";
+import { noteNewborns, settleBoots } from "./booting.ts";
+import type { Group } from "./group.ts";
+import { judgeHealth } from "./health.ts";
+import { matchNodes } from "./match.ts";
+import { accountFor } from "./orders.ts";
+import { estimatePrice } from "./price.ts";
+import { awaitRegistration } from "./unregistered.ts";
+
+/** How long what was learned of a group outlasts the group, in case it comes back. */
+const ABSENCE_MS = 24 * 3600_000;
+/** A terminated instance that the cloud still calls running after this long is taken to be so. */
+const TERMINATION_MS = 30 * 60_000;
+
+function openGroup(survey: Survey, source: NodeGroup, known: GroupMemory | undefined): Group {
+  const { now, settings } = survey;
+  const memory = known ?? { ...emptyGroupMemory(source.name, now), revision: source.revision };
+  memory.listedAt = now;
+  if (source.revision !== undefined && source.revision !== memory.revision) {
+    // A provider that could not tell the revision before has not changed it.
+    const reset = { revisedAt: now, learned: undefined, lapses: 0, probed: false, misfits: [] };
+    if (memory.revision !== undefined) {
+      Object.assign(memory, reset, {
+        backoffs: memory.backoffs.filter(({ kind }) => kind === "capacity" || kind === "quota"),
+      });
+    }
+    memory.revision = source.revision;
+  }
+  memory.backoffs = memory.backoffs.filter(
+    (b) => now < Math.max(b.until, b.failedAt + settings.scaleUp.backoffResetMs),
+  );
+  const counted = source.instances.filter(({ state }) => state === "starting" || state === "running");
+  memory.terminated = memory.terminated.filter(({ id, at }) => {
+    const instance = source.instances.find((each) => each.id === id);
+    // Ids may be reused, which shows in a later launch.
+    if (instance) return now - at < TERMINATION_MS && (instance.launchedAt ?? 0) <= at;
+    return source.readAt <= at;
+  });
+  const terminated = new Set(memory.terminated.map(({ id }) => id));
+  const outdated = now - source.readAt > settings.maxStalenessMs;
+  if (outdated)
+    survey.warnings.push({ code: "stale-view", message: `the reading of group ${source.name} is too old to act on` });
+  for (const warning of source.warnings ?? []) {
+    survey.warnings.push({ code: "provider", message: `group ${source.name}: ${warning}` });
+  }
+  return {
+    name: source.name,
+    source,
+    settings: settingsFor(source, settings),
+    memory,
+    firstSight: !known,
+    stale: survey.stale || outdated,
+    zones: source.zones.length > 0 ? source.zones : [""],
+    live: counted.filter(({ id }) => !terminated.has(id)),
+    members: [],
+    orders: [],
+    templates: [],
+    expected: [],
+    overdue: [],
+    size: 0,
+    cancel: 0,
+    price: 0,
+    priced: false,
+    spot: false,
+  };
+}
+
+function setPrice({ sandbox }: Survey, group: Group): void {
+  const { source, templates } = group;
+  const ours = sandbox.guarded("price", () => sandbox.extensions.price?.(source), undefined);
+  const price = ours !== undefined && Number.isFinite(ours) && ours >= 0 ? ours : source.pricePerHour;
+  group.spot = source.capacityType ? source.capacityType === "spot" : saysSpot(templates[0]?.labels ?? {});
+  group.priced = price !== undefined;
+  group.price = price ?? estimatePrice(templates[0]?.allocatable ?? {}, group.spot);
+}
+
+/** Works out each group's nodes, templates, orders and health. The orders of a group that is gone are released. */
+export function* surveyGroups(survey: Survey, sources: readonly NodeGroup[]): Steps<Pass> {
+  const { memory, meter, now } = survey;
+  const remembered = new Map(memory.groups.map((group) => [group.name, group]));
+  const groups = sources
+    .toSorted((a, b) => compareText(a.name, b.name))
+    .map((source) => openGroup(survey, source, remembered.get(source.name)));
+  for (const { name } of groups) remembered.delete(name);
+  const absent = [...remembered.values()].filter(({ listedAt }) => now - listedAt < ABSENCE_MS);
+  memory.groups = [...groups.map((group) => group.memory), ...absent];
+
+  const { members, ambiguous, registered } = matchNodes(survey, groups);
+  const orders = groupBy(memory.orders, (order) => order.group);
+  const common = commonLabels(survey.state.sortedNodes());
+  for (const group of groups) {
+    if (meter.due(100 + 20 * group.members.length)) yield;
+    noteNewborns(survey, group);
+    const refresh = () => {
+      if (!group.stale) learn(survey, group);
+      group.templates = buildTemplatesOf(group, common);
+    };
+    refresh();
+    if (settleBoots(survey, group)) refresh();
+    setPrice(survey, group);
+    group.orders = orders.get(group.name) ?? [];
+    accountFor(survey, group, awaitRegistration(survey, group, registered));
+  }
+  memory.orders = groups.flatMap((group) => group.orders);
+  return { ...survey, groups, members, ambiguous, health: judgeHealth(survey, members) };
+}

@@ -1,0 +1,57 @@
+import { some } from "../collections.ts";
+import type { Pass, Survey } from "../plan/pass.ts";
+import type { Instance, InstanceRemoval } from "../ports/provider.ts";
+import { backOff } from "./backoff.ts";
+import type { Group } from "./group.ts";
+import { mightBe } from "./match.ts";
+import { hasOrderInDoubt } from "./orders.ts";
+
+/** Sorts the instances without a node into the overdue ones and those, returned, that are still awaited. */
+export function awaitRegistration(survey: Survey, group: Group, registered: ReadonlySet<Instance>): Instance[] {
+  const { now } = survey;
+  const before = new Map(group.memory.nodeless.map((record) => [record.id, record]));
+  const awaited: Instance[] = [];
+  group.memory.nodeless = [];
+  for (const instance of group.live.filter((each) => !registered.has(each))) {
+    // Later on, an old instance without a node has resumed or lost its Node, and gets the full time.
+    const since = group.firstSight ? (instance.launchedAt ?? now) : now;
+    const record = before.get(instance.id) ?? { id: instance.id, since, overdue: false };
+    group.memory.nodeless.push(record);
+    if (!record.overdue && !group.stale && now - record.since >= group.settings.bootTimeoutMs) {
+      record.overdue = true;
+      backOff(survey, group.memory, instance.zone ?? "", "timeout", `instance ${instance.id} did not register in time`);
+    }
+    (record.overdue ? group.overdue : awaited).push(instance);
+  }
+  return awaited;
+}
+
+/** The overdue instances that it is safe to terminate. */
+export function cleanUp(pass: Pass): InstanceRemoval[] {
+  const { state, now, settings } = pass;
+  if (pass.groups.every(({ overdue }) => overdue.length === 0)) return [];
+  const strangers = state.sortedNodes().filter(({ name }) => !pass.members.has(name));
+  const unreadable = [...state.unreadable.values()].filter(({ kind }) => kind === "Node").map(({ key }) => key);
+  return pass.groups.flatMap((group) => {
+    const { name, source, memory, overdue } = group;
+    if (overdue.length === 0 || group.stale || source.cannotShrink !== undefined || hasOrderInDoubt(group)) return [];
+    const suspects = strangers.filter((node) => overdue.some((instance) => mightBe(node, instance)));
+    const names = [...unreadable, ...suspects.map((node) => node.name)].sort();
+    if (names.length > 0) {
+      const message = `group ${name} has instances without a node, but they are kept: ${some(names)} match no instance and might be theirs`;
+      pass.warnings.push({ code: "unmatched-nodes", message });
+      return [];
+    }
+    // Replacements that fail in turn are retried no faster than orders are.
+    const wait = Math.max(settings.scaleUp.initialBackoffMs, ...memory.backoffs.map((b) => b.until - b.failedAt));
+    if (now - (memory.cleanedAt ?? -Infinity) < wait) return [];
+    const instances = overdue.filter(({ zone }) => !pass.health.outages.has(zone ?? "")).map(({ id }) => ({ id }));
+    const leaving = pass.memory.drains.filter((drain) => drain.group === name && drain.phase !== "terminated").length;
+    const spare = Math.max(0, group.size - leaving - source.minSize);
+    const removals: InstanceRemoval[] = [
+      { group: name, mode: "shrink", instances: instances.slice(0, spare) },
+      { group: name, mode: "replace", instances: instances.slice(spare) },
+    ];
+    return removals.filter((removal) => removal.instances.length > 0);
+  });
+}

@@ -1,0 +1,127 @@
+// Swaps nodes for a cheaper set: buys the new ones, then hands the old ones to scale-down, which checks them again.
+import type { Slot } from "../cluster/slot.ts";
+import { digest, sum } from "../collections.ts";
+import { isActive, type Member } from "../groups/group.ts";
+import { dollars } from "../groups/price.ts";
+import type { Remembered } from "../plan/memory.ts";
+import type { Pass } from "../plan/pass.ts";
+import type { Stay } from "../scale-down/eviction-rules.ts";
+import type { Evictions } from "../scale-down/evictions.ts";
+import type { Board } from "../scale-up/board.ts";
+import type { Steps } from "../steps.ts";
+import { findSwap, isWorthwhile } from "./swap-search.ts";
+
+type Swap = NonNullable<Remembered["swap"]>;
+
+/** The wait between searches, and between a swap's end and the next search. */
+const SEARCH_MS = 60_000;
+/** How many swaps may fail to lower the cost before the same workload is left as it is. */
+const MOST_MISSES = 3;
+/** The wait after a swap that did not lower the cost, once the workload has changed. It doubles. */
+const MISS_MS = 10 * 60_000;
+const DRAIN_MS = 60 * 60_000;
+/** Reasons that only mean "not yet". */
+const WAITING = new Set(["drain-limit", "cooldown", "work-budget", "disruption-budget", "would-strand"]);
+
+function endSwap(pass: Pass, swap: Swap, outcome: "done" | "given-up", message: string): void {
+  const { memory, now } = pass;
+  memory.swap = undefined;
+  memory.swapSearch = { at: now, round: memory.swapSearch?.round ?? 0 };
+  pass.notify("replacementFinished", { nodes: swap.all, outcome, message });
+}
+
+/** Takes the swap that is under way one step further. */
+export function followSwap(pass: Pass): void {
+  const { memory, members, settings, now } = pass;
+  const { swap } = memory;
+  if (!swap) return;
+  if (!settings.replacement.enabled || !settings.scaleDown.enabled)
+    return endSwap(pass, swap, "given-up", "replacement was switched off or paused");
+  const isThere = (member: Member | undefined): member is Member => member !== undefined && isActive(member);
+  const old = swap.nodes.map((name) => members.get(name)).filter(isThere);
+  swap.nodes = old.map(({ node }) => node.name);
+  if (swap.phase !== "buying") {
+    if (old.length === 0) endSwap(pass, swap, "done", "the old nodes are gone");
+    else if (now - swap.phaseAt > DRAIN_MS) endSwap(pass, swap, "given-up", "the old nodes were not drained in time");
+    return;
+  }
+  const entries = memory.orders.filter(({ createdAt }) => createdAt === swap.orderedAt).flatMap(({ nodes }) => nodes);
+  const instances = new Set(entries.map(({ instance }) => instance));
+  const fresh = [...members.values()].filter(({ instance }) => instances.has(instance.id));
+  swap.held = fresh.map(({ node }) => node.name);
+  if (entries.length < swap.ordered) {
+    // Nothing was evicted, so it does not count against the next swap.
+    if (memory.swapGuard) memory.swapGuard.misses = Math.max(-1, memory.swapGuard.misses - 1);
+    return endSwap(pass, swap, "given-up", "the new nodes did not all come");
+  }
+  if (entries.some(({ settledAt }) => settledAt === undefined)) return;
+  const priceOf = (set: Member[]) => sum(set, ({ group }) => group.price);
+  const evictions = sum(old, ({ node }) => pass.state.load(node.name).workloads);
+  if (isWorthwhile(pass, priceOf(old), priceOf(fresh), evictions))
+    Object.assign(swap, { phase: "checking", phaseAt: now });
+  else endSwap(pass, swap, "given-up", "the saving is no longer there");
+}
+
+/** Ends a swap whose old nodes scale-down has found needed. Returns whether it did so before any was drained. */
+export function confirmSwap(pass: Pass, kept: ReadonlyMap<string, Stay>): boolean {
+  const { swap } = pass.memory;
+  if (!swap || swap.phase === "buying") return false;
+  const stuck = swap.nodes.filter((name) => kept.has(name) && !WAITING.has(kept.get(name)?.code ?? ""));
+  const early = swap.phase === "checking";
+  swap.phase = "draining";
+  if (stuck.length === 0 || (!early && stuck.length < swap.nodes.length)) return false;
+  endSwap(pass, swap, "given-up", `node ${stuck[0]} must stay: ${kept.get(stuck[0] ?? "")?.message}`);
+  return early;
+}
+
+/** Starts a swap if the cluster is at rest and one is worthwhile. Its purchases stay on the board. */
+export function* startSwap(board: Board, evictions: Evictions, ready: readonly Slot[]): Steps {
+  const { pass } = board;
+  const { memory, settings, now, groups } = pass;
+  const busy =
+    memory.swap || memory.move || memory.drains.some(({ phase }) => phase !== "terminated") || memory.timers.length > 0;
+  if (!settings.replacement.enabled || !settings.scaleDown.enabled || busy || board.future.size > 0) return;
+  if (now - (memory.swapSearch?.at ?? -Infinity) < SEARCH_MS) return;
+  const round = (memory.swapSearch?.round ?? -1) + 1;
+  memory.swapSearch = { at: now, round };
+
+  // Each swap must start from a lower cost than the one before, or soon none starts: so swaps cannot loop.
+  const cost = sum(groups, ({ size, price }) => size * price);
+  const requested = (name: string) =>
+    sum(ready, ({ load }) =>
+      sum(load.pods, (pod) => (load.others.includes(pod) ? 0 : (pod.shape.requests[name] ?? 0))),
+    );
+  const workload = digest(`${requested("cpu")} ${requested("memory")}`);
+  const guard = memory.swapGuard;
+  const missed = guard !== undefined && cost > guard.cost - 1e-9;
+  const same = guard?.workload === workload;
+  if (
+    guard &&
+    missed &&
+    (same ? guard.misses >= MOST_MISSES : now - guard.at < MISS_MS * 2 ** Math.min(guard.misses, 7))
+  )
+    return;
+
+  const found = yield* findSwap(board, evictions, ready, round);
+  if (!found) return;
+  const nodes = found.old.map(({ node }) => node.name);
+  const savingPerHour = dollars(found.saving);
+  const misses = missed ? guard.misses + 1 : 0;
+  memory.swapGuard = {
+    workload,
+    cost: missed && same ? guard.cost : cost,
+    misses: same ? misses : Math.min(misses, MOST_MISSES - 1),
+    at: now,
+  };
+  memory.swap = {
+    nodes,
+    all: nodes,
+    orderedAt: now,
+    ordered: found.bought,
+    held: [],
+    savingPerHour,
+    phase: "buying",
+    phaseAt: now,
+  };
+  pass.notify("replacementStarted", { nodes, savingPerHour });
+}

@@ -1,0 +1,84 @@
+import { EventEmitter } from "eventemitter3";
+import { asBellowsError, BellowsError, messageOf } from "../errors.ts";
+import type { Warning } from "../plan/types.ts";
+import type { Logger } from "../ports/logger.ts";
+import type { AutoscalerEvents, Notice } from "./events.ts";
+
+const LINES: Partial<Record<keyof AutoscalerEvents, [keyof Logger, string]>> = {
+  passFinished: ["debug", "pass finished"],
+  scaledUp: ["info", "nodes ordered"],
+  scaleUpFailed: ["warn", "scale-up failed"],
+  nodeUnneeded: ["info", "node is unneeded"],
+  nodeNeeded: ["info", "node is needed again"],
+  drainStarted: ["info", "drain started"],
+  podEvicted: ["info", "pod evicted"],
+  drainAborted: ["warn", "drain called off"],
+  scaledDown: ["info", "node removed"],
+  unregisteredRemoved: ["warn", "unregistered instance removed"],
+  capacityCancelled: ["info", "unfilled capacity cancelled"],
+  relocationStarted: ["info", "relocation started"],
+  relocationFinished: ["info", "relocation finished"],
+  replacementStarted: ["info", "replacement started"],
+  replacementFinished: ["info", "replacement finished"],
+};
+
+/** Tells listeners and the logger what happens. Neither can disturb the loop. */
+export class Announcer {
+  private readonly emitter = new EventEmitter<keyof AutoscalerEvents>();
+  private readonly logger: Logger | undefined;
+  private standing = new Set<string>();
+
+  constructor(logger: Logger | undefined) {
+    this.logger = logger;
+  }
+
+  on<Name extends keyof AutoscalerEvents>(
+    name: Name,
+    listener: (event: AutoscalerEvents[Name]) => unknown,
+  ): () => void {
+    if (!(Object.hasOwn(LINES, name) || ["planned", "warning", "fault"].includes(name))) {
+      throw new BellowsError("invalid-option", `there is no event named ${String(name)}`);
+    }
+    const guarded = async (event: AutoscalerEvents[Name]) => {
+      try {
+        await listener(event);
+      } catch (cause) {
+        const error = new BellowsError("extension-failed", `a listener for ${name} threw: ${messageOf(cause)}`, {
+          cause,
+        });
+        if (name === "fault") this.log("fault", { error });
+        else this.emit("fault", { error });
+      }
+    };
+    this.emitter.on(name, guarded);
+    return () => void this.emitter.off(name, guarded);
+  }
+
+  readonly emit = (...notice: Notice): void => {
+    this.log(...notice);
+    this.emitter.emit(notice[0], notice[1]);
+  };
+
+  fault(error: unknown, doing = "planning"): void {
+    this.emit("fault", { error: asBellowsError(error, "internal", doing) });
+  }
+
+  /** Emits those of a pass's warnings that the previous pass did not have. */
+  warn(warnings: readonly Warning[]): void {
+    for (const warning of warnings) if (!this.standing.has(warning.message)) this.emit("warning", warning);
+    this.standing = new Set(warnings.map(({ message }) => message));
+  }
+
+  private log(...[name, event]: Notice): void {
+    const line = LINES[name];
+    try {
+      // Only a fault's message is logged: its cause may be a request with credentials in it.
+      if (name === "fault") this.logger?.error({ code: event.error.code }, event.error.message);
+      else if (name === "warning") this.logger?.warn({ code: event.code }, event.message);
+      else if (name === "scaledUp") this.logger?.info({ ...event, pods: event.pods.length }, line?.[1] ?? name);
+      else if (line) this.logger?.[line[0]](event, line[1]);
+    } catch {
+      // There is nowhere left to report a logger that throws.
+    }
+  }
+}

@@ -1,0 +1,159 @@
+import { z } from "zod";
+import { asBellowsError, BellowsError } from "../errors.ts";
+import { check } from "../model/fields.ts";
+import { method } from "../options/extensions.ts";
+import { settingsOf } from "../options/resolve.ts";
+import type { Remembered } from "../plan/memory.ts";
+import type { ClusterWatch } from "../ports/cluster.ts";
+import { Meter, type Steps } from "../steps.ts";
+import { abortable, caller, drive, scoped } from "./calls.ts";
+import { feedInto } from "./observer.ts";
+import { Passes } from "./passes.ts";
+import { releaseAll } from "./release.ts";
+import type { Autoscaler, AutoscalerConfig, Recording } from "./types.ts";
+
+const having = (...methods: string[]) => z.object(Object.fromEntries(methods.map((name) => [name, method])));
+const configSchema = z.strictObject({
+  cluster: having("watch", "readNode", "listPodsOn", "patchNode", "evictPod", "deleteNode"),
+  provider: having("listGroups", "addNodes", "removeInstances", "cancelCapacity"),
+  options: z.unknown().optional(),
+  extensions: z.unknown().optional(),
+  dryRun: z.boolean().optional(),
+  stateStore: having("load", "save", "clear").optional(),
+  clock: having("now", "sleep").optional(),
+  logger: having("debug", "info", "warn", "error").optional(),
+  seed: z.number().optional(),
+});
+
+/** The wait between passes while a drain, a move or an unanswered order is under way. */
+const BUSY_INTERVAL_MS = 3_000;
+/** How long one pass or a release waits for the cluster's first listing. */
+const LISTING_MS = 5 * 60_000;
+
+const isBusy = ({ drains, move, orders }: Remembered) =>
+  move !== undefined ||
+  drains.some(({ phase }) => phase !== "terminated") ||
+  orders.some(({ status }) => status === "unknown");
+
+/** Makes an autoscaler. It does nothing until it is run. Throws `invalid-option`, naming what is wrong. */
+export function createAutoscaler(config: AutoscalerConfig): Autoscaler {
+  check(configSchema, config, () => "createAutoscaler", "invalid-option");
+  const passes = new Passes(config);
+  const { announcer, clock, snapshot } = passes;
+  let running = false;
+  /** Aborted to end the wait between passes. */
+  let alarm = new AbortController();
+  /** Passes and recordings take turns, since a recording reads the snapshot that a pass changes. */
+  let turn: Promise<unknown> = Promise.resolve();
+
+  function inTurn<T>(work: () => Promise<T>): Promise<T> {
+    const result = turn.then(work);
+    turn = result.catch(() => undefined);
+    return result;
+  }
+
+  async function exclusively<T>(
+    signal: AbortSignal | undefined,
+    work: (signal: AbortSignal) => Promise<T>,
+  ): Promise<T> {
+    if (running) throw new BellowsError("already-running", "this autoscaler is already running");
+    running = true;
+    try {
+      return await scoped(signal, (scope) => work(scope.signal));
+    } finally {
+      running = false;
+    }
+  }
+
+  async function watch(signal: AbortSignal): Promise<ClusterWatch> {
+    signal.throwIfAborted();
+    const feed = feedInto(snapshot, announcer, () => alarm.abort("woken"), signal);
+    try {
+      return await abortable(config.cluster.watch(feed, signal), signal);
+    } catch (error) {
+      throw signal.aborted ? signal.reason : asBellowsError(error, "cluster-failed", "watching the cluster");
+    }
+  }
+
+  const listOnce = (signal: AbortSignal) =>
+    caller(clock, signal, LISTING_MS)("listing the cluster", "cluster-failed", () => watch(signal));
+
+  /** Waits out the interval; or, once a pod wakes it, the batching window. */
+  async function rest(signal: AbortSignal): Promise<void> {
+    const { scanIntervalMs, batchWindowMs } = passes.settings;
+    const { memory } = passes.keeper;
+    const interval = memory && isBusy(memory) ? Math.min(scanIntervalMs, BUSY_INTERVAL_MS) : scanIntervalMs;
+    const end = clock.now() + interval;
+    await scoped(signal, (scope) => abortable(clock.sleep(interval, scope.signal), alarm.signal)).catch(
+      () => undefined,
+    );
+    await clock.sleep(Math.max(0, Math.min(batchWindowMs, end - clock.now())), signal);
+  }
+
+  async function loop(signal: AbortSignal): Promise<void> {
+    const current = await watch(signal);
+    for (let loaded = false; ; await rest(signal)) {
+      alarm = new AbortController();
+      // A failed pass has reported its fault, and the next one tries again.
+      const plan = await inTurn(() => passes.make(current, signal, !loaded)).catch(() => undefined);
+      loaded = plan !== undefined;
+    }
+  }
+
+  function* copyObjects(): Steps<object[]> {
+    const objects: object[] = [];
+    for (const object of snapshot.applied()) if (objects.push(object) % 1000 === 0) yield;
+    return objects;
+  }
+
+  return {
+    run: ({ signal }) =>
+      exclusively(signal, async (running) => {
+        while (!running.aborted) {
+          await scoped(running, (scope) => loop(scope.signal)).catch(
+            (error) => running.aborted || announcer.fault(error),
+          );
+          await clock.sleep(passes.settings.scanIntervalMs, running).catch(() => undefined);
+        }
+      }),
+    runOnce: (options) =>
+      exclusively(options?.signal, async (signal) => {
+        const current = await listOnce(signal);
+        return inTurn(() => passes.make(current, signal, true));
+      }),
+    pause() {
+      passes.paused = true;
+      alarm.abort("paused");
+    },
+    resume() {
+      passes.paused = false;
+    },
+    setOptions(options) {
+      passes.settings = settingsOf(options);
+    },
+    record: () =>
+      inTurn(async (): Promise<Recording | undefined> => {
+        if (!passes.last) return undefined;
+        const { settings, groups, ...rest } = structuredClone(passes.last);
+        const objects = await drive(copyObjects(), clock);
+        return {
+          apiVersion: "bellows/v1",
+          kind: "Recording",
+          objects,
+          groups: [...groups],
+          options: settings,
+          ...rest,
+        };
+      }),
+    release: (options) =>
+      exclusively(options?.signal, async (signal) => {
+        await listOnce(signal);
+        passes.last = undefined;
+        await inTurn(() => drive(snapshot.catchUp(new Meter()), clock));
+        const call = passes.caller(signal);
+        const { cluster, provider, dryRun = false } = config;
+        return releaseAll({ cluster, provider, call, snapshot }, await passes.groups.read(call), passes.keeper, dryRun);
+      }),
+    on: (name, listener) => announcer.on(name, listener),
+  };
+}

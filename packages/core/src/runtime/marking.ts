@@ -1,0 +1,82 @@
+import type { LiveSnapshot } from "../cluster/snapshot.ts";
+import { BellowsError } from "../errors.ts";
+import { MARKS } from "../model/annotations.ts";
+import { textAt, valueAt } from "../model/fields.ts";
+import type { Node } from "../model/node.ts";
+import { CANDIDATE_TAINT, isOurs } from "../model/taints.ts";
+import { hasMarks, isOurCordon, type Marks, mayChange, NO_MARKS, wantedMarks, writeMarks } from "../plan/marks.ts";
+import type { Taint } from "../ports/cluster.ts";
+import type { Act } from "./act.ts";
+import { inParallel } from "./calls.ts";
+
+const MOST_CONFLICTS = 5;
+
+/** Gives the node exactly these marks of ours, and leaves all else. Returns false if the node is gone or is another. */
+export async function setMarks(
+  { cluster, call, snapshot }: Pick<Act, "cluster" | "call"> & { snapshot: LiveSnapshot },
+  { name, uid }: Pick<Node, "name" | "uid">,
+  marks: Marks,
+): Promise<boolean> {
+  for (let conflicts = 0; conflicts < MOST_CONFLICTS; conflicts++) {
+    const object = await call(`reading node ${name}`, "cluster-failed", (signal) => cluster.readNode(name, signal));
+    const node = object && snapshot.reader.node(object);
+    if (node?.uid !== uid) return false;
+    if (hasMarks(node, marks)) return true;
+    // A cordon that was there before us stays a person's.
+    const ours = isOurCordon(node);
+    const cordon = marks.cordon && (ours || !node.cordoned);
+    const theirs = ((valueAt(object, "spec", "taints") ?? []) as Taint[]).filter((taint) => !isOurs(taint));
+    const patch = {
+      resourceVersion: textAt(object, "metadata", "resourceVersion") ?? "",
+      taints: [...theirs, ...marks.taints],
+      ...(cordon !== ours && { unschedulable: cordon }),
+      annotations: { [MARKS]: writeMarks({ ...marks, cordon }) },
+    };
+    const result = await call(`tainting node ${name}`, "cluster-failed", (signal) =>
+      cluster.patchNode(name, patch, signal),
+    );
+    if (result !== "conflict") return result === "patched";
+  }
+  throw new BellowsError("cluster-failed", `tainting node ${name}: it changed ${MOST_CONFLICTS} times in a row`);
+}
+
+/** Makes the nodes' marks follow the memory, which clears whatever a crash left behind. */
+export class Marker {
+  /** What each node was last given. The cache may not show it yet, nor show that it needs undoing. */
+  private written = new Map<string, Marks>();
+
+  /** Returns the names of the nodes whose marks are not known to be right. */
+  async sync(act: Act): Promise<Set<string>> {
+    const { snapshot, decision, settings } = act;
+    const wanted = wantedMarks(act);
+    const changes: [Node, Marks][] = [];
+    const written = new Map<string, Marks>();
+    let softTaints = settings.scaleDown.softTaintsPerPass;
+    for (const node of snapshot.state.sortedNodes()) {
+      const marks = wanted.get(node.name) ?? NO_MARKS;
+      const member = decision.members.get(node.name);
+      const last = this.written.get(node.name);
+      if (
+        marks === NO_MARKS &&
+        !last &&
+        (node.taints.length === 0 || member?.status === "leaving") &&
+        !(MARKS in node.annotations)
+      )
+        continue;
+      if (hasMarks(node, marks) && (!last || hasMarks(node, last))) continue;
+      if (!last && (!mayChange(node, member !== undefined) || (member?.status === "leaving" && marks === NO_MARKS)))
+        continue;
+      if (last) written.set(node.name, last);
+      const isNewlySoft = marks.taints[0]?.key === CANDIDATE_TAINT && !last && !node.taints.some(isOurs);
+      if (!(isNewlySoft && softTaints-- <= 0) && !(act.paused() && marks !== NO_MARKS)) changes.push([node, marks]);
+    }
+    this.written = written;
+    const unsure = new Set(changes.map(([{ name }]) => name));
+    if (act.paused()) for (const name of wanted.keys()) unsure.add(name);
+    await inParallel(changes, async ([node, marks]) => {
+      written.set(node.name, marks);
+      if (await act.attempt(() => setMarks(act, node, marks))) unsure.delete(node.name);
+    });
+    return unsure;
+  }
+}

@@ -1,0 +1,89 @@
+import type { Inbox } from "../cluster/kinds.ts";
+import type { LiveSnapshot } from "../cluster/snapshot.ts";
+import { own } from "../collections.ts";
+import { asBellowsError, BellowsError, messageOf } from "../errors.ts";
+import { checkGroup, checkNames } from "../groups/schema.ts";
+import { textAt } from "../model/fields.ts";
+import type { Warning } from "../plan/types.ts";
+import type { ClusterFeed } from "../ports/cluster.ts";
+import type { CloudProvider, NodeGroup } from "../ports/provider.ts";
+import type { Announcer } from "./announcer.ts";
+import type { Call } from "./calls.ts";
+
+/** A feed into the snapshot's queues. It calls `wake` for each pod that has newly become unschedulable. */
+export function feedInto(
+  snapshot: LiveSnapshot,
+  announcer: Announcer,
+  wake: () => void,
+  signal: AbortSignal,
+): ClusterFeed {
+  const changeOf = (inbox: Inbox<object>, object: object) => {
+    try {
+      const change = inbox.parse(object);
+      const [key, slim] = change;
+      if ("unschedulable" in slim && slim.unschedulable && !snapshot.state.pods.get(key)?.unschedulable) wake();
+      return change;
+    } catch (error) {
+      return inbox.reject(object, messageOf(error));
+    }
+  };
+  // A watch that has been stopped must not disturb the next one.
+  const inboxOf = (kind: string) => (signal.aborted ? undefined : own(snapshot.inboxes, kind));
+  return {
+    upsert(kind, object) {
+      const inbox = inboxOf(kind);
+      inbox?.push(changeOf(inbox, object));
+    },
+    remove(kind, object) {
+      const inbox = inboxOf(kind);
+      inbox?.push([inbox.keyOf(object), undefined]);
+    },
+    relist(kind) {
+      const changes: Parameters<Inbox<object>["push"]>[0][] = [];
+      return {
+        add(object) {
+          const inbox = inboxOf(kind);
+          if (inbox) changes.push(changeOf(inbox, object));
+        },
+        commit: () => inboxOf(kind)?.replaceAll(changes),
+      };
+    },
+    fault: (error) => announcer.fault(asBellowsError(error, "cluster-failed", "watching the cluster")),
+  };
+}
+
+/** Reads the provider's groups. A failed or malformed reading is never taken for a deleted group. */
+export class GroupReader {
+  /** The last good reading of each group. */
+  last: NodeGroup[] | undefined;
+  warnings: Warning[] = [];
+  private readonly provider: CloudProvider;
+
+  constructor(provider: CloudProvider) {
+    this.provider = provider;
+  }
+
+  async read(call: Call): Promise<NodeGroup[]> {
+    const listed: unknown = await call("listing the node groups", "provider-failed", (signal) =>
+      this.provider.listGroups(signal),
+    );
+    if (!Array.isArray(listed) || listed.some((group) => textAt(group, "name") === undefined)) {
+      throw new BellowsError("provider-failed", "listing the node groups: expected a list of groups with names");
+    }
+    this.warnings = [];
+    const groups = listed.map((group): NodeGroup => {
+      try {
+        return checkGroup(group, "provider-failed");
+      } catch (error) {
+        const name = textAt(group, "name") ?? "";
+        const before = this.last?.find((each) => each.name === name);
+        this.warnings.push({ code: "malformed-group", message: `${messageOf(error)}; the group is left alone` });
+        // A reading that old is stale, which freezes the group.
+        return { ...(before ?? { name, minSize: 0, maxSize: 0, zones: [], template: {}, instances: [] }), readAt: 0 };
+      }
+    });
+    checkNames(groups, "provider-failed");
+    this.last = groups;
+    return groups;
+  }
+}

@@ -1,0 +1,96 @@
+import type { Load } from "../cluster/load.ts";
+import type { Slot } from "../cluster/slot.ts";
+import { bump, compareText } from "../collections.ts";
+import { isActive, type Member } from "../groups/group.ts";
+import { isDaemon, isMirror, isWorkload, type Pod } from "../model/pod.ts";
+import { addInto, gpuResourceOf } from "../model/resources.ts";
+import type { Pass } from "../plan/pass.ts";
+import { isExpendable } from "../scale-up/triage.ts";
+import { nodeProtection, type Stay } from "./eviction-rules.ts";
+import type { Evictions } from "./evictions.ts";
+
+/** A node that may go if its pods have room elsewhere. */
+export interface Candidate {
+  readonly member: Member;
+  readonly slot: Slot;
+  /** The pods to evict, by name. */
+  readonly pods: readonly Pod[];
+  readonly utilization: number;
+  /** Whether it is being swapped for cheaper nodes, so that neither threshold nor waiting time applies. */
+  readonly replaced: boolean;
+}
+
+/** The share of the node's busiest resource that is requested, with that resource's name. */
+function utilizationOf(pass: Pass, { node, group }: Member, load: Load): [number, string] {
+  const { scaleDown, expendablePriorityCutoff } = pass.settings;
+  const isIgnored = (pod: Pod) =>
+    isMirror(pod) ? scaleDown.ignoreMirrorPodUtilization : isDaemon(pod) && group.settings.ignoreDaemonSetUtilization;
+  const used = [...load.used];
+  const room = [...node.room];
+  for (const pod of load.lowestPriority < expendablePriorityCutoff ? load.pods : load.others) {
+    const ignored = isIgnored(pod);
+    if (ignored) addInto(room, pod.shape.need, -1);
+    if (ignored || pod.deletionAt !== undefined || isExpendable(pod, pass)) addInto(used, pod.shape.need, -1);
+  }
+  const share = (resource: string): [number, string] => {
+    const column = pass.sandbox.columns.of(resource);
+    return [(used[column] ?? 0) / Math.max(1, room[column] ?? 0), resource];
+  };
+  const gpu = gpuResourceOf(node.allocatable);
+  if (gpu) return share(gpu);
+  const [cpu, memory] = [share("cpu"), share("memory")];
+  return cpu[0] >= memory[0] ? cpu : memory;
+}
+
+export const workloadsOn = ({ load }: Slot): Pod[] =>
+  load.pods.filter(isWorkload).sort((a, b) => compareText(a.key, b.key));
+
+/** Judges the node by itself: its state, its load and the rules for its pods. */
+export function screen(
+  pass: Pass,
+  evictions: Evictions,
+  member: Member,
+  slot: Slot,
+  replaced: boolean,
+): Candidate | Stay {
+  const { node, group, status } = member;
+  const { scaleDown } = pass.settings;
+  if (status === "leaving") return { code: "leaving", message: "its instance or its Node is on its way out" };
+  if (status === "parked") return { code: "parked", message: "its instance is on standby or in a warm pool" };
+  if (status === "booting") return { code: "booting", message: "it is still starting" };
+  if (!scaleDown.enabled) return { code: "scale-down-disabled", message: "scale-down is switched off" };
+  if (status === "unready" && !scaleDown.removeUnready)
+    return { code: "unready", message: "unready nodes are not removed" };
+  const protection = nodeProtection(node);
+  if (protection) return protection;
+  const [utilization, resource] = utilizationOf(pass, member, slot.load);
+  const isGpu = resource !== "cpu" && resource !== "memory";
+  const threshold = isGpu ? group.settings.gpuUtilizationThreshold : group.settings.utilizationThreshold;
+  // A node with nothing to evict is idle however much its DaemonSets request, unless the threshold forbids all.
+  if (utilization >= threshold && !replaced && (slot.load.workloads > 0 || threshold === 0)) {
+    const percent = (share: number) => `${Math.round(share * 100)}%`;
+    return {
+      code: "utilization",
+      message: `${percent(utilization)} of its ${resource} is requested; the threshold is ${percent(threshold)}`,
+    };
+  }
+  return evictions.hold(node.name, slot.load.pods) ?? { member, slot, pods: workloadsOn(slot), utilization, replaced };
+}
+
+/** Orders candidates that have no timer yet: empty, then unready, then dear, then from the fullest zone, then light. */
+export function byPreference(pass: Pass, waiting: readonly Candidate[], fresh: readonly Candidate[]): Candidate[] {
+  if (fresh.length < 2) return [...fresh];
+  const zoneOf = ({ node, group }: Member) => (group.zones.length > 1 ? `${node.zone} ${group.name}` : node.zone);
+  const counts = new Map<string, number>();
+  for (const member of pass.members.values()) if (isActive(member)) bump(counts, zoneOf(member));
+  for (const { member } of waiting) bump(counts, zoneOf(member), -1);
+  // Prices within about a tenth of each other count as equal.
+  const dearness = ({ member }: Candidate) => Math.round(10 * Math.log(member.group.price + 1e-6));
+  const byKind = (a: Candidate, b: Candidate) =>
+    Math.sign(a.pods.length) - Math.sign(b.pods.length) ||
+    +(b.member.status === "unready") - +(a.member.status === "unready") ||
+    dearness(b) - dearness(a);
+  const sorted = fresh.toSorted((a, b) => byKind(a, b) || a.utilization - b.utilization);
+  const left = new Map(sorted.map((candidate) => [candidate, bump(counts, zoneOf(candidate.member), -1)]));
+  return sorted.sort((a, b) => byKind(a, b) || (left.get(b) ?? 0) - (left.get(a) ?? 0));
+}

@@ -1,0 +1,86 @@
+import { type Drain, hold } from "../plan/memory.ts";
+import type { Journal, Pass } from "../plan/pass.ts";
+import { nodeProtection, type Stay } from "./eviction-rules.ts";
+
+/** Once the provider may have been asked to terminate it, a node is not put back on a guess. */
+export const canAbort = ({ phase }: Drain): boolean => phase !== "terminating" && phase !== "terminated";
+
+export const hasBegun = ({ phase }: Drain): boolean => phase !== "tainting" && phase !== "settling";
+
+export const nodeHoldKey = (uid: string): string => `node ${uid}`;
+
+/** Forgets the drain, which has its taint removed. With `penalize`, the node is then left alone for a while. */
+export function abortDrain(journal: Journal, drain: Drain, reason: Stay, penalize: boolean): void {
+  const { memory, now, settings } = journal;
+  const { node, uid, group } = drain;
+  memory.drains = memory.drains.filter((other) => other !== drain);
+  if (penalize)
+    hold(
+      memory,
+      nodeHoldKey(uid),
+      now,
+      settings.scaleDown.delayAfterFailureMs,
+      reason.message,
+      reason.code === "vetoed",
+    );
+  journal.notify("drainAborted", { node, uid, group, reason });
+}
+
+/** Why no node of the member's group and zone may go now, whatever runs on it. */
+export function brakeOn({ members, health, ambiguous }: Pass, name: string): Stay | undefined {
+  const member = members.get(name);
+  if (!member) return { code: "unmanaged", message: "it belongs to no managed group" };
+  const { group, node } = member;
+  if (ambiguous.has(name))
+    return { code: "ambiguous-instance", message: "it cannot be matched to exactly one instance" };
+  if (group.stale)
+    return { code: "stale-view", message: "the view of the cluster or of its group is too old to act on" };
+  if (group.source.cannotShrink !== undefined)
+    return { code: "group-cannot-shrink", message: group.source.cannotShrink };
+  if (health.outages.has(node.zone))
+    return { code: "zone-outage", message: `too many nodes in zone ${node.zone} are unready` };
+  return health.clusterFailing
+    ? { code: "zone-outage", message: "too many of the cluster's nodes are unready" }
+    : undefined;
+}
+
+/** How long a terminated node's record, and with it its taint, outlasts an instance that is gone. */
+const AFTERMATH_MS = 24 * 3600_000;
+
+/** Forgets the drains that are over, and calls off those whose grounds have gone. */
+export function reviewDrains(pass: Pass): void {
+  const { memory, state, members, settings, now } = pass;
+  memory.drains = memory.drains.filter(({ node, uid, phase, phaseAt, instance }) => {
+    const member = members.get(node);
+    const alive = member?.status !== "leaving" && member !== undefined;
+    // A Node object can outlive its machine and be taken over by the next one of that name.
+    if (phase === "terminated") return state.nodes.get(node)?.uid === uid && !alive && now - phaseAt < AFTERMATH_MS;
+    return state.nodes.get(node)?.uid === uid && (!member || member.instance.id === instance);
+  });
+  for (const drain of memory.drains.filter(({ phase }) => phase !== "terminated")) {
+    const member = members.get(drain.node);
+    const listed = pass.groups.some(({ name }) => name === drain.group);
+    if (member ? member.status === "leaving" : listed && drain.phase === "terminating") {
+      // The reply to a termination was lost, or someone else ended the machine.
+      if (drain.phase === "terminating") finishDrain(pass, drain);
+      else Object.assign(drain, { phase: "terminated", phaseAt: now });
+      continue;
+    }
+    if (!canAbort(drain) && member) continue;
+    const off: Stay = { code: "scale-down-disabled", message: "scale-down is switched off or paused" };
+    const parked: Stay = { code: "parked", message: "its instance is on standby" };
+    const reason = !settings.scaleDown.enabled ? off : member?.status === "parked" ? parked : brakeOn(pass, drain.node);
+    const final = reason ?? (member && nodeProtection(member.node));
+    if (final) abortDrain(pass, drain, final, false);
+  }
+}
+
+/** Records that the node's instance is terminated. */
+export function finishDrain(journal: Journal, drain: Drain): void {
+  const { memory, now } = journal;
+  const { node, uid, group, purpose, empty, unneededSince } = drain;
+  Object.assign(drain, { phase: "terminated", phaseAt: now });
+  const record = memory.groups.find(({ name }) => name === group);
+  if (record) record.shrankAt = now;
+  journal.notify("scaledDown", { node, uid, group, purpose, empty, unneededForMs: now - unneededSince });
+}

@@ -1,0 +1,91 @@
+// The two halves of scale-down, for embedders who bring their own policy.
+import { Sandbox } from "../cluster/sandbox.ts";
+import { liveSnapshot, type Snapshot } from "../cluster/snapshot.ts";
+import { BellowsError } from "../errors.ts";
+import type { Reason, StayCode } from "../plan/reasons.ts";
+import { finish, Meter } from "../steps.ts";
+import { workloadsOn } from "./candidates.ts";
+import { blindSpots } from "./evictions.ts";
+import { Timers } from "./timers.ts";
+import { UsageTracker as Ledger } from "./usage-tracker.ts";
+
+/** The room reserved for one candidate's pods, or why there is none. */
+export type Reservation =
+  | { node: string; fits: true; moves: { pod: string; to: string }[] }
+  | { node: string; fits: false; reason: Reason<StayCode> };
+
+/** A ledger of the room that leaving nodes' pods reserve on other nodes. It knows nothing of eviction rules or budgets. */
+export interface UsageTracker {
+  /**
+   * Reserves room for all the candidates together; earlier ones have first claim. A pod keeps its destination from
+   * the previous call for as long as that takes it.
+   */
+  reserve(snapshot: Snapshot, candidates: readonly string[]): Reservation[];
+}
+
+/** Makes a usage tracker with no claims. */
+export function createUsageTracker(): UsageTracker {
+  let claims = new Map<string, string>();
+  return {
+    reserve(snapshot, candidates) {
+      const live = liveSnapshot(snapshot);
+      const sandbox = new Sandbox(live, new Meter());
+      finish(live.catchUp(sandbox.meter));
+      finish(sandbox.populate());
+      const slots = [...new Set(candidates)].map((name) => {
+        const slot = sandbox.slot(name);
+        if (slot) return slot;
+        throw new BellowsError("invalid-input", `the snapshot has no node ${name}`);
+      });
+      const blind = blindSpots(live.state);
+      const leaving = new Set(slots);
+      const ordered = [...sandbox.slots.filter((slot) => !leaving.has(slot)), ...slots.toReversed()];
+      const ledger = new Ledger(
+        sandbox,
+        ordered.filter(({ node }) => node.ready && !blind.has(node.name)),
+        -Infinity,
+      );
+      const reasons = slots.map((slot) => ledger.reserve(slot, claims));
+      claims = new Map([...ledger.claims].map(([pod, { node }]) => [pod.key, node.name]));
+      return slots.map((slot, at): Reservation => {
+        const [node, reason] = [slot.node.name, reasons[at]];
+        if (reason) return { node, fits: false, reason };
+        return {
+          node,
+          fits: true,
+          moves: workloadsOn(slot).map(({ key }) => ({ pod: key, to: claims.get(key) ?? "" })),
+        };
+      });
+    },
+  };
+}
+
+/** One node's timer. */
+export interface UnneededTimer {
+  node: string;
+  /** In epoch milliseconds. */
+  since: number;
+}
+
+/** Since when each node has been unneeded. A timer runs until you say that its node is needed. */
+export interface UnneededTimers {
+  /** Starts the node's timer, unless it is running. */
+  markUnneeded(node: string, now: number): void;
+  /** Drops the timer of a node that is needed or gone. */
+  markNeeded(node: string): void;
+  /** The nodes that have been unneeded for at least `forMs`, longest first. */
+  due(now: number, forMs: number): string[];
+  /** Every timer, longest first: the order in which to give candidates to a usage tracker. */
+  list(): UnneededTimer[];
+}
+
+/** Makes timers, going on from an earlier `list` if given. */
+export function createUnneededTimers(from: readonly UnneededTimer[] = []): UnneededTimers {
+  const timers = new Timers(from.map(({ node, since }) => ({ node, uid: node, since })));
+  return {
+    markUnneeded: (node, now) => void timers.start(node, node, now),
+    markNeeded: (node) => void timers.stop(node),
+    due: (now, forMs) => timers.all().flatMap(({ node, since }) => (now - since >= forMs ? [node] : [])),
+    list: () => timers.all().map(({ node, since }) => ({ node, since })),
+  };
+}

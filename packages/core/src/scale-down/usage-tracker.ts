@@ -1,0 +1,118 @@
+import { RoomIndex, Seeker } from "../cluster/room-index.ts";
+import type { Sandbox } from "../cluster/sandbox.ts";
+import { podsOn, type Slot } from "../cluster/slot.ts";
+import { bump } from "../collections.ts";
+import { isWorkload, type Pod } from "../model/pod.ts";
+import { DRAIN_TAINT } from "../model/taints.ts";
+import type { Taint } from "../ports/cluster.ts";
+import type { Filter } from "../predicates/filter.ts";
+import { isTiedToHost } from "../scale-up/kinds.ts";
+import type { Stay } from "./eviction-rules.ts";
+import { inEvictionOrder } from "./evictions.ts";
+
+const DRAINING: Taint = { key: DRAIN_TAINT, effect: "NoSchedule" };
+
+/** The node as the scheduler sees it during a drain: still there, and still a domain of every spread. */
+export function closeSlot(sandbox: Sandbox, slot: Slot): void {
+  if (!slot.node.taints.some(({ key }) => key === DRAIN_TAINT))
+    sandbox.setTaints(slot, [...slot.node.taints, DRAINING]);
+}
+
+/** How many destinations are tried for a pod whose followers must fit beside it. */
+const FAMILY_TRIES = 50;
+
+/** The ledger of the room that leaving nodes' pods reserve elsewhere. No room is given twice. */
+export class UsageTracker {
+  /** Where each pod has room reserved. */
+  readonly claims = new Map<Pod, Slot>();
+  private readonly sandbox: Sandbox;
+  private readonly room: RoomIndex;
+  private readonly cutoff: number;
+  private readonly leaving = new Set<Slot>();
+
+  /** Destinations are used in the order given. Pods below the `cutoff` priority reserve nothing. */
+  constructor(sandbox: Sandbox, destinations: readonly Slot[], cutoff: number) {
+    this.sandbox = sandbox;
+    this.room = new RoomIndex(sandbox, destinations);
+    this.cutoff = cutoff;
+  }
+
+  close(): void {
+    this.room.close();
+  }
+
+  /**
+   * Reserves room for all the node's pods, those that hold claims on it included, or changes nothing and says why
+   * not. A pod keeps the destination that it had `before`, by pod name, if that still takes it.
+   */
+  reserve(slot: Slot, before?: ReadonlyMap<string, string>): Stay | undefined {
+    const { sandbox } = this;
+    const pods = inEvictionOrder(podsOn(slot).filter((pod) => isWorkload(pod) && pod.shape.priority >= this.cutoff));
+    const mark = sandbox.mark();
+    const attempt = (kept: typeof before, skip: number) => {
+      closeSlot(sandbox, slot);
+      this.leaving.add(slot);
+      for (const pod of pods) sandbox.remove(pod, slot);
+      const stuck = this.place(pods, kept, skip);
+      const reason = stuck && this.explain(stuck);
+      if (reason) {
+        sandbox.rollback(mark);
+        this.leaving.delete(slot);
+      }
+      return reason;
+    };
+    let reason = attempt(before, 0);
+    // Old claims may stand in the way of a packing that exists, and so may the first place for an anchor.
+    if (reason && before) reason = attempt(undefined, 0);
+    const tries =
+      reason && pods.some(({ shape }) => isTiedToHost(shape)) ? Math.min(FAMILY_TRIES, this.room.slots.length) : 0;
+    for (let skip = 1; reason && skip < tries; skip++) if (!attempt(undefined, skip)) reason = undefined;
+    return reason;
+  }
+
+  /** Returns the first pod that finds no room. The first `skip` nodes that the largest pod could go to are left out. */
+  private place(pods: readonly Pod[], before: ReadonlyMap<string, string> | undefined, skip: number): Pod | undefined {
+    const { sandbox, room, leaving } = this;
+    const skipped = new Set<Slot>();
+    for (const slot of skip > 0 && pods[0] ? room.accepting(sandbox.filter(pods[0])) : [])
+      if (skipped.add(slot).size === skip) break;
+    const allowed = (slot: Slot) => !leaving.has(slot) && !skipped.has(slot);
+    const seekers = new Map<Filter, Seeker>();
+    const placed = (pod: Pod) => {
+      const filter = sandbox.filter(pod);
+      const old = sandbox.slot(before?.get(pod.key));
+      if (!seekers.has(filter)) seekers.set(filter, new Seeker(room, filter, allowed));
+      const slot = old && room.has(old) && allowed(old) && filter.accepts(old) ? old : seekers.get(filter)?.find();
+      if (!slot) return false;
+      const previous = this.claims.get(pod);
+      sandbox.add(pod, slot);
+      this.claims.set(pod, slot);
+      sandbox.onRollback(() => (previous ? this.claims.set(pod, previous) : this.claims.delete(pod)));
+      return true;
+    };
+    // A pod that depends on others gets another turn after them.
+    for (let left = pods; left.length > 0; ) {
+      const stuck: Pod[] = [];
+      for (const pod of left) {
+        if (placed(pod)) continue;
+        if (pod.shape.affinity.length + pod.shape.spreads.length === 0) return pod;
+        stuck.push(pod);
+      }
+      if (stuck.length === left.length) return stuck[0];
+      left = stuck;
+    }
+    return undefined;
+  }
+
+  private explain(pod: Pod): Stay {
+    const filter = this.sandbox.filter(pod);
+    const codes = new Map<string, number>();
+    for (const slot of this.room.slots.slice(0, 8)) {
+      const code = !this.leaving.has(slot) && filter.refusal(slot)?.code;
+      if (code) bump(codes, code);
+    }
+    const who = pod.nodeName === undefined ? "pending pod" : "pod";
+    const detail = codes.size > 0 ? ` (${[...codes.keys()].sort().join(", ")})` : "";
+    return { code: "no-room", message: `${who} ${pod.key} fits on no other node${detail}`, pod: pod.key };
+  }
+}

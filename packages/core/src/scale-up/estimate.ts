@@ -1,0 +1,39 @@
+// Rough packing by size, to compare offers. What is really placed goes through the filters.
+import { HOSTNAME } from "../model/labels.ts";
+import { addInto, timesFitting, type Vector } from "../model/resources.ts";
+import type { Pass } from "../plan/pass.ts";
+import type { Kind } from "./kinds.ts";
+
+export interface Demand {
+  readonly kind: Kind;
+  count: number;
+  /** The most of them that one node can take. */
+  readonly most: number;
+}
+
+export function mostPerNode({ sandbox, state }: Pass, { pod: { shape, labelSet }, waiting, offers }: Kind): number {
+  const { topology } = sandbox;
+  if (shape.ports.length > 0 || shape.antiAffinity.some((term) => topology.picks(term, labelSet))) return 1;
+  let most = Infinity;
+  for (const spread of shape.spreads.filter((each) => topology.picks(each, labelSet))) {
+    const domains = new Set(offers.map(({ template }) => template.labels[spread.topologyKey])).size;
+    // Nodes that are full hold a host spread's minimum at zero.
+    if (spread.topologyKey === HOSTNAME && state.nodes.size > 0) most = Math.min(most, spread.maxSkew);
+    else most = Math.min(most, Math.ceil(waiting.length / Math.max(1, domains)));
+  }
+  return Math.max(1, most);
+}
+
+/** How many of each demand, taken in order, one node with this room would hold. */
+export function fillEstimate(room: Readonly<Vector>, demands: readonly Demand[]): [Demand, number][] {
+  const free = [...room];
+  const taken: [Demand, number][] = [];
+  for (const demand of demands) {
+    const { need } = demand.kind.filter;
+    const count = Math.min(demand.count, demand.most, timesFitting(need, free));
+    if (count === 0) continue;
+    addInto(free, need, -count);
+    taken.push([demand, count]);
+  }
+  return taken;
+}

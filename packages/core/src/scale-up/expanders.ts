@@ -1,0 +1,108 @@
+import { digest, groupBy, sum } from "../collections.ts";
+import type { Expander, Expansion } from "../extensions.ts";
+import { addInto, CPU, MEMORY, PODS } from "../model/resources.ts";
+import type { ExpanderName } from "../options/types.ts";
+import type { Pass } from "../plan/pass.ts";
+import type { Steps } from "../steps.ts";
+import { fillEstimate, mostPerNode } from "./estimate.ts";
+import type { Kind } from "./kinds.ts";
+import { areSimilar, type Offer } from "./offer.ts";
+import type { Shop } from "./shop.ts";
+
+const lowest =
+  (score: (choice: Expansion) => number): Expander =>
+  (choices) => {
+    const best = Math.min(...choices.map(score));
+    return choices.filter((choice) => score(choice) <= best + 1e-9);
+  };
+
+function builtIn(name: ExpanderName, { settings, seed, memory }: Pass): Expander {
+  switch (name) {
+    case "least-waste":
+      return lowest(({ waste }) => waste);
+    case "most-pods":
+      return lowest(({ pods }) => -pods);
+    case "least-nodes":
+      return lowest(({ nodes }) => nodes);
+    case "cheapest":
+      return lowest(({ dollarsPerHour, pods }) => dollarsPerHour / pods);
+    case "random":
+      return lowest(({ group }) => Number.parseInt(digest(`${seed} ${memory.sequence} ${group.name}`).slice(7), 36));
+    case "priority":
+      return lowest(({ group }) => -priorityOf(group.name, settings.scaleUp.priorities));
+  }
+}
+
+/** A group takes its highest matching priority. One that matches none comes last. */
+const priorityOf = (group: string, priorities: Record<string, string[]>): number =>
+  Math.max(
+    -Number.MAX_SAFE_INTEGER,
+    ...Object.entries(priorities).flatMap(([priority, patterns]) =>
+      patterns.some((pattern) => new RegExp(pattern).test(group)) ? [Number(priority)] : [],
+    ),
+  );
+
+/** What the group alone would do, by first fit in order of size. */
+function* estimate(pass: Pass, offer: Offer, kinds: readonly Kind[], headroom: number): Steps<Expansion> {
+  const { group, sample } = offer;
+  let left = kinds.map((kind) => ({ kind, count: kind.waiting.length, most: mostPerNode(pass, kind) }));
+  const used: number[] = [];
+  let nodes = 0;
+  for (; left.length > 0 && nodes < headroom; nodes++) {
+    for (const [demand, count] of fillEstimate(sample.free, left)) {
+      demand.count -= count;
+      addInto(used, demand.kind.filter.need, count);
+    }
+    if (pass.meter.due(left.length)) yield;
+    left = left.filter(({ count }) => count > 0);
+  }
+  const waste = sum(
+    [CPU, MEMORY],
+    (column) => 1 - (used[column] ?? 0) / Math.max(1, nodes * (sample.free[column] ?? 0)),
+  );
+  return { group: group.source, nodes, pods: used[PODS] ?? 0, dollarsPerHour: nodes * group.price, waste };
+}
+
+/** Sets each offer's rank by the chain of expanders. Groups that tie share a rank, and the packer picks among them. */
+export function* rankOffers(pass: Pass, shop: Shop, kinds: readonly Kind[]): Steps {
+  const { sandbox, settings } = pass;
+  const names = settings.scaleUp.expanders;
+  // The packer ends every chain with the cheapest set of nodes, which may mix groups.
+  const chain = names.slice(0, names.includes("cheapest") ? names.indexOf("cheapest") : undefined);
+  const custom = sandbox.extensions.expander;
+  if (chain.length === 0 && !custom) return;
+  const expanders = chain.map((name) => builtIn(name, pass));
+  if (custom) expanders.unshift((choices) => sandbox.guarded("expander", () => [...custom(choices)], []));
+
+  const byGroup = groupBy(shop.offers, ({ group }) => group.source);
+  const needsEstimates = custom || chain.some((name) => name !== "priority" && name !== "random");
+  let choices: Expansion[] = [];
+  for (const [source, offers] of byGroup) {
+    const offer = offers.find((each) => !shop.refusal(each));
+    if (!offer) continue;
+    const served = kinds.filter(
+      (kind) => kind.waiting.length > 0 && kind.offers.some(({ group }) => group === offer.group),
+    );
+    const choice = yield* estimate(pass, offer, served, needsEstimates ? source.maxSize - offer.group.size : 1);
+    if (choice.pods > 0 || !needsEstimates) choices.push(choice);
+  }
+  for (const offer of shop.offers) offer.rank = byGroup.size;
+  const priority = ({ group }: Expansion) =>
+    chain.includes("priority") ? priorityOf(group.name, settings.scaleUp.priorities) : 0;
+  for (let rank = 0; choices.length > 0; rank++) {
+    const best = expanders.reduce((left, expander) => {
+      const chosen = expander(left);
+      const kept = left.filter((choice) => chosen.includes(choice));
+      return kept.length > 0 ? kept : left;
+    }, choices);
+    // Similar groups share a rank, so that they are balanced; but a person's stated preference is kept.
+    const sample = ({ group }: Expansion) => byGroup.get(group)?.[0];
+    const isTwin = (a: Expansion, b: Expansion) => {
+      const [ours, theirs] = [sample(a), sample(b)];
+      return !custom && priority(a) === priority(b) && ours && theirs && areSimilar(ours, theirs, pass);
+    };
+    const tier = choices.filter((choice) => best.includes(choice) || best.some((winner) => isTwin(winner, choice)));
+    for (const offer of tier.flatMap(({ group }) => byGroup.get(group) ?? [])) offer.rank = rank;
+    choices = choices.filter((choice) => !tier.includes(choice));
+  }
+}

@@ -1,0 +1,113 @@
+import { entry, own } from "../collections.ts";
+import { shortColumn } from "../model/resources.ts";
+import type { GroupBlockCode, GroupRefusal, Refusal, RefusalCode } from "../plan/reasons.ts";
+import { expire } from "../template/learn.ts";
+import type { Board } from "./board.ts";
+import { type Kind, misfitOn } from "./kinds.ts";
+import { addNodeOf, type Offer } from "./offer.ts";
+import { type Verdict, verdict } from "./triage.ts";
+
+type Code = RefusalCode | GroupBlockCode;
+
+const REMEDIES: Record<Code, string> = {
+  cordoned: "Uncordon the node.",
+  taint: "Add a toleration to the pod, or take the taint off the group.",
+  "node-selector": "Change the pod's selector, or give the group's nodes the label and declare it in the template.",
+  "node-affinity":
+    "Change the pod's node affinity, or give the group's nodes the label and declare it in the template.",
+  "insufficient-resource": "Lower the pod's request or the DaemonSets', or add a group of larger nodes.",
+  "host-port": "Use a host port that no DaemonSet takes.",
+  "pod-affinity": "Start the pod that it is tied to, or make room beside that pod.",
+  "pod-anti-affinity": "Add a group in another domain, or loosen the pod's anti-affinity.",
+  "existing-anti-affinity": "Add a group in another domain, or loosen the other pod's anti-affinity.",
+  "topology-spread": "Let a group grow in the emptiest domain, or raise maxSkew.",
+  "claim-unusable": "Create or mend the claim. No node can help until then.",
+  "claim-in-use": "Stop the other pod, or give this one its own claim.",
+  "volume-node-affinity": "Add the volume's zone to a group, or declare the label that the volume asks for.",
+  "volume-zone": "Add the volume's zone to a group.",
+  "volume-unavailable": "Add a group where the storage class can provision, or create a volume.",
+  "volume-conflict": "Mount the disk read-only in both pods.",
+  "volume-limit": "Use fewer volumes, or add a group whose nodes attach more.",
+  "custom-predicate": "See the predicate's message.",
+  "scale-up-disabled": "Switch scale-up on, or end the pause.",
+  "max-size": "Raise the group's maximum size.",
+  "cluster-limit": "Raise that limit.",
+  backoff: "Wait, mend the cause, or add a group to fall back on.",
+  "zone-outage": "Wait for the zone's nodes to recover.",
+  "group-unhealthy": "Find out why the group's nodes are unready.",
+  "group-cannot-grow": "See the provider's message.",
+  "order-in-doubt": "Wait: the order is being repeated.",
+  "stale-view": "Check the connection to the API server and to the cloud.",
+  "pass-limit": "Wait for the next pass.",
+  "zone-unreachable": "Let the provider order by zone, use a group for each zone, or raise scaleUp.maxSurplusNodes.",
+  "template-unknown": "Declare the size of the group's nodes, or switch on scaleUp.probeUnknownGroups.",
+  "wrong-guess": "Correct the group's template, or add a predicate for the filter that refused the pod.",
+};
+
+/** Blocks that pass by themselves. */
+const PASSING = new Set<Code>([
+  "backoff",
+  "zone-outage",
+  "group-unhealthy",
+  "order-in-doubt",
+  "stale-view",
+  "pass-limit",
+]);
+
+const FIELDS: Partial<Record<Code, string>> = {
+  taint: "taint",
+  "insufficient-resource": "allocatable",
+  "volume-limit": "volumeLimit",
+  "node-selector": "label",
+  "node-affinity": "label",
+  "volume-node-affinity": "label",
+  "volume-zone": "label",
+};
+
+export function refusalOf({ pass, shop }: Board, kind: Kind, offer: Offer): Refusal<Code> | undefined {
+  const { filter } = kind;
+  const { sandbox } = pass;
+  if (offer.block?.code === "template-unknown" && filter.suits(offer.sample)) return offer.block;
+  if (!filter.suits(offer.sample) || shortColumn(filter.need, offer.sample.free) >= 0)
+    return filter.refusal(offer.sample);
+  const misfit = misfitOn(pass, offer.group, offer.zone, kind.pod.shape);
+  return (
+    sandbox.trial(() => filter.refusal(addNodeOf(offer, sandbox))) ??
+    (misfit && { code: "wrong-guess", message: misfit.message }) ??
+    shop.refusal(offer, kind.pinnedIn.has(offer.group))
+  );
+}
+
+/** Says, group by group, why none takes the kind. A learned fact that is to blame may expire on the way. */
+export function explain(board: Board, kind: Kind): Verdict {
+  const { pass, shop } = board;
+  const refusals = new Map<string, GroupRefusal>();
+  let passing = false;
+  for (const offer of shop.offers) {
+    const refusal = refusalOf(board, kind, offer);
+    pass.meter.spent += 10;
+    if (!refusal) {
+      passing = true;
+      continue;
+    }
+    const { group, zone, template } = offer;
+    const field = FIELDS[refusal.code] && `${FIELDS[refusal.code]}:${refusal.subject}`;
+    const expired = field !== undefined && !group.stale && expire(pass, group, field);
+    passing ||= expired || PASSING.has(refusal.code);
+    const source =
+      field && (own(template.sources, field) ?? "neither declared by the provider nor seen on the group's nodes");
+    const merged = entry(refusals, `${group.name} ${refusal.message}`, () => ({
+      group: group.name,
+      zones: [],
+      ...refusal,
+      ...(source && { source }),
+      remedy: REMEDIES[refusal.code],
+    }));
+    if (zone) merged.zones.push(zone);
+  }
+  const groups = [...refusals.values()];
+  if (passing)
+    return { ...verdict("waiting", "no-group-fits", "a group that could take it is held back for now"), groups };
+  const message = groups.length > 0 ? "no group can give it a node" : "there are no node groups";
+  return { ...verdict("unhelpable", "no-group-fits", message), groups };
+}

@@ -1,0 +1,129 @@
+import type { Tally } from "../cluster/counts.ts";
+import { compareText, entry } from "../collections.ts";
+import type { Group } from "../groups/group.ts";
+import { estimatePrice } from "../groups/price.ts";
+import { HOSTNAME } from "../model/labels.ts";
+import type { Pod } from "../model/pod.ts";
+import { shortColumn } from "../model/resources.ts";
+import { attaches, type Shape } from "../model/shape.ts";
+import type { Pass } from "../plan/pass.ts";
+import type { Filter } from "../predicates/filter.ts";
+import type { Steps } from "../steps.ts";
+import type { Offer } from "./offer.ts";
+import { canOnlyBalance } from "./shop.ts";
+
+/** Pods that every filter treats alike in this pass. The work of placing is done per kind. */
+export interface Kind {
+  /** Any one of them. */
+  readonly pod: Pod;
+  readonly filter: Filter;
+  /** Those not yet placed, the next one last. */
+  readonly waiting: Pod[];
+  /** An estimate of what the room for one costs. */
+  readonly worth: number;
+  oldest: number;
+  /** The kinds that must share a node, or a wider domain, with it. */
+  readonly followers: Kind[];
+  /** The offers whose nodes suit it and are large enough, once `considerOffers` has run. */
+  offers: readonly Offer[];
+  /** The groups in which it cares about the zone, though the cloud chooses it. */
+  pinnedIn: ReadonlySet<Group>;
+}
+
+const NOWHERE: ReadonlySet<Group> = new Set();
+
+/** A little for the pod itself, so that one without requests is worth placing too. */
+export const worthOf = (shape: Shape): number => estimatePrice(shape.requests) + 1e-4;
+
+export const isTiedToHost = ({ affinity }: Shape): boolean =>
+  affinity.some(({ topologyKey }) => topologyKey === HOSTNAME);
+
+/** Sorts pods into kinds: higher priority first, then larger. The result does not depend on the pods' order. */
+export function* kindsOf({ sandbox, meter }: Pass, pods: readonly Pod[]): Steps<Kind[]> {
+  const { topology } = sandbox;
+  const sorted = pods.toSorted((a, b) => compareText(b.key, a.key));
+  if (meter.due(5 * sorted.length)) yield;
+  // Labels matter only through the terms that match them, so all terms must be known first.
+  const shapes = new Set<Shape>();
+  for (const pod of sorted) {
+    const { shape } = pod;
+    const hasTerms = shape.affinity.length + shape.antiAffinity.length + shape.spreads.length > 0;
+    if (hasTerms && shapes.size < shapes.add(shape).size) sandbox.filter(pod);
+    if (meter.due(1)) yield;
+  }
+  const kinds = new Map<string, Kind>();
+  for (const pod of sorted) {
+    const { countedIn, repelledBy } = topology.profile(pod.labelSet);
+    const tallies = countedIn.length + repelledBy.length > 0 && [
+      ...countedIn,
+      ...repelledBy.map(({ holders }) => holders),
+    ];
+    const key = tallies ? `${pod.shape.id} ${tallies.map(({ id }) => id).sort()}` : pod.shape.id;
+    const kind = entry(kinds, key, () => ({
+      pod,
+      filter: sandbox.filter(pod),
+      waiting: [],
+      worth: worthOf(pod.shape),
+      oldest: pod.createdAt,
+      followers: [],
+      offers: [],
+      pinnedIn: NOWHERE,
+    }));
+    kind.waiting.push(pod);
+    kind.oldest = Math.min(kind.oldest, pod.createdAt);
+    if (meter.due(3)) yield;
+  }
+  const all = [...kinds.values()].sort(
+    (a, b) => b.pod.shape.priority - a.pod.shape.priority || b.worth - a.worth || compareText(a.pod.key, b.pod.key),
+  );
+  const following = new Map<Tally, Kind[]>();
+  for (const kind of all.filter(({ pod }) => pod.shape.affinity.length > 0)) {
+    entry(following, topology.tally(kind.pod.shape.affinity, true), () => []).push(kind);
+  }
+  for (const kind of following.size > 0 ? all : []) {
+    for (const tally of topology.profile(kind.pod.labelSet).countedIn)
+      kind.followers.push(...(following.get(tally) ?? []));
+  }
+  return all;
+}
+
+export const misfitOn = ({ now }: Pass, { memory }: Group, zone: string, { id }: Shape) =>
+  memory.misfits.find((misfit) => misfit.shape === id && misfit.until > now && (!misfit.zone || misfit.zone === zone));
+
+export function considerOffers(pass: Pass, kind: Kind, offers: readonly Offer[]): void {
+  const { shape, labelSet } = kind.pod;
+  kind.offers = offers.filter(
+    ({ sample, group, zone }) =>
+      shortColumn(shape.need, sample.free) < 0 && kind.filter.suits(sample) && !misfitOn(pass, group, zone, shape),
+  );
+  const balancing = kind.offers.filter(({ group }) => canOnlyBalance(group));
+  if (balancing.length === 0) return;
+  const { sandbox } = pass;
+  const repelling = sandbox.topology.profile(labelSet).repelledBy.map(({ term }) => term);
+  const terms = [...shape.affinity, ...shape.antiAffinity, ...shape.spreads, ...repelling];
+  const zonal = terms.some(({ topologyKey }) => topologyKey !== HOSTNAME);
+  const suited = ({ sample }: Offer) => typeof sandbox.storage.match(kind.pod, sample) !== "string";
+  const isPinned = (group: Group) =>
+    zonal || balancing.filter((o) => o.group === group && suited(o)).length < group.zones.length;
+  kind.pinnedIn = new Set(balancing.map(({ group }) => group).filter(isPinned));
+}
+
+/** Whether only its size decides where it fits on a node that suits it. */
+export function isPlain({ sandbox }: Pass, { pod: { shape, labelSet }, followers, pinnedIn }: Kind): boolean {
+  const ties =
+    shape.affinity.length + shape.antiAffinity.length + shape.spreads.length + followers.length + pinnedIn.size;
+  return ties === 0 && !attaches(shape) && sandbox.topology.profile(labelSet).repelledBy.length === 0;
+}
+
+/**
+ * Lower is better. An offer that has failed since these pods began to wait comes after all that have not, and the
+ * longest ago first, so that a fallback never circles among groups whose backoff has run out.
+ */
+export const tierOf = ({ oldest }: Kind, { rank, failedAt }: Offer): number =>
+  failedAt !== undefined && failedAt >= oldest ? 1e6 + Math.abs(failedAt) : rank;
+
+/** The offers of the best tier. */
+export function bestTier(kind: Kind, offers: readonly Offer[]): Offer[] {
+  const best = offers.reduce((low, offer) => Math.min(low, tierOf(kind, offer)), Infinity);
+  return offers.filter((offer) => tierOf(kind, offer) === best);
+}

@@ -1,0 +1,96 @@
+import { NO_LOAD } from "../cluster/load.ts";
+import type { Sandbox } from "../cluster/sandbox.ts";
+import type { Slot } from "../cluster/slot.ts";
+import { failuresIn } from "../groups/backoff.ts";
+import type { Group } from "../groups/group.ts";
+import { hasOrderInDoubt } from "../groups/orders.ts";
+import { formatDuration } from "../model/duration.ts";
+import type { Pod } from "../model/pod.ts";
+import { addInto } from "../model/resources.ts";
+import type { Pass } from "../plan/pass.ts";
+import type { GroupBlockCode, Reason } from "../plan/reasons.ts";
+import { nodeFrom, type Template } from "../template/build.ts";
+import { daemonsFor } from "../template/daemons.ts";
+
+export type Block = Reason<GroupBlockCode>;
+
+/** A node that could be bought: one group in one zone. */
+export interface Offer {
+  readonly group: Group;
+  readonly zone: string;
+  readonly template: Template;
+  readonly daemons: readonly Pod[];
+  /** Such a node with its DaemonSet pods' room taken. It is in no sandbox, so only its kind and size may be checked. */
+  readonly sample: Slot;
+  /** Why it cannot be ordered in this pass, limits aside. */
+  readonly block: Block | undefined;
+  /** When it last failed, if that is still remembered. */
+  readonly failedAt: number | undefined;
+  /** Its group's place in the expanders' ranking; lower is better. */
+  rank: number;
+}
+
+function blockOf({ now, settings, health }: Pass, group: Group, { zone, allocatable }: Template): Block | undefined {
+  const backoff = failuresIn(group.memory, zone).find(({ until }) => until > now);
+  if (!settings.scaleUp.enabled) return { code: "scale-up-disabled", message: "scale-up is switched off" };
+  if (group.source.cannotGrow !== undefined) return { code: "group-cannot-grow", message: group.source.cannotGrow };
+  if (group.stale)
+    return { code: "stale-view", message: "the view of the cluster or of the group is too old to act on" };
+  if (health.outages.has(zone)) return { code: "zone-outage", message: "too many nodes in the zone are unready" };
+  if (health.failing.get(group)?.some((each) => each === zone || !zone)) {
+    return { code: "group-unhealthy", message: "too many of the group's nodes are unready" };
+  }
+  if (backoff) {
+    const message = `backed off for ${formatDuration(backoff.until - backoff.failedAt)} after a ${backoff.kind} failure: ${backoff.message}`;
+    return { code: "backoff", message };
+  }
+  if (hasOrderInDoubt(group)) return { code: "order-in-doubt", message: "the reply to an earlier order was lost" };
+  if (allocatable.cpu && allocatable.memory) return undefined;
+  return { code: "template-unknown", message: "the size of the group's nodes is not known" };
+}
+
+export function offersOf(pass: Pass): Offer[] {
+  return pass.groups.flatMap((group) =>
+    group.templates.map((template): Offer => {
+      const node = nodeFrom(template, `(a new node of ${group.name})`, pass.sandbox.columns);
+      const daemons = daemonsFor(pass.state, node);
+      const free = [...node.room];
+      for (const { shape } of daemons) addInto(free, shape.need, -1);
+      const { volumeLimits, zone } = template;
+      const failures = failuresIn(group.memory, zone).map(({ failedAt }) => failedAt);
+      return {
+        group,
+        zone,
+        template,
+        daemons,
+        sample: { index: -1, node, load: NO_LOAD, free, added: [], removed: undefined, attached: [], volumeLimits },
+        block: blockOf(pass, group, template),
+        failedAt: failures.length > 0 ? Math.max(...failures) : undefined,
+        rank: 0,
+      };
+    }),
+  );
+}
+
+/** Adds a node of the offer, with its DaemonSet pods, to the sandbox. Its name is one that no real node can have. */
+export function addNodeOf({ template, daemons }: Offer, sandbox: Sandbox): Slot {
+  const name = `(new node ${sandbox.slots.length})`;
+  const slot = sandbox.addNode(nodeFrom(template, name, sandbox.columns), template.volumeLimits);
+  for (const daemon of daemons) sandbox.add(daemon, slot);
+  sandbox.meter.spent += 20;
+  return slot;
+}
+
+/** Whether new nodes are dealt evenly over the two, rather than going to the cheaper. */
+export function areSimilar(a: Offer, b: Offer, { settings: { scaleUp } }: Pass): boolean {
+  if (a.group === b.group) return true;
+  if (!scaleUp.balanceSimilarGroups || a.group.spot !== b.group.spot || a.rank !== b.rank) return false;
+  const near = (x = 0, y = 0) => Math.abs(x - y) <= scaleUp.similarityTolerance * Math.max(x, y);
+  const [ours, theirs] = [a.template.allocatable, b.template.allocatable];
+  // Disk is often known for a group with nodes and not for its empty twin.
+  const compared = (name: string) => name !== "ephemeral-storage" || (name in ours && name in theirs);
+  return (
+    Object.keys({ ...ours, ...theirs }).every((name) => !compared(name) || near(ours[name], theirs[name])) &&
+    (!(a.group.priced || b.group.priced) || near(a.group.price, b.group.price))
+  );
+}

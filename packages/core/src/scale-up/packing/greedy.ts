@@ -1,0 +1,41 @@
+import { least } from "../../collections.ts";
+import type { Meter, Steps } from "../../steps.ts";
+import { Knapsack } from "./knapsack.ts";
+import { type Bin, clip, type Item, type Pattern, take, worthOf } from "./problem.ts";
+
+/** How many items one bin is filled from, which keeps the time linear in their number. */
+const WINDOW = 160;
+
+/** Packs what is `left`, one bin at a time: the bin that gives most for its price around the hardest item. */
+export function* packGreedily(
+  items: readonly Item[],
+  bins: readonly Bin[],
+  left: Int32Array,
+  meter: Meter,
+): Steps<Pattern[]> {
+  // A slight bias to large items leaves the small ones for the gaps.
+  const values = Float64Array.from(items, ({ worth }) => worth ** 1.03);
+  const item = (at: number) => items[at] as Item;
+  const hardestFirst = (a: number, b: number) =>
+    item(a).bins.length - item(b).bins.length || item(b).worth - item(a).worth || a - b;
+  const sorted = [...items.keys()].filter((at) => left[at]).sort(hardestFirst);
+  // Dealt like cards, so that every window is a fair sample.
+  const hands = Math.ceil(sorted.length / 32);
+  const queue = Array.from({ length: hands }, (_, hand) =>
+    Array.from({ length: 32 }, (_, i) => sorted[hand + i * hands] ?? []).flat(),
+  ).reverse();
+  const packed: Pattern[] = [];
+  for (let window: number[] = []; ; window = window.filter((at) => left[at])) {
+    while (window.length < WINDOW && queue.length > 0) window.push(...(queue.pop() ?? []));
+    const [first] = window.sort(hardestFirst);
+    if (first === undefined) return packed;
+    const patterns: Pattern[] = [];
+    for (const bin of item(first).bins) {
+      const choices = window.filter((at) => item(at).bins.includes(bin));
+      patterns.push(new Knapsack(bin, bins[bin] as Bin, items, choices, values, left, meter).fill(0));
+      if (meter.due(window.length / 2)) yield;
+    }
+    const best = least(patterns, (pattern) => (bins[pattern.bin] as Bin).price / worthOf(pattern, values)) as Pattern;
+    for (; clip(best, left) === best; take(best, left)) packed.push(best);
+  }
+}

@@ -1,0 +1,148 @@
+// What real nodes show about their group's next node.
+import { volumeLimitsOf } from "../cluster/storage.ts";
+import { filterRecord, groupBy, own } from "../collections.ts";
+import type { Resources } from "../extensions.ts";
+import { lacksDevices } from "../groups/booting.ts";
+import type { Group, Member } from "../groups/group.ts";
+import { HOSTNAME, type Labels } from "../model/labels.ts";
+import { isHard, isOurs } from "../model/taints.ts";
+import { resourcesOf } from "../options/resolve.ts";
+import type { Learned } from "../plan/memory.ts";
+import type { Survey } from "../plan/pass.ts";
+import {
+  isPassingLabel,
+  isPassingTaint,
+  isSizeLabel,
+  isStartupTaint,
+  isSystemLabel,
+  isZonalLabel,
+  sameTaint,
+} from "./passing.ts";
+
+type Witnesses = readonly [Member, ...Member[]];
+const any = (members: readonly Member[]): members is Witnesses => members.length > 0;
+
+const agreed = (witnesses: Witnesses, keep: (key: string) => boolean): Labels =>
+  filterRecord(
+    witnesses[0].node.labels,
+    (key, value) => keep(key) && witnesses.every(({ node }) => node.labels[key] === value),
+  );
+
+/** The least of each resource that all of them have. */
+function leastOf(all: readonly Resources[]): Record<string, number> {
+  const lowest = (name: string) => all.reduce((low, each) => Math.min(low, own(each, name) ?? 0), Infinity);
+  return filterRecord(
+    Object.fromEntries(Object.keys(all[0] ?? {}).map((name) => [name, lowest(name)])),
+    (_, n) => n > 0,
+  );
+}
+
+function labelsOf(group: Group, witnesses: Witnesses, trusted: (key: string) => boolean) {
+  const [{ node: first, instance }] = witnesses;
+  const keys = Object.keys(first.labels)
+    .filter((key) => key !== HOSTNAME)
+    .sort();
+  const zoneKeys = keys.filter((key) => witnesses.every(({ node }) => node.labels[key] === node.zone && node.zone));
+  const nameKeys = keys.filter((key) => witnesses.every(({ node }) => node.labels[key] === node.name));
+  const lasting = (key: string) =>
+    key !== HOSTNAME &&
+    trusted(key) &&
+    !zoneKeys.includes(key) &&
+    !nameKeys.includes(key) &&
+    !isPassingLabel(key) &&
+    first.labels[key] !== instance.id &&
+    !(group.source.template.mixedSizes && isSizeLabel(key));
+  const zoneLabels = { ...group.memory.learned?.zoneLabels };
+  for (const [zone, inZone] of groupBy(witnesses, ({ node }) => node.zone)) {
+    if (any(inZone)) zoneLabels[zone] = agreed(inZone, (key) => isZonalLabel(key) && lasting(key));
+  }
+  return { zoneKeys, nameKeys, zoneLabels, labels: agreed(witnesses, (key) => !isZonalLabel(key) && lasting(key)) };
+}
+
+/** A taint is the group's own if a node is born with it and keeps it, and no healthy node is without it. */
+function taintsOf({ now, settings }: Survey, group: Group, healthy: readonly Member[]) {
+  const { learned, newborns } = group.memory;
+  const has = (members: readonly Member[]) => (taint: Learned["taints"][number]) =>
+    members.every(({ node }) => node.taints.some((each) => sameTaint(each, taint)));
+  let taintsSince = learned?.taintsSince ?? 0;
+  let taints = (learned?.taints ?? []).filter(has(healthy.filter(({ node }) => node.createdAt >= taintsSince)));
+  if (group.source.template.taintsComplete) return { taints: [], taintsSince };
+
+  const isOld = ({ node }: Member) => now - node.createdAt >= group.settings.bootTimeoutMs;
+  const born = new Map(newborns.map((newborn) => [newborn.uid, newborn.born]));
+  for (const member of born.size > 0 ? group.members : []) {
+    const { node } = member;
+    const fresh = born
+      .get(node.uid)
+      ?.filter((t) => !isPassingTaint(t, settings) && !taints.some((each) => sameTaint(each, t)));
+    if (!fresh?.length || !node.ready || node.taints.some((taint) => isStartupTaint(taint, settings))) continue;
+    // An older node that still has the taint shows at once what this one would show at its deadline.
+    const kept = isOld(member) || healthy.some(isOld) ? fresh.filter(has([member, ...healthy])) : [];
+    if (kept.length === 0 || !isOfRevision(group, member)) continue;
+    taints = [...taints, ...kept];
+    taintsSince = node.createdAt;
+  }
+  return { taints, taintsSince };
+}
+
+const isOfRevision = ({ memory }: Group, { node, instance }: Member) =>
+  instance.revision !== undefined && memory.revision !== undefined
+    ? instance.revision === memory.revision
+    : (instance.launchedAt ?? node.createdAt) >= memory.revisedAt;
+
+/** Updates what is remembered of the group from its healthy nodes. A node that failed to boot teaches nothing. */
+export function learn(survey: Survey, group: Group): void {
+  const { now, settings, state } = survey;
+  const { memory, source } = group;
+  const declared = {
+    allocatable: filterRecord(resourcesOf(source.template.allocatable), (name) => name.includes("/")),
+  };
+  const healthy = group.members.filter(
+    (member) =>
+      member.status === "ready" &&
+      isOfRevision(group, member) &&
+      !member.node.taints.some((taint) => isStartupTaint(taint, settings)) &&
+      !lacksDevices(member.node, declared),
+  );
+  if (!any(healthy)) return;
+  const taints = taintsOf(survey, group, healthy);
+  const young = healthy.filter(({ node }) => now - node.createdAt < group.settings.bootTimeoutMs);
+  const own = [...(source.template.taints ?? []), ...taints.taints];
+  // Whatever taints or cordons a node may label it too.
+  const isUndisturbed = ({ node }: Member) =>
+    !node.cordoned && node.taints.every((t) => !isHard(t) || isOurs(t) || own.some((each) => sameTaint(each, t)));
+  const undisturbed = (young.length > 1 ? young : healthy).filter(isUndisturbed);
+  const witnesses = any(undisturbed) ? undisturbed : healthy;
+
+  // One old node may have been changed by hand, and does not overrule what was seen before.
+  const alone = witnesses.length === 1 && young.length === 0;
+  if (memory.learned && (alone || !any(undisturbed))) {
+    Object.assign(memory.learned, taints, { seenAt: now });
+    return;
+  }
+  const doubtful = !any(undisturbed) || (alone && source.template.labelsComplete);
+  const sized = young.length > 0 && !source.template.mixedSizes ? young : healthy;
+  const limits = sized.map(({ node }) => volumeLimitsOf(state, node.name)).filter((each) => each !== undefined);
+  memory.learned = {
+    seenAt: now,
+    ...labelsOf(group, witnesses, (key) => !doubtful || isSystemLabel(key)),
+    ...taints,
+    allocatable: leastOf(sized.map(({ node }) => node.allocatable)),
+    capacity: leastOf(sized.map(({ node }) => node.capacity)),
+    volumeLimits: limits.length > 0 ? leastOf(limits) : (memory.learned?.volumeLimits ?? {}),
+  };
+}
+
+/** Drops a learned taint or size that blocks a pod, once no node has confirmed it for long. Returns whether it did. */
+export function expire({ now, settings }: Survey, { memory, source }: Group, field: string): boolean {
+  const { learned } = memory;
+  if (!learned || now - learned.seenAt < settings.templates.blockingFactTtlMs * 4 ** memory.lapses) return false;
+  const [kind, subject = ""] = field.split(/:(.*)/);
+  const declared = own(resourcesOf(source.template.allocatable), subject) ?? 0;
+  if (kind === "taint" && learned.taints.some(({ key }) => key === subject)) learned.taints = [];
+  else if (kind === "allocatable" && declared > (own(learned.allocatable, subject) ?? Infinity)) {
+    learned.allocatable = filterRecord(learned.allocatable, (name) => name !== subject);
+  } else return false;
+  memory.lapses = Math.min(memory.lapses + 1, 5);
+  return true;
+}

@@ -1,0 +1,34 @@
+import { createSnapshot, type Snapshot } from "../cluster/snapshot.ts";
+import { surveyGroups } from "../groups/survey.ts";
+import type { Options } from "../options/types.ts";
+import { openSurvey } from "../plan/decide.ts";
+import { situationOf } from "../plan/plan.ts";
+import type { Memory } from "../plan/types.ts";
+import type { NodeGroup } from "../ports/provider.ts";
+import { finish, Meter } from "../steps.ts";
+import type { GroupTemplate } from "./build.ts";
+
+/** What a group's templates are built from. */
+export interface TemplateInput {
+  group: NodeGroup;
+  /** Real nodes to learn from. Default: none. */
+  snapshot?: Snapshot;
+  /** For the overrides in `groups`. Default: none. */
+  options?: Options;
+  /** A plan's memory, for what earlier nodes showed. Default: none. */
+  memory?: Memory;
+  /** In epoch milliseconds. Default: when the group was read. */
+  now?: number;
+}
+
+/** The group's next node in each of its zones, as the planner sees it, with the source of each value. */
+export function buildTemplates({
+  group,
+  snapshot = createSnapshot(),
+  now = group.readAt,
+  ...rest
+}: TemplateInput): GroupTemplate[] {
+  const situation = situationOf({ ...rest, snapshot, groups: [group], now });
+  const { groups } = finish(surveyGroups(openSurvey(situation, new Meter(), []), situation.groups));
+  return groups.flatMap(({ templates }) => templates).map(({ capacity, nameKeys, assumed, ...template }) => template);
+}

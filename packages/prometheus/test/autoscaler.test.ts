@@ -1,0 +1,59 @@
+import { createSimulation } from "@bellows/simulator";
+import { Registry } from "prom-client";
+import { expect, onTestFinished, test } from "vitest";
+import { registerMetrics } from "../src/index.ts";
+import { scrape } from "./scrape.ts";
+
+const labels = { app: "web" };
+const containers = [{ name: "web", resources: { requests: { cpu: "3" } } }];
+const web = {
+  apiVersion: "apps/v1",
+  kind: "Deployment",
+  metadata: { name: "web" },
+  spec: { replicas: 3, selector: { matchLabels: labels }, template: { metadata: { labels }, spec: { containers } } },
+};
+
+test("follows a real autoscaler past a stockout, up, through a failed pass, and down", async () => {
+  const groups = [
+    { name: "cheap", pricePerHour: 1 },
+    { name: "dear", pricePerHour: 2 },
+  ];
+  const sim = createSimulation({ groups });
+  onTestFinished(() => sim.stop());
+  const registry = new Registry();
+  registerMetrics(sim, { registry, perGroup: true, clock: sim.clock });
+
+  sim.cloud.stockout({ group: "cheap" });
+  sim.apply(web);
+  await sim.advance("40s");
+  expect(await scrape(registry)).toMatchObject({
+    "failed_scale_ups_total{reason=cloudProviderError}": 1,
+    "node_group_backoff_status{node_group=cheap,reason=capacity}": 1,
+    "node_group_target_count{node_group=dear}": 3,
+    "unschedulable_pods_count{type=unschedulable}": 3,
+    "nodes_count{state=unregistered}": 3,
+    scaled_up_nodes_total: 3,
+  });
+
+  sim.cloud.deleteGroup("cheap");
+  sim.cloud.failNext("listGroups", "throw");
+  await sim.advance("3m");
+  const grown = await scrape(registry);
+  expect(grown).toMatchObject({
+    "nodes_count{state=ready}": 3,
+    "unschedulable_pods_count{type=unschedulable}": 0,
+    "errors_total{type=cloudProviderError}": 1,
+    cluster_cpu_current_cores: 12,
+    bellows_cost_dollars_per_hour: 6,
+  });
+  expect(Object.keys(grown).join()).not.toContain("cheap");
+  expect(grown["function_duration_seconds_count{function=main}"]).toBeGreaterThan(10);
+
+  sim.scale("Deployment/web", 0);
+  await sim.advance("15m");
+  expect(await scrape(registry)).toMatchObject({
+    "scaled_down_nodes_total{reason=empty}": 3,
+    "nodes_count{state=ready}": 0,
+    bellows_cost_dollars_per_hour: 0,
+  });
+});
