@@ -7,7 +7,7 @@ spec:
     An online shop from midnight to midnight, on spot nodes while they last, on-demand nodes when they do not,
     and GPUs only while a model trains.
   duration: 24h
-  options: { scanIntervalMs: 30s }
+  options: { scanIntervalMs: 1m }
   cloud: { boot: 80s, ready: 10s }
   steps:
     - at: 0s
@@ -135,5 +135,5 @@ apiVersion: policy/v1
 kind: PodDisruptionBudget
 metadata: { name: web }
 spec:
-  maxUnavailable: 25%
+  maxUnavailable: 50%
   selector: { matchLabels: { app: web } }

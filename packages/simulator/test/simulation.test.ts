@@ -48,10 +48,10 @@ describe("simulate", () => {
   it("gives the same result for the same seed, under faults too", async () => {
     const faults = { throws: 0.1, lostReplies: 0.2, slowBoots: 0.5 };
     const steps = [
-      { at: "5m", scale: scale(30) },
-      { at: "15m", scale: scale(9) },
+      { at: "1m", scale: scale(20) },
+      { at: "9m", scale: scale(9) },
     ];
-    const spec = { duration: "45m", cloud: { faults }, steps };
+    const spec = { duration: "25m", options: { scanIntervalMs: "30s" }, cloud: { faults }, steps };
     const result = await run(spec, { seed: 1 });
     expect(result.totals.nodesRemoved).toBeGreaterThan(0);
     expect(await run(spec, { seed: 1 })).toEqual(result);

@@ -136,7 +136,7 @@ export class Machines {
     const { uid } = node.metadata;
     if (old.ready && !machine.ready) {
       this.#silent.add(uid);
-      this.#world.after(this.#settings.nodeGraceMs, () => link.machine === machine && this.#markUnknown(node));
+      this.#world.after(this.#settings.nodeGraceMs, () => !link.machine.ready && this.#markUnknown(node));
       return;
     }
     const news = (now: Readonly<Record<string, string>>, then: Readonly<Record<string, string>>) =>

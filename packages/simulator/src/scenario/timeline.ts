@@ -210,11 +210,12 @@ export class Timeline {
   }
 }
 
+/** The two commonest refusals, each with the groups that gave it. */
 function explain({ reason, groups = [] }: PendingPod): string {
-  return (
-    some(
-      groups.map(({ group, message }) => `${group}: ${message}`),
-      2,
-    ) || reason.message
-  );
+  const refusals = [...new Set(groups.map(({ message }) => message))]
+    .map((message) => ({ message, by: groups.filter((it) => it.message === message).map(({ group }) => group) }))
+    .sort((a, b) => b.by.length - a.by.length);
+  const told = refusals.slice(0, 2).map(({ message, by }) => `In ${some(by)}, ${message}.`);
+  if (refusals.length > 2) told.push("Other groups have other reasons.");
+  return told.join(" ") || reason.message;
 }

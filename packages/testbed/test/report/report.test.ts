@@ -85,7 +85,7 @@ describe.skipIf(!executablePath)("the report in a browser", () => {
       `${name} · Bellows`,
     ]);
     expect(await legend("nodes")).toEqual([name, "2"]);
-    expect(await page.textContent("tbody")).toContain(`Ordered 2 nodes of ${name}`);
+    expect(await page.textContent(".decisions")).toContain(`Ordered 2 nodes of ${name}`);
     expect(trouble).toEqual([]);
   });
 
