@@ -34,10 +34,12 @@ export function describeGroup(group: NodeGroup, templates: readonly GroupTemplat
     pricePerHour === undefined ? "price unknown" : `${dollars(pricePerHour)} an hour each`,
   ];
   const values = alike(templates.flatMap(valuesOf), ({ kind, text, source }) => `${kind} ${text} ${source}`);
-  const rows = values.map((set) => {
-    const where = set.length < templates.length ? ` (in ${set.map(({ zone }) => zone).join(", ")})` : "";
-    return [set[0].kind, set[0].text + where, set[0].source];
-  });
+  const rows = values
+    .sort(([a], [b]) => a.kind.localeCompare(b.kind))
+    .map((set) => {
+      const where = set.length < templates.length ? ` (in ${set.map(({ zone }) => zone).join(", ")})` : "";
+      return [set[0].kind, set[0].text + where, set[0].source];
+    });
   const unsure = [!template.labelsComplete && "labels", !template.taintsComplete && "taints"].filter(Boolean);
   const notes = [
     group.placement === "balanced" && zones.length > 1 && "the cloud picks the zone of each new node",
