@@ -108,9 +108,9 @@ export function followMove(pass: Pass, destinations: readonly Slot[]): void {
   const { move } = memory;
   if (!move || !isEvicting(move)) return;
   if (!settings.relocation.enabled || !settings.scaleDown.enabled)
-    return endMove(pass, move, "given-up", "relocation was switched off or paused");
+    return void endMove(pass, move, "given-up", "relocation was switched off or paused");
   if (now - move.phaseAt > settings.relocation.stepTimeoutMs + move.graceMs) {
-    return endMove(
+    return void endMove(
       pass,
       move,
       "given-up",
@@ -134,7 +134,7 @@ export function followMove(pass: Pass, destinations: readonly Slot[]): void {
       landed.includes(move.to) ||
       landed.some((name) => !pass.members.has(name))
     ) {
-      return endMove(
+      return void endMove(
         pass,
         move,
         "given-up",

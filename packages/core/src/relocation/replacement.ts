@@ -36,7 +36,7 @@ export function followSwap(pass: Pass): void {
   const { swap } = memory;
   if (!swap) return;
   if (!settings.replacement.enabled || !settings.scaleDown.enabled)
-    return endSwap(pass, swap, "given-up", "replacement was switched off or paused");
+    return void endSwap(pass, swap, "given-up", "replacement was switched off or paused");
   const isThere = (member: Member | undefined): member is Member => member !== undefined && isActive(member);
   const old = swap.nodes.map((name) => members.get(name)).filter(isThere);
   swap.nodes = old.map(({ node }) => node.name);
@@ -52,7 +52,7 @@ export function followSwap(pass: Pass): void {
   if (entries.length < swap.ordered) {
     // Nothing was evicted, so it does not count against the next swap.
     if (memory.swapGuard) memory.swapGuard.misses = Math.max(-1, memory.swapGuard.misses - 1);
-    return endSwap(pass, swap, "given-up", "the new nodes did not all come");
+    return void endSwap(pass, swap, "given-up", "the new nodes did not all come");
   }
   if (entries.some(({ settledAt }) => settledAt === undefined)) return;
   const priceOf = (set: Member[]) => sum(set, ({ group }) => group.price);

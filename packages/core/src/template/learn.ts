@@ -43,7 +43,9 @@ function labelsOf(group: Group, witnesses: Witnesses, trusted: (key: string) => 
     .filter((key) => key !== HOSTNAME)
     .sort();
   const zoneKeys = keys.filter((key) => witnesses.every(({ node }) => node.labels[key] === node.zone && node.zone));
-  const nameKeys = keys.filter((key) => witnesses.every(({ node }) => node.labels[key] === node.name));
+  const nameKeys = keys.filter(
+    (key) => !zoneKeys.includes(key) && witnesses.every(({ node }) => node.labels[key] === node.name),
+  );
   const lasting = (key: string) =>
     key !== HOSTNAME &&
     trusted(key) &&
