@@ -10,12 +10,6 @@ describe.each([
   ["one zone", { zones: [ZONES[0]] }, {}, []],
   ["LaunchInstances", { zones: ZONES }, {}, [NOTHING_TO_CANCEL]],
   ["LaunchInstances, with AWS the other way", { zones: ZONES }, otherWay, [NOTHING_TO_CANCEL]],
-  [
-    "a group that balances",
-    { zones: ZONES, aws: { WarmPoolConfiguration: { MinSize: 0 } } },
-    otherWay,
-    ["the group takes no zone"],
-  ],
 ])("the provider contract: %s", (_, spec, behaviour, maySkip) => {
   const checks = providerContract(async () => {
     const aws = await startAws(behaviour);

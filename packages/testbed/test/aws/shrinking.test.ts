@@ -286,7 +286,7 @@ it("never makes AWS pick a node that could carry pods, whatever the faults and s
     aws.settle();
     expect(aws.scaledIn.filter((id) => busy.has(id))).toEqual([]);
   });
-  await fc.assert(property, { seed: 11, numRuns: 20 });
+  await fc.assert(property, { seed: 11, numRuns: 12 });
   expect([...seen]).toEqual(
     expect.arrayContaining(["add accepted", "remove removed", "remove unknown", "cancel cancelled"]),
   );

@@ -1,0 +1,34 @@
+// The program itself is run by the testbed's AWS end-to-end tests, which have a control plane.
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { expect, it } from "vitest";
+import { ZONES } from "../../packages/testbed/src/aws/index.ts";
+import { setUp } from "../../packages/testbed/test/aws/setup.ts";
+
+const here = (path) => fileURLToPath(new URL(path, import.meta.url));
+const policy = JSON.parse(readFileSync(here("iam-policy.json"), "utf8"));
+const allowed = policy.Statement.flatMap(({ Action }) => Action).sort();
+
+it("has a policy with exactly the permissions that the provider uses", async () => {
+  const { aws, list, add, remove, cancel, release } = await setUp();
+  const group = aws.addGroup("g", { zones: ZONES, size: 2, nodegroup: {}, vcpus: { min: 2, max: 4 } });
+  aws.addGroup("old", { launchConfiguration: true, aws: { WarmPoolConfiguration: { MinSize: 0 } } });
+  await add(2, 1, { zone: ZONES[2] });
+  await list();
+  aws.settle();
+  await remove([group.instances[0]]);
+  await add(2, 1);
+  await cancel(3, 1);
+  await release();
+  expect([...aws.permissionsUsed].sort()).toEqual(allowed);
+});
+
+it("has a policy that names every command in the provider's source", () => {
+  const folder = here("../../packages/cloudprovider-aws/src");
+  const files = readdirSync(folder, { recursive: true }).filter((file) => file.endsWith(".ts"));
+  const source = files.map((file) => readFileSync(join(folder, file), "utf8")).join("");
+  const commands = new Set([...source.matchAll(/new (\w+)Command\(/g)].map(([, name]) => name));
+  // AWS calls CreateFleet with the caller's permissions, on behalf of LaunchInstances.
+  expect([...commands, "CreateFleet"].sort()).toEqual(allowed.map((action) => action.split(":")[1]).sort());
+});

@@ -1,0 +1,165 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { awsProvider } from "@bellows/cloudprovider-aws";
+import { createAutoscaler } from "@bellows/core";
+import { kubeCluster } from "@bellows/kube-adapter";
+import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
+import { DISCOVER, startAws, ZONES } from "../../src/aws/index.ts";
+import {
+  barePod,
+  findPrograms,
+  runningPods,
+  startControlPlane,
+  startKubelet,
+  waitFor,
+  zonalVolume,
+} from "../../src/index.ts";
+import { BOOTSTRAP } from "./setup.ts";
+
+const programs = await findPrograms("kubernetes");
+
+describe.skipIf(!programs)("on a real control plane", () => {
+  let plane;
+  let kubelet;
+  let machines = () => [];
+  let tests = 0;
+  beforeAll(async () => {
+    plane = await startControlPlane(programs);
+    kubelet = startKubelet(plane, () => machines());
+  });
+  afterAll(() => plane?.stop());
+
+  /** A new AWS account and autoscaler. The test makes the passes, and says when AWS works. */
+  async function setUp(providerOptions = {}, behaviour = {}) {
+    const aws = await startAws(behaviour);
+    machines = aws.machines;
+    const autoscaler = createAutoscaler({
+      cluster: kubeCluster(plane.kubeConfig, { stateConfigMap: `state-${++tests}` }),
+      provider: awsProvider({ discover: DISCOVER, clients: aws.clients(), ...providerOptions }),
+    });
+    const events = [];
+    for (const name of ["scaledUp", "scaleUpFailed", "capacityCancelled", "fault"]) {
+      autoscaler.on(name, (event) => events.push({ name, ...event }));
+    }
+    onTestFinished(async () => {
+      machines = () => [];
+      for (const { metadata } of await plane.list("Pod")) {
+        await plane.delete("Pod", `${metadata.namespace}/${metadata.name}`, { gracePeriodSeconds: 0 });
+      }
+      await kubelet.sync();
+      await aws.stop();
+      expect(events.filter(({ name }) => name === "fault")).toEqual([]);
+      expect(aws.scaledIn).toEqual([]);
+    });
+    const named = (wanted) => events.filter(({ name }) => name === wanted);
+    return { aws, pass: () => autoscaler.runOnce(), named };
+  }
+
+  async function addPendingPod(name, workload) {
+    await kubelet.sync();
+    await plane.apply(barePod(name, workload));
+    await waitFor(`${name} to be unschedulable`, async () => {
+      const { status } = await plane.get("Pod", `default/${name}`);
+      return status.conditions.some(({ reason }) => reason === "Unschedulable");
+    });
+  }
+
+  async function labelsUnder(name) {
+    const pod = await waitFor(`${name} to run`, async () => (await runningPods(plane, name))[0]);
+    return (await plane.get("Node", pod.spec.nodeName)).metadata.labels;
+  }
+
+  it("serves a pod with a node selector from an untagged GPU group at zero", async () => {
+    const { aws, pass } = await setUp();
+    const taints = [{ key: "nvidia.com/gpu", value: "true", effect: "NoSchedule" }];
+    const gpuGroup = (team) =>
+      aws.addGroup(team, {
+        instanceType: "g4dn.xlarge",
+        userData: `${BOOTSTRAP} --kubelet-extra-args '--node-labels=team=${team} --register-with-taints=nvidia.com/gpu=true:NoSchedule'`,
+        boots: { labels: { team }, taints },
+      });
+    const groups = [aws.addGroup("cpu", { userData: BOOTSTRAP }), gpuGroup("graphics"), gpuGroup("ml")];
+    await addPendingPod("train", {
+      extended: { "nvidia.com/gpu": "1" },
+      spec: { nodeSelector: { team: "ml" }, tolerations: [{ key: "nvidia.com/gpu", operator: "Exists" }] },
+    });
+    await pass();
+    await pass();
+    aws.settle();
+    expect(await labelsUnder("train")).toMatchObject({ team: "ml" });
+    await pass();
+    expect(groups.map(({ desired }) => desired)).toEqual([0, 0, 1]);
+  });
+
+  it.each([
+    ["with LaunchInstances", [], {}],
+    ["with LaunchInstances that leaves the desired capacity", [], { launchRaisesDesired: false }],
+    ["without LaunchInstances", ["autoscaling:LaunchInstances"], {}],
+  ])("serves a pod whose volume is in a three-zone group's empty zone, %s", async (_, denied, behaviour) => {
+    const { aws, pass } = await setUp({}, behaviour);
+    const group = aws.addGroup("wide", { zones: ZONES, size: 2, userData: BOOTSTRAP });
+    aws.deny(...denied);
+    const name = `data-${tests}`;
+    await plane.apply(...zonalVolume(name, ZONES[2], { driver: "ebs.csi.aws.com" }));
+    await waitFor(
+      "the claim",
+      async () => (await plane.get("PersistentVolumeClaim", `default/${name}`)).status.phase === "Bound",
+    );
+    await addPendingPod(name, { claim: name });
+    for (let i = 0; i < 3; i++) await pass();
+    aws.settle();
+    expect(await labelsUnder(name)).toMatchObject({ "topology.kubernetes.io/zone": ZONES[2] });
+    await pass();
+    expect([group.desired, aws.launches.size]).toEqual([3, denied.length > 0 ? 0 : 1]);
+  });
+
+  it("falls back from an exhausted spot group to on-demand within two passes of the failure", async () => {
+    const { aws, pass, named } = await setUp({ prices: { "m5.large": 0.096, "spot:m5.large": 0.035 } });
+    const group = (name, spot) => aws.addGroup(name, { spot, userData: BOOTSTRAP, boots: { labels: { group: name } } });
+    const [onDemand, spot] = [group("on-demand", false), group("spot", true)];
+    spot.shortage = { message: "There is no Spot capacity available that matches your request." };
+    await addPendingPod("web", { cpu: "1" });
+    await pass();
+    await pass();
+    expect([spot.desired, onDemand.desired]).toEqual([1, 0]);
+    aws.tick();
+    await pass();
+    await pass();
+    expect([spot.desired, onDemand.desired]).toEqual([0, 1]);
+    expect(named("scaleUpFailed")).toMatchObject([{ group: "spot", kind: "capacity" }]);
+    aws.settle();
+    expect(await labelsUnder("web")).toMatchObject({ group: "on-demand" });
+  });
+
+  it("runs the EKS example, which grows its own cluster's group under its IAM policy", async () => {
+    const { aws } = await setUp();
+    const root = new URL("../../../../", import.meta.url);
+    const policy = JSON.parse(readFileSync(new URL("examples/eks/iam-policy.json", root), "utf8"));
+    aws.allows = (action) => policy.Statement.some(({ Action }) => Action.includes(action));
+    const groupOf = (cluster) =>
+      aws.addGroup(cluster, {
+        zones: ZONES,
+        userData: BOOTSTRAP,
+        tags: { [`k8s.io/cluster-autoscaler/${cluster}`]: "owned" },
+      });
+    const [theirs, ours] = [groupOf("another"), groupOf("demo")];
+    await addPendingPod("example", { cpu: "1" });
+
+    const child = spawn(process.execPath, ["--import", "tsx", "examples/eks/main.ts"], {
+      cwd: root,
+      env: { ...aws.environment(), KUBECONFIG: plane.kubeconfigPath, CLUSTER_NAME: "demo", NODE_NO_WARNINGS: "1" },
+    });
+    onTestFinished(() => void child.kill("SIGKILL"));
+    const closed = once(child, "close");
+    let output = "";
+    for (const stream of [child.stdout, child.stderr]) stream.on("data", (data) => (output += data));
+    await waitFor("a line of output", () => output.endsWith("\n"));
+    expect(output).toMatch(/^\+1 in demo \(us-east-1[abc]\)\n$/);
+    aws.settle();
+    await labelsUnder("example");
+    child.kill("SIGTERM");
+    const [status] = await closed;
+    expect([status, ours.desired, theirs.desired]).toEqual([0, 1, 0]);
+  });
+});
