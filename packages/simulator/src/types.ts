@@ -94,7 +94,7 @@ export interface Simulation {
   list(kind: string): ApiObject[];
   /** Counts and cost. */
   status(): SimulationStatus;
-  /** The pods that were on a machine when the autoscaler terminated it: all harmed ones, and the last 1,000 others. */
+  /** The pods that were on a machine when the autoscaler terminated it: all harmed ones, and the last 100 others. */
   stranded(): StrandedPod[];
   /** Holds back all changes from watchers for `forMs`, while their staleness grows. */
   stallWatch(forMs: number): void;

@@ -8,7 +8,7 @@ import { withLifecycleTaints } from "./node-lifecycle.ts";
 
 const POLL_MS = 1000;
 /** Excused pods are routine, so only the latest are kept. */
-const EXCUSED_KEPT = 1000;
+const EXCUSED_KEPT = 100;
 
 interface Settings {
   podStartMs: number;
