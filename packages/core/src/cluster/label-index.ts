@@ -1,5 +1,6 @@
 import { addTo, entry, removeFrom, sum } from "../collections.ts";
 import type { LabelSet, Labels } from "../model/labels.ts";
+import type { Pod } from "../model/pod.ts";
 import type { Selector } from "../model/selector.ts";
 
 /** Label sets by label, so that a selector looks only at those that could match. */
@@ -27,6 +28,22 @@ export class LabelIndex {
       if (sum(sets, (set) => set.size) < sum(best, (set) => set.size)) best = sets;
     }
     return best.flatMap((set) => [...set]);
+  }
+}
+
+/** Pods by label set, and those label sets by label. */
+export class PodsByLabel {
+  readonly index = new LabelIndex();
+  readonly pods = new Map<LabelSet, Set<Pod>>();
+
+  add(pod: Pod): void {
+    if (!this.pods.has(pod.labelSet)) this.index.add(pod.labelSet);
+    addTo(this.pods, pod.labelSet, pod);
+  }
+
+  remove(pod: Pod): void {
+    removeFrom(this.pods, pod.labelSet, pod);
+    if (!this.pods.has(pod.labelSet)) this.index.remove(pod.labelSet);
   }
 }
 

@@ -73,6 +73,7 @@ export class LiveSnapshot implements Snapshot {
   /** Applies the changes queued so far. Those that arrive meanwhile wait for the next call. */
   *catchUp(meter: Meter): Steps {
     for (const work of Object.values(this.inboxes).map((inbox) => inbox.take(meter))) yield* work;
+    yield* this.state.prepare(meter);
   }
 
   private inboxOf(object: KubeObject, kind: string | undefined) {

@@ -1,11 +1,11 @@
-import { addTo, bump, compareText, entry, removeFrom } from "../collections.ts";
-import type { LabelSet } from "../model/labels.ts";
+import { bump, compareText, entry } from "../collections.ts";
 import type { Node } from "../model/node.ts";
 import type { Plain, PlainKind } from "../model/objects.ts";
 import type { Pod } from "../model/pod.ts";
 import type { PodTerm } from "../model/shape.ts";
 import type { ObjectKind } from "../ports/cluster.ts";
-import { LabelIndex } from "./label-index.ts";
+import { finish, Meter, type Steps } from "../steps.ts";
+import { PodsByLabel } from "./label-index.ts";
 import { type Load, loadOf, NO_LOAD } from "./load.ts";
 
 /** An object that could not be read. What it might protect is left alone. */
@@ -19,6 +19,8 @@ export interface Unreadable {
 
 export const termKey = ({ selector, namespaces, namespaceSelector, topologyKey }: PodTerm): string =>
   JSON.stringify([selector, namespaces, namespaceSelector, topologyKey]);
+
+const hasTerms = ({ shape }: Pod) => shape.affinity.length + shape.antiAffinity.length + shape.spreads.length > 0;
 
 /** The cluster's slim objects with their indexes, updated one change at a time. */
 export class ClusterState {
@@ -40,17 +42,16 @@ export class ClusterState {
   readonly unreadable = new Map<string, Unreadable>();
 
   readonly pending = new Set<Pod>();
-  /** Bound pods by label set, and those label sets by label. */
-  readonly podsByLabelSet = new Map<LabelSet, Set<Pod>>();
-  readonly labelIndex = new LabelIndex();
   /** Bound pods by each of their anti-affinity terms. */
   readonly repellers = new Map<string, { term: PodTerm; pods: Set<Pod> }>();
   /** How many bound pods use each claim. */
   readonly claimUsers = new Map<string, number>();
 
-  readonly podsByNode = new Map<string, Set<Pod>>();
-  private readonly loads = new Map<string, Load>();
+  /** Each node's pods, with their summary for as long as they do not change. */
+  private readonly hosts = new Map<string, { pods: Pod[]; load: Load | undefined }>();
   private sorted: Node[] | undefined;
+  private labelled: PodsByLabel | undefined;
+  private needsLabels = false;
 
   /** By name, so that no decision depends on the order in which objects arrived. */
   sortedNodes(): readonly Node[] {
@@ -59,13 +60,20 @@ export class ClusterState {
   }
 
   load(nodeName: string): Load {
-    let load = this.loads.get(nodeName);
-    if (load) return load;
-    const pods = this.podsByNode.get(nodeName);
-    if (!pods) return NO_LOAD;
-    load = loadOf(pods);
-    this.loads.set(nodeName, load);
-    return load;
+    const host = this.hosts.get(nodeName);
+    if (!host) return NO_LOAD;
+    host.load ??= loadOf(host.pods);
+    return host.load;
+  }
+
+  /** Bound pods by label. A cluster in which no pod has an affinity or a spread never pays for this index. */
+  byLabel(): PodsByLabel {
+    return this.labelled ?? finish(this.indexLabels(new Meter()));
+  }
+
+  /** Builds what `byLabel` would, in steps, if a pod has been seen that will ask for it. */
+  *prepare(meter: Meter): Steps {
+    if (this.needsLabels && !this.labelled) yield* this.indexLabels(meter);
   }
 
   setNode(name: string, node: Node | undefined): void {
@@ -84,16 +92,30 @@ export class ClusterState {
     } else this.pods.delete(key);
   }
 
+  private *indexLabels(meter: Meter): Steps<PodsByLabel> {
+    const labelled = new PodsByLabel();
+    for (const { pods } of this.hosts.values()) {
+      for (const pod of pods) labelled.add(pod);
+      if (meter.due(10 * pods.length)) yield;
+    }
+    this.labelled = labelled;
+    return labelled;
+  }
+
   private index(pod: Pod): void {
-    const { nodeName, labelSet, shape } = pod;
+    const { nodeName, shape } = pod;
+    this.needsLabels ||= hasTerms(pod);
     if (nodeName === undefined) {
       if (pod.deletionAt === undefined) this.pending.add(pod);
       return;
     }
-    addTo(this.podsByNode, nodeName, pod);
-    this.loads.delete(nodeName);
-    if (!this.podsByLabelSet.has(labelSet)) this.labelIndex.add(labelSet);
-    addTo(this.podsByLabelSet, labelSet, pod);
+    const host = this.hosts.get(nodeName);
+    if (host) {
+      host.pods.push(pod);
+      host.load = undefined;
+    } else this.hosts.set(nodeName, { pods: [pod], load: undefined });
+    this.labelled?.add(pod);
+    if (shape.antiAffinity.length + shape.claims.length === 0) return;
     for (const term of shape.antiAffinity) {
       entry(this.repellers, termKey(term), () => ({ term, pods: new Set<Pod>() })).pods.add(pod);
     }
@@ -101,12 +123,13 @@ export class ClusterState {
   }
 
   private unindex(pod: Pod): void {
-    const { nodeName, labelSet, shape } = pod;
-    if (nodeName === undefined) return void this.pending.delete(pod);
-    removeFrom(this.podsByNode, nodeName, pod);
-    this.loads.delete(nodeName);
-    removeFrom(this.podsByLabelSet, labelSet, pod);
-    if (!this.podsByLabelSet.has(labelSet)) this.labelIndex.remove(labelSet);
+    const { nodeName = "", shape } = pod;
+    const host = this.hosts.get(nodeName);
+    if (!host) return void this.pending.delete(pod);
+    host.pods.splice(host.pods.indexOf(pod), 1);
+    host.load = undefined;
+    if (host.pods.length === 0) this.hosts.delete(nodeName);
+    this.labelled?.remove(pod);
     for (const key of shape.antiAffinity.map(termKey)) {
       const holders = this.repellers.get(key)?.pods;
       if (holders?.delete(pod) && holders.size === 0) this.repellers.delete(key);

@@ -1,4 +1,4 @@
-import { bump, entry } from "../collections.ts";
+import { entry } from "../collections.ts";
 import type { LabelSet } from "../model/labels.ts";
 import type { Node } from "../model/node.ts";
 import type { Pod } from "../model/pod.ts";
@@ -20,8 +20,9 @@ export interface Repeller {
 export interface Profile {
   readonly countedIn: Tally[];
   readonly repelledBy: Repeller[];
-  /** Such pods that the simulation added to, or took from, each node. */
-  readonly moved: Map<Slot, number>;
+  /** The nodes that the simulation added such a pod to, and took one from. */
+  readonly added: Slot[];
+  readonly removed: Slot[];
 }
 
 interface Surroundings {
@@ -36,6 +37,8 @@ export class Topology {
   private readonly world: Surroundings;
   private readonly profiles = new Map<LabelSet, Profile>();
   private readonly profileIndex = new LabelIndex();
+  /** Label sets that join `profileIndex` when a term next needs it. */
+  private readonly unindexed: LabelSet[] = [];
   private readonly tallies = new Map<string, Tally>();
   private readonly tallyIndex = new SelectorIndex<{ queries: readonly PodQuery[]; tally: Tally }>();
   private readonly repellers = new Map<string, Repeller>();
@@ -64,8 +67,8 @@ export class Topology {
         .filter(({ queries }) => queries.every((query) => this.picks(query, labelSet)))
         .map(({ tally }) => tally);
       const terms = this.termIndex.candidates(labelSet.labels).filter((term) => this.picks(term, labelSet));
-      this.profileIndex.add(labelSet);
-      return { countedIn, repelledBy: terms.map((term) => this.repeller(term)), moved: new Map() };
+      this.unindexed.push(labelSet);
+      return { countedIn, repelledBy: terms.map((term) => this.repeller(term)), added: [], removed: [] };
     });
   }
 
@@ -78,17 +81,19 @@ export class Topology {
       const selector = queries[0]?.selector;
       const matching = (index: LabelIndex) =>
         index.candidates(selector).filter((labelSet) => queries.every((query) => this.picks(query, labelSet)));
-      for (const labelSet of matching(state.labelIndex)) {
-        for (const pod of state.podsByLabelSet.get(labelSet) ?? []) {
+      const bound = state.byLabel();
+      for (const labelSet of matching(bound.index)) {
+        for (const pod of bound.pods.get(labelSet) ?? []) {
           const slot = this.world.slot(pod.nodeName);
           if (slot && (countTerminating || pod.deletionAt === undefined)) tally.add(slot, 1);
           meter.spent++;
         }
       }
-      for (const labelSet of matching(this.profileIndex)) {
-        const { countedIn, moved } = this.profile(labelSet);
+      for (const labelSet of matching(this.profiled())) {
+        const { countedIn, added, removed } = this.profile(labelSet);
         countedIn.push(tally);
-        for (const [slot, by] of moved) tally.add(slot, by);
+        for (const slot of added) tally.add(slot, 1);
+        for (const slot of removed) tally.add(slot, -1);
       }
       this.tallyIndex.add(selector, { queries, tally });
       return tally;
@@ -119,10 +124,18 @@ export class Topology {
 
   /** Terminating pods are never moved, so every tally counts the pods that are. */
   podMoved(pod: Pod, slot: Slot, by: 1 | -1): void {
-    for (const { holders } of this.repellersOf(pod.shape)) holders.add(slot, by);
-    const { countedIn, moved } = this.profile(pod.labelSet);
-    bump(moved, slot, by);
+    if (pod.shape.antiAffinity.length > 0) for (const { holders } of this.repellersOf(pod.shape)) holders.add(slot, by);
+    const { countedIn, added, removed } = this.profiles.get(pod.labelSet) ?? this.profile(pod.labelSet);
+    // A rollback undoes the latest move, so the lists do not grow with trials.
+    const opposite = by === 1 ? removed : added;
+    if (opposite.at(-1) === slot) opposite.pop();
+    else (by === 1 ? added : removed).push(slot);
     for (const tally of countedIn) tally.add(slot, by);
+  }
+
+  private profiled(): LabelIndex {
+    for (const labelSet of this.unindexed.splice(0)) this.profileIndex.add(labelSet);
+    return this.profileIndex;
   }
 
   private repeller(term: PodTerm): Repeller {
@@ -136,7 +149,7 @@ export class Topology {
       }
       if (bound) return repeller;
       this.termIndex.add(term.selector, term);
-      for (const labelSet of this.profileIndex.candidates(term.selector)) {
+      for (const labelSet of this.profiled().candidates(term.selector)) {
         if (this.picks(term, labelSet)) this.profile(labelSet).repelledBy.push(repeller);
       }
       return repeller;

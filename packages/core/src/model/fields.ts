@@ -59,9 +59,15 @@ export const identity = { name, namespace: text.nullish(), uid: text.nullish() }
 const fieldPath = (path: readonly PropertyKey[]): string =>
   path.map((part, i) => (typeof part === "number" ? `[${part}]` : `${i ? "." : ""}${String(part)}`)).join("");
 
-/** Parses, or throws an error that names the subject and the field. */
-export function check<T>(schema: z.ZodType<T>, value: unknown, subject: () => string, code: ErrorCode): T {
-  const result = schema.safeParse(value);
+/** Parses, or throws an error that names the subject and the field. Compiling a schema pays only if it is used `often`. */
+export function check<T>(
+  schema: z.ZodType<T>,
+  value: unknown,
+  subject: () => string,
+  code: ErrorCode,
+  often = false,
+): T {
+  const result = schema.safeParse(value, often ? undefined : { jitless: true });
   if (result.success) return result.data;
   const [issue] = result.error.issues;
   const unknown = issue?.code === "unrecognized_keys" ? issue.keys[0] : undefined;
@@ -88,7 +94,7 @@ export function read<T>(schema: z.ZodType<T>, object: unknown, kind: string): T 
     const parts = [textAt(object, "metadata", "namespace"), textAt(object, "metadata", "name") ?? "(no name)"];
     return `${kind} ${parts.filter(Boolean).join("/")}`;
   };
-  return check(schema, object, subject, "invalid-input");
+  return check(schema, object, subject, "invalid-input", true);
 }
 
 export const isoTime = (at: number | undefined): string | undefined =>

@@ -2,6 +2,7 @@ import { BellowsError } from "../errors.ts";
 import type { NodeInfo } from "../extensions.ts";
 import type { Instance, LaunchFailure, NodeGroup, NodeTemplate } from "../ports/provider.ts";
 import { groupDocumentSchema } from "./group-document-schema.ts";
+import { zoneOf } from "./labels.ts";
 
 /** A node group as it is kept in a file. Times are RFC 3339 text; the other fields are `NodeGroup`'s. */
 export interface NodeGroupDocument {
@@ -40,7 +41,6 @@ export interface GroupDocumentContext {
 }
 
 const GROUP_LABEL = "bellows/node-group";
-const ZONE_LABELS = ["topology.kubernetes.io/zone", "failure-domain.beta.kubernetes.io/zone"];
 
 /** Nodes by label key and value, for each list of nodes, so that many groups share one scan. */
 const indexes = new WeakMap<readonly NodeInfo[], Map<string, Map<string | undefined, NodeInfo[]>>>();
@@ -66,15 +66,13 @@ function instancesMatching(nodes: readonly NodeInfo[], selector: [string, string
     .map(([key, value]) => nodesLabelled(nodes, key, value))
     .reduce((fewest, found) => (found.length < fewest.length ? found : fewest))
     .filter((node) => selector.every(([key, value]) => node.labels[key] === value))
-    .map(({ name, providerId, labels }) =>
-      present<Instance>({
-        id: name,
-        state: "running",
-        providerId: providerId || undefined,
-        nodeName: name,
-        zone: ZONE_LABELS.map((key) => labels[key]).find(Boolean),
-      }),
-    );
+    .map(({ name, providerId, labels }) => {
+      const instance: Instance = { id: name, state: "running", nodeName: name };
+      const zone = zoneOf(labels);
+      if (providerId) instance.providerId = providerId;
+      if (zone) instance.zone = zone;
+      return instance;
+    });
 }
 
 const present = <T extends object>(fields: T): T =>

@@ -17,7 +17,7 @@ const daemonSetObject = z.object({
 });
 
 /** Shares equal values. Sharing saves memory and work, and nothing depends on it, so old entries may be dropped. */
-class Interner<T extends object> {
+class Interner<T extends object | string> {
   private readonly values = new LRUCache<string, T>({
     maxSize: 16_000_000,
     sizeCalculation: (_, key) => key.length + 200,
@@ -39,6 +39,7 @@ export class Reader {
   private readonly shapes = new Interner<Shape>();
   private readonly labelSets = new Interner<LabelSet>();
   private readonly conducts = new Interner<Conduct>();
+  private readonly nodeNames = new Interner<string>();
   private readonly reads: Record<keyof Reads, string[]>;
 
   constructor({ predicates = [], evictionRules = [], pendingPodFilters = [] }: Extensions) {
@@ -76,6 +77,7 @@ export class Reader {
     const labelSet = this.labelSets.share(labelKey, () => ({ key: labelKey, namespace, labels }));
     const condition = (type: string) => status?.conditions?.find((c) => c.type === type);
     const phase = status?.phase;
+    const { nodeName } = spec;
     // Joined, not concatenated, so that the string is flat before it is hashed.
     const key = [namespace, metadata.name].join("/");
     return {
@@ -86,7 +88,7 @@ export class Reader {
       shape: this.shape(pod, namespace, raw),
       labelSet,
       conduct: this.conduct(pod),
-      nodeName: spec.nodeName || undefined,
+      nodeName: nodeName ? this.nodeNames.share(nodeName, () => nodeName) : undefined,
       nominatedNode: status?.nominatedNodeName || undefined,
       createdAt: metadata.creationTimestamp ?? 0,
       startedAt: status?.startTime ?? undefined,

@@ -35,8 +35,10 @@ export class Knapsack {
     this.sizes = new Float64Array(choices.length * room.length);
     this.values = new Float64Array(choices.length);
     this.limits = new Int32Array(choices.length);
-    for (const [choice, item] of choices.entries()) {
-      this.sizes.set((items[item] as Item).size, choice * room.length);
+    for (let choice = 0; choice < choices.length; choice++) {
+      const item = choices[choice] as number;
+      const { size } = items[item] as Item;
+      for (let d = 0; d < room.length; d++) this.sizes[choice * room.length + d] = size[d] as number;
       this.values[choice] = values[item] as number;
       this.limits[choice] = left[item] as number;
     }
@@ -47,13 +49,13 @@ export class Knapsack {
     meter.spent += 10 + choices.length / 2;
   }
 
-  /** A pattern that holds at least one of the choice `first`. */
-  fill(first: number): Pattern {
+  /** A pattern that holds at least one of the choice `first`, improved by up to `mostSwaps` swaps. */
+  fill(first: number, mostSwaps = 8): Pattern {
     this.counts.fill(0);
     this.free.set(this.room);
     this.add(first, 1);
     this.greedy();
-    for (let swaps = 0; swaps < 8 && this.swap(first); swaps++) this.greedy();
+    for (let swaps = 0; swaps < mostSwaps && this.swap(first); swaps++) this.greedy();
     const items: number[] = [];
     const counts: number[] = [];
     for (let choice = 0; choice < this.counts.length; choice++) {
@@ -89,11 +91,14 @@ export class Knapsack {
     for (let choice = 0; choice < length; choice++) open[choice] = choice;
     for (;;) {
       for (let d = 0; d < dimensions; d++) scarcity[d] = 1 / Math.max(free[d] as number, 1e-9);
-      let [best, bestScore, kept] = [-1, 0, 0];
+      let best = -1;
+      let bestScore = 0;
+      let kept = 0;
       this.meter.spent += length / 8;
       for (let at = 0; at < length; at++) {
         const choice = open[at] as number;
-        let [squares, fits] = [0, (counts[choice] as number) < (limits[choice] as number)];
+        let squares = 0;
+        let fits = (counts[choice] as number) < (limits[choice] as number);
         for (let d = 0; d < dimensions && fits; d++) {
           const size = sizes[choice * dimensions + d] as number;
           const share = size * (scarcity[d] as number);
@@ -102,7 +107,7 @@ export class Knapsack {
         }
         if (!fits) continue;
         open[kept++] = choice;
-        const score = (values[choice] as number) ** 2 / squares;
+        const score = ((values[choice] as number) * (values[choice] as number)) / squares;
         if (score > bestScore) {
           best = choice;
           bestScore = score;

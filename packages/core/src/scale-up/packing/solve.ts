@@ -9,7 +9,7 @@ import { Cover } from "./simplex.ts";
 /** With more kinds of item, there are so many ways to fill a bin that greedy packing leaves little unused. */
 const MOST_ROWS = 150;
 /** The work for one problem, after which the rest is packed greedily. */
-const BUDGET = 4_000_000;
+const BUDGET = 2_500_000;
 /** How many items each bin is filled around in one round. */
 const STARTS = 10;
 
@@ -41,7 +41,7 @@ class Solver {
     for (let dive = 0; left.some(Boolean) && this.share() < 1; dive++) {
       const cover = yield* this.relax(dive === 0 ? 60 : 4, dive === 0 ? 0.5 : 1);
       const bound = sum(fixed, this.priceOf) + cover.cost();
-      if (sum(best, this.priceOf) <= bound * 1.001) break;
+      if (sum(best, this.priceOf) <= bound * 1.003) break;
       const solution = cover.solution().sort((a, b) => b.amount - a.amount);
       // Whole numbers are kept. Failing those, the largest fractions are rounded up: boldly while many remain.
       const whole = solution.filter(({ amount }) => amount > 0.999);
