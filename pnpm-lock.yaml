@@ -7,6 +7,61 @@ settings:
 importers:
 
   .:
+    dependencies:
+      '@aws-sdk/client-auto-scaling':
+        specifier: ^3.1178.0
+        version: 3.1178.0
+      '@aws-sdk/client-ec2':
+        specifier: ^3.1184.0
+        version: 3.1184.0
+      '@aws-sdk/client-eks':
+        specifier: ^3.1193.0
+        version: 3.1193.0
+      '@grpc/grpc-js':
+        specifier: ^1.14.7
+        version: 1.14.7
+      '@kubernetes/client-node':
+        specifier: ^1.4.0
+        version: 1.4.0(bare-buffer@3.7.4)
+      '@marcbachmann/cel-js':
+        specifier: ^8.0.0
+        version: 8.0.0
+      eventemitter3:
+        specifier: ^5.0.4
+        version: 5.0.4
+      js-yaml:
+        specifier: ^4.3.3
+        version: 4.3.3
+      lru-cache:
+        specifier: ^11.6.6
+        version: 11.6.6
+      pino:
+        specifier: ^10.0.0
+        version: 10.4.0
+      postal-mime:
+        specifier: ^4.2.1
+        version: 4.2.1
+      prom-client:
+        specifier: ^15.1.3
+        version: 15.1.3
+      protobufjs:
+        specifier: ^7.6.6
+        version: 7.6.6
+      smol-toml:
+        specifier: ^1.9.1
+        version: 1.9.1
+      unbash:
+        specifier: ^6.0.6
+        version: 6.0.6
+      uplot:
+        specifier: ^1.6.32
+        version: 1.6.32
+      yaml:
+        specifier: ^2.9.1
+        version: 2.9.1
+      zod:
+        specifier: ^4.6.7
+        version: 4.6.7
     devDependencies:
       '@biomejs/biome':
         specifier: 2.6.11
@@ -136,7 +191,7 @@ importers:
         specifier: ^2.9.1
         version: 2.9.1
       zod:
-        specifier: 4.6.7
+        specifier: ^4.6.7
         version: 4.6.7
     devDependencies:
       '@bellows/core':
@@ -173,9 +228,6 @@ importers:
       eventemitter3:
         specifier: ^5.0.4
         version: 5.0.4
-      lru-cache:
-        specifier: ^11.6.6
-        version: 11.6.6
       zod:
         specifier: ^4.6.7
         version: 4.6.7

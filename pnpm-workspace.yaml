@@ -3,3 +3,7 @@ packages:
   - examples
 onlyBuiltDependencies:
   - esbuild
+ignoredBuiltDependencies:
+  - protobufjs
+confirmModulesPurge: false
+updateNotifier: false

@@ -1,0 +1,16 @@
+// Builds every package into the root's dist, since a git URL can install only the package at a repository's root.
+// Shared chunks keep one copy of each class.
+import { defineConfig } from "tsup";
+import { entryPoints } from "./workspace.ts";
+
+const libraries = Object.fromEntries(entryPoints().map(({ slug, source }) => [slug, source.replaceAll("\\", "/")]));
+
+export default defineConfig({
+  entry: { ...libraries, bin: "packages/cli/src/bin.ts" },
+  dts: { entry: libraries },
+  format: "esm",
+  target: "node20",
+  splitting: true,
+  clean: true,
+  silent: true,
+});
