@@ -79,6 +79,7 @@ export interface FaultRates {
 
 /** What `fakeCloud` takes. */
 export interface FakeCloudOptions extends Timing {
+  /** The groups that it starts with. */
   groups: readonly FakeGroup[];
   /** Default: the system clock. */
   clock?: Clock;
@@ -94,16 +95,25 @@ export interface FakeCloudOptions extends Timing {
 
 /** A booted machine, as its kubelet would report it. It is frozen, and stays the same object until it changes. */
 export interface Machine {
+  /** The instance's id. */
   readonly id: string;
+  /** The group's name. */
   readonly group: string;
   /** Empty if the group has no zones. */
   readonly zone: string;
+  /** Its node's `spec.providerID`. */
   readonly providerId: string;
+  /** Its node's name. */
   readonly nodeName: string;
+  /** Its labels now; late ones are missing during start-up. */
   readonly labels: Readonly<Record<string, string>>;
+  /** Its taints now, start-up taints included. */
   readonly taints: readonly Taint[];
+  /** Kubernetes quantities by resource name; late ones are missing during start-up. */
   readonly allocatable: Readonly<Record<string, string>>;
+  /** The most volumes that can be attached, by CSI driver. */
   readonly volumeLimits: Readonly<Record<string, number>>;
+  /** Whether its node reports ready. */
   readonly ready: boolean;
   /** When it booted, in epoch milliseconds. */
   readonly bootedAt: number;
@@ -111,10 +121,15 @@ export interface Machine {
 
 /** The Node that a machine registers. */
 export interface MachineNode {
+  /** The Kubernetes API version. */
   apiVersion: "v1";
+  /** The Kubernetes kind. */
   kind: "Node";
+  /** Its name and labels. The API server adds the rest. */
   metadata: { name: string; labels: Record<string, string> };
+  /** Its provider id and taints. */
   spec: { providerID: string; taints: Taint[] };
+  /** Its resources and readiness. */
   status: {
     capacity: Record<string, string>;
     allocatable: Record<string, string>;
@@ -124,10 +139,15 @@ export interface MachineNode {
 
 /** An instance's launch. */
 export interface Launch {
+  /** The instance's id. */
   id: string;
+  /** The group's name. */
   group: string;
+  /** Empty if the group has no zones. */
   zone: string;
+  /** Its node's `spec.providerID`. */
   providerId: string;
+  /** Its node's name. */
   nodeName: string;
   /** In epoch milliseconds. */
   at: number;
@@ -135,11 +155,13 @@ export interface Launch {
 
 /** An instance's end. Only `removed` is the doing of `removeInstances`. */
 export interface Termination extends Launch {
+  /** What ended it. */
   cause: "removed" | "reclaimed" | "resized" | "group-deleted";
 }
 
 /** Where launches fail, and how that is told. */
 export interface Shortage {
+  /** The group's name. */
   group: string;
   /** Default: the whole group. */
   zone?: string;

@@ -27,6 +27,7 @@ export type ErrorCode =
 
 /** Every error that Bellows raises. Tell errors apart by `code`, which survives duplicate installs. */
 export class BellowsError extends Error {
+  /** The same for every code. */
   override readonly name = "BellowsError";
   /** The kind of failure. */
   readonly code: ErrorCode;

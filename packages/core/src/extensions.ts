@@ -20,8 +20,11 @@ export interface Reads {
 export interface PodTraits {
   /** What the scheduler reserves for the pod. */
   readonly requests: Resources;
+  /** Its `spec.priority`, or 0. */
   readonly priority: number;
+  /** Those named in `reads.podLabels`; in a `PodInfo`, all. */
   readonly labels: Readonly<Record<string, string>>;
+  /** Those named in `reads.podAnnotations`. */
   readonly annotations: Readonly<Record<string, string>>;
   /** By path. */
   readonly fields: Readonly<Record<string, unknown>>;
@@ -37,12 +40,17 @@ export interface PodInfo extends PodTraits, Readonly<PodRef> {
 
 /** A node that exists or could be bought. */
 export interface NodeInfo {
+  /** Made up, for a node that is yet to be bought. */
   readonly name: string;
+  /** Its `spec.providerID`, if it has one. */
   readonly providerId?: string;
+  /** All its labels. */
   readonly labels: Readonly<Record<string, string>>;
   /** Those that Bellows reads itself, and those declared in `reads`. */
   readonly annotations: Readonly<Record<string, string>>;
+  /** Its `spec.taints`. */
   readonly taints: readonly Taint[];
+  /** Its `status.allocatable`. */
   readonly allocatable: Resources;
 }
 
@@ -50,6 +58,7 @@ export interface NodeInfo {
 export interface Predicate {
   /** Shown in explanations. */
   name: string;
+  /** What it reads beyond the fields that it is always given. Default: nothing. */
   reads?: Reads;
   /** Why such a pod cannot run on the node, or `undefined` if it can. */
   refuse(pod: PodTraits, node: NodeInfo): string | undefined;
@@ -59,6 +68,7 @@ export interface Predicate {
 export interface EvictionRule {
   /** Shown in explanations. */
   name: string;
+  /** What it reads beyond the fields that it is always given. Default: nothing. */
   reads?: Reads;
   /** Why the pod must stay, or `undefined` if it may be evicted. `now` is in epoch milliseconds. */
   hold(pod: PodInfo, now: number): string | undefined;
@@ -68,6 +78,7 @@ export interface EvictionRule {
 export interface PendingPodFilter {
   /** Shown in explanations. */
   name: string;
+  /** What it reads beyond the fields that it is always given. Default: nothing. */
   reads?: Reads;
   /** Why nothing should be bought for the pod, or `undefined` to serve it. `now` is in epoch milliseconds. */
   ignore(pod: PodInfo, now: number): string | undefined;
@@ -75,6 +86,7 @@ export interface PendingPodFilter {
 
 /** An estimate of what one group alone could do for the pending pods. */
 export interface Expansion {
+  /** The group, as its provider listed it. */
   readonly group: NodeGroup;
   /** The nodes that it would add. */
   readonly nodes: number;
@@ -94,11 +106,13 @@ export type Price = (group: NodeGroup) => number | undefined;
 
 /** What a drain hook is asked about. */
 export interface DrainRequest {
+  /** The node that the pods would leave. */
   node: string;
   /** Absent if a relocation takes pods from a node outside the managed groups. */
   group?: string;
+  /** Why. After a `relocation` the node stays. */
   purpose: "unneeded" | "unready" | "replacement" | "relocation";
-  /** The pods that would be evicted. */
+  /** The pods that would be evicted; none if the node is empty. Their annotations are those that some `reads` names. */
   pods: PodInfo[];
 }
 
@@ -106,7 +120,10 @@ export interface DrainRequest {
 export type DrainVerdict =
   { action: "proceed" } | { action: "delay"; forMs: number } | { action: "veto"; reason: string };
 
-/** Asked before the first eviction, and perhaps again after a restart. If it throws or times out, it vetoes. */
+/**
+ * Asked before a node's first eviction, or before an empty one goes, and perhaps again after a restart. If it throws or
+ * outlasts `requestTimeoutMs`, it vetoes.
+ */
 export type DrainHook = (request: DrainRequest, signal: AbortSignal) => DrainVerdict | Promise<DrainVerdict>;
 
 /** Your own policy. */

@@ -34,7 +34,11 @@ function childrenOf(parent: AbortSignal): Set<AbortController> {
 }
 
 /** A controller that also aborts with `parent`. Unlike `AbortSignal.any`, it can be detached from a long-lived one. */
-export function childOf(parent: AbortSignal | undefined) {
+export function childOf(parent: AbortSignal | undefined): {
+  signal: AbortSignal;
+  abort(reason?: unknown): void;
+  detach(): void;
+} {
   const controller = new AbortController();
   if (parent?.aborted) controller.abort(parent.reason);
   const siblings = parent && childrenOf(parent).add(controller);

@@ -37,7 +37,9 @@ export interface SimulationConfig {
 export interface StrandedPod {
   /** In epoch milliseconds. */
   at: number;
+  /** The node's name. */
   node: string;
+  /** The pod as it was then. */
   pod: Pod;
   /** Why it needed no eviction. Absent if the pod was harmed. */
   excuse?: "daemon-set" | "mirror" | "finished" | "overdue";

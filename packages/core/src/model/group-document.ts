@@ -6,9 +6,13 @@ import { zoneOf } from "./labels.ts";
 
 /** A node group as it is kept in a file. Times are RFC 3339 text; the other fields are `NodeGroup`'s. */
 export interface NodeGroupDocument {
+  /** The version of this format. */
   apiVersion: "bellows/v1";
+  /** What sort of document this is. */
   kind: "NodeGroup";
+  /** Holds the group's name. */
   metadata: { name: string };
+  /** How the group is set up. */
   spec: Pick<NodeGroup, "maxSize" | "placement" | "pricePerHour" | "capacityType" | "revision" | "options"> & {
     /** Default: 0. */
     minSize?: number;
@@ -19,6 +23,7 @@ export interface NodeGroupDocument {
     /** Here `taintsComplete` defaults to true. */
     template?: NodeTemplate;
   };
+  /** What the cloud says of it now. Default: worked out from its nodes. */
   status?: Pick<NodeGroup, "cannotGrow" | "cannotShrink" | "warnings"> & {
     /** Default, unless instances are listed: the number of its nodes. */
     targetSize?: number;

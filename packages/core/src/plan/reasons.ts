@@ -94,7 +94,9 @@ export type StayCode =
 
 /** A coded reason with its particulars. Programs should read `code`; the wording of `message` may change. */
 export interface Reason<Code extends string = string> {
+  /** For programs. */
   code: Code;
+  /** For people; the wording may change. */
   message: string;
   /** The pod concerned, as `namespace/name`. */
   pod?: string;
@@ -104,7 +106,9 @@ export interface Reason<Code extends string = string> {
 
 /** Why a node, or a group's next node, cannot take a pod. */
 export interface Refusal<Code extends string = RefusalCode> {
+  /** For programs. */
   code: Code;
+  /** For people; the wording may change. */
   message: string;
   /** The label, taint, resource, port, claim or driver concerned. */
   subject?: string;
@@ -116,6 +120,7 @@ export interface Refusal<Code extends string = RefusalCode> {
 
 /** Why one group cannot help a pod. */
 export interface GroupRefusal extends Refusal<RefusalCode | GroupBlockCode> {
+  /** The group's name. */
   group: string;
   /** The zones to which this applies. */
   zones: string[];

@@ -13,9 +13,11 @@ export interface Memory {
 export interface PlanInput {
   /** The cluster. Its extensions apply to the plan. */
   snapshot: Snapshot;
+  /** The managed groups, from a provider's `listGroups` or from `groupFromDocument`. */
   groups: readonly NodeGroup[];
   /** In epoch milliseconds. */
   now: number;
+  /** Default: every option at its default. */
   options?: Options;
   /** The `memory` of the previous plan. Default: none. */
   memory?: Memory;
@@ -32,10 +34,13 @@ export type OrderPurpose = "pending-pods" | "min-size" | "probe" | "relocation" 
 
 /** Nodes to add to one group in one zone. */
 export interface ScaleUp {
+  /** The group's name. */
   group: string;
   /** Empty if the group has no zones. For a group that can only balance, the zone where they should land. */
   zone: string;
+  /** How many nodes to add. */
   count: number;
+  /** Why they are ordered. */
   purpose: OrderPurpose;
   /** The cost of all `count` nodes. */
   dollarsPerHour: number;
@@ -47,7 +52,9 @@ export interface ScaleUp {
 
 /** A node that could go, together with all the others listed, once its waiting time has passed. */
 export interface UnneededNode {
+  /** The node's name. */
   node: string;
+  /** The name of its group. */
   group: string;
   /** Since when it has been unneeded, in epoch milliseconds. */
   since: number;
@@ -64,6 +71,7 @@ export type RemovalPurpose = "unneeded" | "unready" | "replacement";
 
 /** Pods that are moved so that pods tied to them, or to their neighbours, can run. */
 export interface Relocation {
+  /** The node that the pods leave. */
   from: string;
   /** The pods to evict, as `namespace/name`. */
   pods: string[];
@@ -85,10 +93,13 @@ export type PendingOutcome = "scale-up" | "booting" | "fits" | "relocation" | "w
 export interface PendingPod {
   /** As `namespace/name`. */
   pod: string;
+  /** The pod's uid. */
   uid: string;
   /** Its controller, as `Kind/name`. */
   owner?: string;
+  /** What it can expect. */
   outcome: PendingOutcome;
+  /** Why. */
   reason: Reason<PendingCode>;
   /** The group of the new node that it should land on. */
   group?: string;
@@ -102,7 +113,9 @@ export interface PendingPod {
 
 /** Nodes by state. */
 export interface NodeCounts {
+  /** Started, and reporting ready. */
   ready: number;
+  /** No longer starting, and not reporting ready. */
   unready: number;
   /** Registered, but not yet matching their template. */
   starting: number;
@@ -116,11 +129,15 @@ export interface NodeCounts {
 
 /** One group as the pass saw it. */
 export interface GroupStatus {
+  /** The group's name. */
   name: string;
+  /** The fewest nodes that it may have. */
   minSize: number;
+  /** The most nodes that it may have. */
   maxSize: number;
   /** Its size with earlier orders counted, before this plan. */
   targetSize: number;
+  /** Its nodes, and those on their way. */
   nodes: NodeCounts;
   /** Whether none of its zones is failing. */
   healthy: boolean;
@@ -140,17 +157,23 @@ export interface GroupStatus {
 export interface ClusterStatus {
   /** Whether the view is fresh and few enough nodes are unready for removals to be safe. */
   healthy: boolean;
+  /** Every node, those outside the groups included. */
   nodes: NodeCounts;
+  /** The CPU cores of all nodes but starting and leaving ones, by capacity. */
   cores: number;
+  /** The memory of the same nodes, by capacity. */
   memoryBytes: number;
   /** The cost of the managed groups, by price or by estimate. */
   dollarsPerHour: number;
+  /** Zones with so many unready nodes that they count as failing. */
   zonesInOutage: string[];
+  /** Every managed group. */
   groups: GroupStatus[];
 }
 
 /** Something that a person should see. New codes may be added. */
 export interface Warning {
+  /** For programs. */
   code:
     | "malformed-object"
     | "malformed-group"
@@ -160,6 +183,7 @@ export interface Warning {
     | "stale-view"
     | "wrong-guess"
     | "state-trimmed";
+  /** For people; the wording may change. */
   message: string;
 }
 
@@ -183,7 +207,9 @@ export interface Plan {
   unregistered: { group: string; instance: string }[];
   /** Capacity that never came and is to be cancelled. */
   cancellations: { group: string; count: number }[];
+  /** The cluster and its groups before this plan is carried out. */
   status: ClusterStatus;
+  /** What a person should see. */
   warnings: Warning[];
   /** For the next plan. It takes this plan's orders as placed. */
   memory: Memory;

@@ -20,15 +20,21 @@ export type KubeObject = object;
 
 /** A node taint. Other fields of a real node's taint, such as `timeAdded`, are passed through untouched. */
 export interface Taint {
+  /** What a toleration names. */
   key: string;
+  /** Default: empty. */
   value?: string;
+  /** What it does to pods that do not tolerate it. */
   effect: "NoSchedule" | "PreferNoSchedule" | "NoExecute";
 }
 
 /** Names one pod; a recreated pod has another `uid`. */
 export interface PodRef {
+  /** Its `metadata.namespace`. */
   namespace: string;
+  /** Its `metadata.name`. */
   name: string;
+  /** Its `metadata.uid`. */
   uid: string;
 }
 
@@ -52,6 +58,7 @@ export interface ClusterWatch {
 
 /** A change to a node, applied only if the node still has `resourceVersion`. */
 export interface NodePatch {
+  /** The version of the node that the change was worked out from. */
   resourceVersion: string;
   /** The whole list. */
   taints: Taint[];

@@ -104,11 +104,13 @@ export type FailureKind = "capacity" | "quota" | "configuration";
 
 /** A launch that the cloud gave up on. */
 export interface LaunchFailure {
+  /** What sort of failure it was. */
   kind: FailureKind;
   /** When it failed, in epoch milliseconds. */
   at: number;
   /** Absent if it concerns the whole group. */
   zone?: string;
+  /** The cloud's own words, for people. Never secrets. */
   message: string;
 }
 
@@ -116,9 +118,11 @@ export interface LaunchFailure {
 export interface NodeOrder {
   /** The idempotency key: the same on every repeat, at most 64 characters of `A-Za-z0-9-`. */
   key: string;
+  /** The group's name. */
   group: string;
   /** Absent if the group is `balanced` or has no zones. */
   zone?: string;
+  /** How many nodes to add; at least 1. */
   count: number;
   /** The target size before this order. If it is another by now, refuse with `conflict`. Absent if there is none. */
   expectedSize?: number;
@@ -136,6 +140,7 @@ export type OrderResult =
 
 /** A request to terminate instances whose pods have been evicted. */
 export interface InstanceRemoval {
+  /** The group's name. */
   group: string;
   /** `nodeName` is present if the instance has a node. */
   instances: { id: string; nodeName?: string }[];
@@ -149,6 +154,7 @@ export type RemovalResult =
 
 /** A request to stop waiting for instances that were never launched. */
 export interface Cancellation {
+  /** The group's name. */
   group: string;
   /** Lower the target size by this much at most, and never below the instances that exist or `minSize`. */
   count: number;

@@ -10,7 +10,9 @@ import type { AutoscalerEvents } from "./events.ts";
 
 /** What `createAutoscaler` takes. */
 export interface AutoscalerConfig {
+  /** The cluster to watch and to drain nodes in. */
   cluster: Cluster;
+  /** The cloud whose groups are managed. */
   provider: CloudProvider;
   /** Default: every option at its default. */
   options?: Options;
@@ -30,15 +32,23 @@ export interface AutoscalerConfig {
 
 /** The inputs of one pass, as JSON. Pods keep only what scheduling reads: no environment, command or image. */
 export interface Recording {
+  /** The version of this format. */
   apiVersion: "bellows/v1";
+  /** What sort of document this is. */
   kind: "Recording";
   /** Kubernetes objects, each with its `kind`, for `Snapshot.add`. */
   objects: KubeObject[];
+  /** The groups, as the provider listed them. */
   groups: NodeGroup[];
+  /** The options, with every default filled in. */
   options: Options;
+  /** What the pass before handed on. */
   memory: Memory;
+  /** The time of the pass, in epoch milliseconds. */
   now: number;
+  /** The seed of the `random` expander. */
   seed: number;
+  /** How old the view of the cluster was, in milliseconds. */
   stalenessMs: number;
 }
 

@@ -62,6 +62,7 @@ export function createUsageTracker(): UsageTracker {
 
 /** One node's timer. */
 export interface UnneededTimer {
+  /** The node's name. */
   node: string;
   /** In epoch milliseconds. */
   since: number;

@@ -9,11 +9,15 @@ import type { Taint } from "../ports/cluster.ts";
 
 /** A group's next node in one zone, before its DaemonSet pods. */
 export interface GroupTemplate {
+  /** The group's name. */
   group: string;
   /** Empty if the group has no zones. */
   zone: string;
+  /** The labels that a new node will have. */
   labels: Readonly<Record<string, string>>;
+  /** The taints that it will keep once it has started. */
   taints: readonly Taint[];
+  /** What it offers to pods, DaemonSet pods among them. */
   allocatable: Resources;
   /** The most volumes that can be attached, by CSI driver. */
   volumeLimits: Resources;

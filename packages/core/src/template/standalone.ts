@@ -10,6 +10,7 @@ import type { GroupTemplate } from "./build.ts";
 
 /** What a group's templates are built from. */
 export interface TemplateInput {
+  /** The group, as its provider lists it. */
   group: NodeGroup;
   /** Real nodes to learn from. Default: none. */
   snapshot?: Snapshot;

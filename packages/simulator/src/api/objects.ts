@@ -28,8 +28,11 @@ export interface Metadata {
 
 /** A stored object, as API JSON. Fields that are not typed here are kept. Never change one in place. */
 export interface ApiObject {
+  /** The Kubernetes API version, if it was given. */
   apiVersion?: string;
+  /** The Kubernetes kind. */
   kind: string;
+  /** Its name, labels, owners and so on. */
   metadata: Metadata;
 }
 
@@ -117,13 +120,17 @@ export interface Condition {
 
 /** A pod, as API JSON. */
 export interface Pod extends ApiObject {
+  /** What it asks for, and its node once it is bound. */
   spec: PodSpec;
+  /** Its phase and conditions. */
   status: { phase?: string; conditions?: Condition[]; nominatedNodeName?: string; startTime?: string };
 }
 
 /** A node, as API JSON. */
 export interface Node extends ApiObject {
+  /** Its provider id, taints and cordon. */
   spec: { providerID?: string; taints?: (Taint & { timeAdded?: string })[]; unschedulable?: boolean };
+  /** Its resources and conditions. */
   status: {
     allocatable?: Record<string, string | number>;
     capacity?: Record<string, string | number>;

@@ -36,6 +36,7 @@ export interface Progress {
   description?: string;
   /** The length of the whole run, in milliseconds. */
   durationMs: number;
+  /** The cluster now. */
   sample: Sample;
   /** What happened since the sample before. */
   entries: TimelineEntry[];
@@ -43,11 +44,15 @@ export interface Progress {
 
 /** A finished run, as JSON. */
 export interface SimulationResult extends Pick<Progress, "name" | "description" | "durationMs"> {
+  /** The version of this format. */
   apiVersion: "bellows/v1";
+  /** What sort of document this is. */
   kind: "SimulationResult";
+  /** The seed that the run used. */
   seed: number;
   /** The cluster at the end. */
   final: Omit<Sample, "elapsedMs">;
+  /** Counts over the whole run. */
   totals: Pick<SimulationStatus, "nodesAdded" | "nodesRemoved" | "nodesLost" | "evictions"> & {
     /** What the run cost. */
     dollars: number;
@@ -58,5 +63,6 @@ export interface SimulationResult extends Pick<Progress, "name" | "description" 
   };
   /** A sample for each change in these figures, and one at each end. */
   samples: Sample[];
+  /** What happened, in order. */
   timeline: TimelineEntry[];
 }

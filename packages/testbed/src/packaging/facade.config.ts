@@ -7,7 +7,8 @@ const libraries = Object.fromEntries(entryPoints().map(({ slug, source }) => [sl
 
 export default defineConfig({
   entry: { ...libraries, bin: "packages/cli/src/bin.ts" },
-  dts: { entry: libraries },
+  // npm ignores the lockfile, and a type that moved in some newer dependency must not fail a user's install.
+  dts: { entry: libraries, compilerOptions: { noCheck: true } },
   format: "esm",
   target: "node20",
   splitting: true,

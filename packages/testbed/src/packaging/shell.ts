@@ -5,7 +5,7 @@ import { ROOT } from "./workspace.ts";
 
 /** What the package manager that started this script says about the checkout. A user's shell has none of it. */
 const INHERITED =
-  /^(npm_(package_|lifecycle_|command|execpath|config_(local_prefix|user_agent|loglevel|yes))|pnpm_|init_cwd|node_path)/i;
+  /^(npm_(package_|lifecycle_|command|execpath|config_(local_prefix|user_agent|loglevel|yes|verify_deps))|pnpm_|init_cwd|node_path)/i;
 
 function userEnvironment(): NodeJS.ProcessEnv {
   const outside = (process.env.PATH ?? "").split(delimiter).filter((folder) => !folder.startsWith(join(ROOT, "/")));

@@ -34,6 +34,7 @@ export type ContractResult = { outcome: "passed" } | { outcome: "skipped"; reaso
 
 /** One promise of `CloudProvider`. */
 export interface ContractCheck {
+  /** The promise, as a test's title. */
   name: string;
   /** Starts a harness and runs the check. Rejects with `contract-broken`, or `extension-failed` if the harness threw. */
   run(): Promise<ContractResult>;
