@@ -1,5 +1,5 @@
-import { filterRecord } from "../collections.ts";
-import { labelOf } from "../model/labels.ts";
+import { filterRecord, own } from "../collections.ts";
+import { HOSTNAME, labelOf, ZONE } from "../model/labels.ts";
 import type { Node } from "../model/node.ts";
 import { isWorkload } from "../model/pod.ts";
 import { isExtended } from "../model/resources.ts";
@@ -75,13 +75,20 @@ export function settleBoots(survey: Survey, group: Group): boolean {
   return ended;
 }
 
-/** A booting node as it will be. */
-export function standIn({ sandbox }: Survey, { node, group }: Member): Node {
+/**
+ * A booting node as it will be. One that we ordered counts as what was ordered: the template is only corrected once
+ * it has booted, and until then every node bought in its place would be just as wrong.
+ */
+export function standIn({ sandbox }: Survey, { node, group, ordered }: Member): Node {
   const template = templateIn(group, node.zone);
   if (!template) return node;
   const future = nodeFrom(template, node.name, sandbox.columns);
-  const allocatable = { ...future.allocatable, ...filterRecord(node.allocatable, (_, amount) => amount > 0) };
-  const labels = { ...future.labels, ...node.labels };
+  const least = (name: string) => (ordered ? (own(future.allocatable, name) ?? 0) : 0);
+  const shown = filterRecord(node.allocatable, (name, amount) => amount > least(name));
+  const allocatable = { ...future.allocatable, ...shown };
+  // Its host name and zone are its own in any case, since the pods that are bound to it count there.
+  const seen = filterRecord(node.labels, (key) => !ordered || key === HOSTNAME || key === ZONE);
+  const labels = { ...future.labels, ...seen };
   return {
     ...node,
     labels,

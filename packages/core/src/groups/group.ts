@@ -10,6 +10,8 @@ export interface Member {
   readonly group: Group;
   readonly instance: Instance;
   status: "ready" | "unready" | "booting" | "leaving" | "parked";
+  /** Whether it is booting to fill an order of ours. */
+  ordered?: boolean;
 }
 
 /** A node that is on its way and counts as capacity, whether or not it has registered. */

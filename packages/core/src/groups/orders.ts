@@ -13,6 +13,7 @@ const SKEW_MS = 5_000;
 /** An order of unknown fate is sent this often, and only this soon; then the target size decides. */
 const MAX_ATTEMPTS = 3;
 const RESEND_MS = 5 * 60_000;
+const ZONES_KEPT = 20;
 
 export const shouldSend = (order: Order, now: number): boolean =>
   order.status === "unknown" &&
@@ -57,6 +58,7 @@ function followInstances(survey: Survey, group: Group, members: ReadonlyMap<stri
     order.nodes = order.nodes.filter((node) => {
       if (node.instance === undefined) return true;
       if (!live.has(node.instance)) {
+        if (group.stale) return true;
         if (!node.listed) return group.source.readAt < order.answeredAt + LAG_MS;
         if (node.settledAt === undefined) {
           backOff(
@@ -111,6 +113,7 @@ function releaseUnfilled(survey: Survey, group: Group, gap: number | undefined):
     order.nodes = order.nodes.filter((node) => !dropped.has(node));
     order.status = "accepted";
     unexplained -= count;
+    if (zone) memory.deadZones = [...(memory.deadZones ?? []), { zone, count }].slice(-ZONES_KEPT);
   }
   return before - unfilledIn(group.orders);
 }
@@ -120,6 +123,7 @@ function judgeGap(survey: Survey, group: Group, gap: number): number {
   const { now } = survey;
   const { memory, source, settings } = group;
   memory.deadGap = Math.min(memory.deadGap, gap);
+  if (memory.deadGap === 0) memory.deadZones = undefined;
   const waiting = gap - memory.deadGap;
   memory.gapSince = waiting > 0 ? (memory.gapSince ?? now) : undefined;
   if (memory.gapSince === undefined || group.stale) return waiting;
@@ -168,7 +172,9 @@ export function accountFor(survey: Survey, group: Group, awaited: readonly Insta
   const entries = group.orders.flatMap(({ nodes }) => nodes);
   const orderedAs = new Map(entries.map((node) => [node.instance, node]));
   for (const member of group.members.filter(({ status }) => status === "booting")) {
-    group.expected.push({ zone: member.node.zone, member, ordered: orderedAs.get(member.instance.id) });
+    const ordered = orderedAs.get(member.instance.id);
+    member.ordered = ordered !== undefined;
+    group.expected.push({ zone: member.node.zone, member, ordered });
   }
   for (const { id, zone } of awaited) {
     const ordered = orderedAs.get(id);

@@ -49,8 +49,8 @@ const group = z
   })
   .refine(({ minSize, maxSize }) => minSize <= maxSize, { path: ["minSize"], message: "exceeds maxSize" });
 
-export const checkGroup = (value: unknown, code: ErrorCode): NodeGroup =>
-  check(group, value, () => `node group ${textAt(value, "name") ?? "(no name)"}`, code);
+export const checkGroup = (value: unknown, code: ErrorCode, often = false): NodeGroup =>
+  check(group, value, () => `node group ${textAt(value, "name") ?? "(no name)"}`, code, often);
 
 export function checkNames(groups: readonly NodeGroup[], code: ErrorCode): void {
   const seen = new Set<string>();

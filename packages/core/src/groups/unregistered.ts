@@ -15,7 +15,12 @@ export function awaitRegistration(survey: Survey, group: Group, registered: Read
   for (const instance of group.live.filter((each) => !registered.has(each))) {
     // Later on, an old instance without a node has resumed or lost its Node, and gets the full time.
     const since = group.firstSight ? (instance.launchedAt ?? now) : now;
-    const record = before.get(instance.id) ?? { id: instance.id, since, overdue: false };
+    const record = before.get(instance.id) ?? {
+      id: instance.id,
+      since,
+      overdue: false,
+      ...(group.firstSight && { inherited: true }),
+    };
     group.memory.nodeless.push(record);
     if (!record.overdue && !group.stale && now - record.since >= group.settings.bootTimeoutMs) {
       record.overdue = true;
@@ -32,6 +37,15 @@ export function cleanUp(pass: Pass): InstanceRemoval[] {
   if (pass.groups.every(({ overdue }) => overdue.length === 0)) return [];
   const strangers = state.sortedNodes().filter(({ name }) => !pass.members.has(name));
   const unreadable = [...state.unreadable.values()].filter(({ kind }) => kind === "Node").map(({ key }) => key);
+  // So it looks when the provider was given another cluster's groups, whose machines are all at work.
+  const inherited = pass.groups.flatMap(({ memory }) =>
+    memory.nodeless.filter((each) => each.inherited && each.overdue),
+  );
+  if (pass.members.size === 0 && inherited.length > 1) {
+    const message = `no instance has a node, so ${some(inherited.map(({ id }) => id))} are kept: do the groups belong to another cluster?`;
+    pass.warnings.push({ code: "unmatched-nodes", message });
+    return [];
+  }
   return pass.groups.flatMap((group) => {
     const { name, source, memory, overdue } = group;
     if (overdue.length === 0 || group.stale || source.cannotShrink !== undefined || hasOrderInDoubt(group)) return [];

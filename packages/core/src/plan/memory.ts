@@ -54,14 +54,16 @@ const group = z.object({
   ),
   /** While an order is open: the instances seen so far, so that new ones can be told. */
   known: z.array(text),
-  /** Instances without a node, and since when. */
-  nodeless: z.array(z.object({ id: text, since: number, overdue: z.boolean() })),
+  /** Instances without a node, and since when. An `inherited` one had none when its group was first seen. */
+  nodeless: z.array(z.object({ id: text, since: number, overdue: z.boolean(), inherited: z.boolean().optional() })),
   /** Instances that we terminated, for as long as they are listed. */
   terminated: z.array(z.object({ id: text, at: number })),
   /** Since when the target size has exceeded the instances by more than our orders explain. */
   gapSince: number.optional(),
   /** How much of that excess is known not to come. */
   deadGap: number,
+  /** The zones in which that was ordered, with a count for each. */
+  deadZones: z.array(z.object({ zone: text, count: number })).optional(),
   /** The target size after our last write, which stands in for any earlier reading. */
   written: z.object({ size: number, at: number }).optional(),
   cancelRefusedAt: number.optional(),
@@ -219,13 +221,13 @@ export const emptyGroupMemory = (name: string, now: number): GroupMemory => ({
 });
 
 /** Checks a memory and returns a deep copy of it. */
-export function readMemory(value: unknown): Remembered {
+export function readMemory(value: unknown, often = false): Remembered {
   const version = valueAt(value, "version");
   if (typeof version === "number" && version > MEMORY_VERSION) {
     const message = `the stored state has version ${version}, from a later release; this one reads up to ${MEMORY_VERSION}`;
     throw new BellowsError("unreadable-state", message);
   }
-  return check(schema, value, () => "the stored state", "unreadable-state");
+  return check(schema, value, () => "the stored state", "unreadable-state", often);
 }
 
 const DAY = 24 * 3600_000;

@@ -3,10 +3,13 @@ import type { Slot } from "../cluster/slot.ts";
 import { digest, sum } from "../collections.ts";
 import { isActive, type Member } from "../groups/group.ts";
 import { dollars } from "../groups/price.ts";
-import type { Remembered } from "../plan/memory.ts";
+import { heldBy, type Remembered, type Timer } from "../plan/memory.ts";
 import type { Pass } from "../plan/pass.ts";
+import { nodeHoldKey } from "../scale-down/drains.ts";
 import type { Stay } from "../scale-down/eviction-rules.ts";
 import type { Evictions } from "../scale-down/evictions.ts";
+import { rehearse } from "../scale-down/rehearsal.ts";
+import { closeSlot } from "../scale-down/usage-tracker.ts";
 import type { Board } from "../scale-up/board.ts";
 import type { Steps } from "../steps.ts";
 import { findSwap, isWorthwhile } from "./swap-search.ts";
@@ -19,15 +22,43 @@ const SEARCH_MS = 60_000;
 const MOST_MISSES = 3;
 /** The wait after a swap that did not lower the cost, once the workload has changed. It doubles. */
 const MISS_MS = 10 * 60_000;
-const DRAIN_MS = 60 * 60_000;
+/** How long a search waits for plain scale-down, which in a busy cluster always has a timer running. */
+const TIMERS_MS = 30 * 60_000;
+/** How long the new nodes are paid for while none of the old ones goes or is being drained. */
+const STALL_MS = 15 * 60_000;
 /** Reasons that only mean "not yet". */
-const WAITING = new Set(["drain-limit", "cooldown", "work-budget", "disruption-budget", "would-strand"]);
+const WAITING = new Set(["work-budget", "disruption-budget", "stale-view"]);
 
 function endSwap(pass: Pass, swap: Swap, outcome: "done" | "given-up", message: string): void {
   const { memory, now } = pass;
   memory.swap = undefined;
   memory.swapSearch = { at: now, round: memory.swapSearch?.round ?? 0 };
   pass.notify("replacementFinished", { nodes: swap.all, outcome, message });
+}
+
+/**
+ * Points the old nodes' claims to where the scheduler would put their pods, which is how the new nodes were sized.
+ * Left to itself, scale-down packs them first fit, and may find no room where there is just enough.
+ */
+function claimRoom(pass: Pass, old: readonly Member[], startTimers: boolean): void {
+  const { sandbox, memory, members, settings, now } = pass;
+  const slots = old.flatMap(({ node }) => sandbox.slot(node.name) ?? []);
+  const open = sandbox.slots.filter(({ node }) => node.ready && members.get(node.name)?.status !== "booting");
+  const avoided = new Set(memory.timers.flatMap(({ node }) => sandbox.slot(node) ?? []));
+  const moves = sandbox.trial(() => {
+    for (const slot of slots) closeSlot(sandbox, slot);
+    for (const slot of slots) rehearse(sandbox, slot, open, avoided, settings.expendablePriorityCutoff);
+    return open.flatMap(({ node, added }) => added.map((pod) => ({ pod, to: node.name })));
+  });
+  for (const { node, group } of old) {
+    const { name, uid } = node;
+    if (startTimers && !memory.timers.some((timer) => timer.node === name)) {
+      memory.timers.push({ node: name, uid, since: now });
+      pass.notify("nodeUnneeded", { node: name, uid, group: group.name });
+    }
+    const timer = memory.timers.find((each) => each.node === name);
+    if (timer) timer.claims = moves.filter(({ pod }) => pod.nodeName === name).map(({ pod, to }) => [pod.key, to]);
+  }
 }
 
 /** Takes the swap that is under way one step further. */
@@ -39,10 +70,14 @@ export function followSwap(pass: Pass): void {
     return void endSwap(pass, swap, "given-up", "replacement was switched off or paused");
   const isThere = (member: Member | undefined): member is Member => member !== undefined && isActive(member);
   const old = swap.nodes.map((name) => members.get(name)).filter(isThere);
+  if (old.length < swap.nodes.length) swap.phaseAt = now;
   swap.nodes = old.map(({ node }) => node.name);
   if (swap.phase !== "buying") {
+    const draining = memory.drains.some(({ node }) => swap.nodes.includes(node));
     if (old.length === 0) endSwap(pass, swap, "done", "the old nodes are gone");
-    else if (now - swap.phaseAt > DRAIN_MS) endSwap(pass, swap, "given-up", "the old nodes were not drained in time");
+    else if (now - swap.phaseAt > STALL_MS && !draining)
+      endSwap(pass, swap, "given-up", "the old nodes were not drained in time");
+    else claimRoom(pass, old, false);
     return;
   }
   const entries = memory.orders.filter(({ createdAt }) => createdAt === swap.orderedAt).flatMap(({ nodes }) => nodes);
@@ -57,20 +92,26 @@ export function followSwap(pass: Pass): void {
   if (entries.some(({ settledAt }) => settledAt === undefined)) return;
   const priceOf = (set: Member[]) => sum(set, ({ group }) => group.price);
   const evictions = sum(old, ({ node }) => pass.state.load(node.name).workloads);
-  if (isWorthwhile(pass, priceOf(old), priceOf(fresh), evictions))
-    Object.assign(swap, { phase: "checking", phaseAt: now });
-  else endSwap(pass, swap, "given-up", "the saving is no longer there");
+  if (!isWorthwhile(pass, priceOf(old), priceOf(fresh), evictions))
+    return void endSwap(pass, swap, "given-up", "the saving is no longer there");
+  Object.assign(swap, { phase: "checking", phaseAt: now });
+  claimRoom(pass, old, true);
 }
 
 /** Ends a swap whose old nodes scale-down has found needed. Returns whether it did so before any was drained. */
 export function confirmSwap(pass: Pass, kept: ReadonlyMap<string, Stay>): boolean {
   const { swap } = pass.memory;
   if (!swap || swap.phase === "buying") return false;
-  const stuck = swap.nodes.filter((name) => kept.has(name) && !WAITING.has(kept.get(name)?.code ?? ""));
+  const whyStuck = (name: string) => {
+    const stay = kept.get(name);
+    const failure = heldBy(pass.memory, nodeHoldKey(pass.state.nodes.get(name)?.uid ?? ""), pass.now);
+    return (stay && !WAITING.has(stay.code) ? stay : failure)?.message;
+  };
+  const stuck = swap.nodes.filter(whyStuck);
   const early = swap.phase === "checking";
   swap.phase = "draining";
   if (stuck.length === 0 || (!early && stuck.length < swap.nodes.length)) return false;
-  endSwap(pass, swap, "given-up", `node ${stuck[0]} must stay: ${kept.get(stuck[0] ?? "")?.message}`);
+  endSwap(pass, swap, "given-up", `node ${stuck[0]} must stay: ${whyStuck(stuck[0] ?? "")}`);
   return early;
 }
 
@@ -78,11 +119,13 @@ export function confirmSwap(pass: Pass, kept: ReadonlyMap<string, Stay>): boolea
 export function* startSwap(board: Board, evictions: Evictions, ready: readonly Slot[]): Steps {
   const { pass } = board;
   const { memory, settings, now, groups } = pass;
-  const busy =
-    memory.swap || memory.move || memory.drains.some(({ phase }) => phase !== "terminated") || memory.timers.length > 0;
+  const busy = memory.swap || memory.move || memory.drains.some(({ phase }) => phase !== "terminated");
   if (!settings.replacement.enabled || !settings.scaleDown.enabled || busy || board.future.size > 0) return;
-  if (now - (memory.swapSearch?.at ?? -Infinity) < SEARCH_MS) return;
-  const round = (memory.swapSearch?.round ?? -1) + 1;
+  memory.swapSearch ??= { at: now - SEARCH_MS, round: -1 };
+  const isRunning = ({ node, since }: Timer) =>
+    now - since < (pass.members.get(node)?.group.settings.unneededMs ?? 0) + SEARCH_MS;
+  if (now - memory.swapSearch.at < (memory.timers.some(isRunning) ? TIMERS_MS : SEARCH_MS)) return;
+  const round = memory.swapSearch.round + 1;
   memory.swapSearch = { at: now, round };
 
   // Each swap must start from a lower cost than the one before, or soon none starts: so swaps cannot loop.
@@ -102,11 +145,15 @@ export function* startSwap(board: Board, evictions: Evictions, ready: readonly S
   )
     return;
 
-  const found = yield* findSwap(board, evictions, ready, round);
+  const misses = missed ? guard.misses + 1 : 0;
+  const unneeded = new Set(memory.timers.map(({ node }) => node));
+  const staying = ready.filter(({ node }) => !unneeded.has(node.name));
+  // A swap that missed is not tried again as it was, but smaller.
+  const most = Math.ceil(settings.replacement.maxNodes / 3 ** Math.max(0, misses));
+  const found = yield* findSwap(board, evictions, staying, round, most);
   if (!found) return;
   const nodes = found.old.map(({ node }) => node.name);
   const savingPerHour = dollars(found.saving);
-  const misses = missed ? guard.misses + 1 : 0;
   memory.swapGuard = {
     workload,
     cost: missed && same ? guard.cost : cost,

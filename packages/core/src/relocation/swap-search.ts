@@ -77,12 +77,13 @@ function* trySwap(board: Board, set: readonly Candidate[], ready: readonly Slot[
   const { sandbox } = pass;
   const before = sum(set, ({ member }) => member.group.price);
   const pods = set.flatMap((candidate) => candidate.pods).filter((pod) => !isExpendable(pod, pass));
+  const staying = new Set(ready);
   const cost = () => sum(shop.purchases, ({ offer }) => offer.group.price);
   /** The offers of the nodes that hold `homeless`, with the sandbox as it was afterwards. */
   function* shopFor(homeless: typeof pods, useFreeRoom: boolean) {
     const kinds = yield* kindsOf(pass, homeless);
     const already = shop.purchases.length;
-    if (useFreeRoom) yield* board.fill(kinds);
+    if (useFreeRoom) yield* board.fill(kinds, (slot) => staying.has(slot));
     yield* considerAll(board, kinds);
     yield* pack(board, kinds, "replacement");
     return stillWaiting(kinds).length > 0 ? undefined : shop.purchases.slice(already);
@@ -130,17 +131,20 @@ export function* findSwap(
   evictions: Evictions,
   ready: readonly Slot[],
   round: number,
+  maxNodes: number,
 ): Steps<FoundSwap | undefined> {
   const { sandbox, meter, settings } = board.pass;
   const deadline = meter.spent + BUDGET;
+  // Pending pods avoid a group that failed lately. No pod waits for a swap, so it may try once the backoff is over.
+  for (const offer of board.shop.offers) Object.assign(offer, { failedAt: undefined });
   const nodes = yield* swappable(board, evictions, ready);
   const kinds = yield* kindsOf(
     board.pass,
-    nodes.slice(0, settings.replacement.maxNodes).flatMap(({ pods }) => pods),
+    nodes.slice(0, maxNodes).flatMap(({ pods }) => pods),
   );
   yield* considerAll(board, kinds);
   yield* rankOffers(board.pass, board.shop, kinds);
-  const most = Math.min(nodes.length, settings.replacement.maxNodes);
+  const most = Math.min(nodes.length, maxNodes);
   const lengths = [...new Set([most, 1, 2, 3, 4, 6, 9, 13].filter((length) => length > 0 && length <= most))];
   let best: { set: Candidate[]; gain: number } | undefined;
   for (const start of new Set([0, round % Math.max(1, nodes.length)])) {

@@ -12,6 +12,7 @@ const LINES: Partial<Record<keyof AutoscalerEvents, [keyof Logger, string]>> = {
   nodeNeeded: ["info", "node is needed again"],
   drainStarted: ["info", "drain started"],
   podEvicted: ["info", "pod evicted"],
+  evictionFailed: ["debug", "eviction failed"],
   drainAborted: ["warn", "drain called off"],
   scaledDown: ["info", "node removed"],
   unregisteredRemoved: ["warn", "unregistered instance removed"],
@@ -71,14 +72,16 @@ export class Announcer {
 
   private log(...[name, event]: Notice): void {
     const line = LINES[name];
-    try {
+    const { logger } = this;
+    if (!logger) return;
+    const write = async () => {
       // Only a fault's message is logged: its cause may be a request with credentials in it.
-      if (name === "fault") this.logger?.error({ code: event.error.code }, event.error.message);
-      else if (name === "warning") this.logger?.warn({ code: event.code }, event.message);
-      else if (name === "scaledUp") this.logger?.info({ ...event, pods: event.pods.length }, line?.[1] ?? name);
-      else if (line) this.logger?.[line[0]](event, line[1]);
-    } catch {
-      // There is nowhere left to report a logger that throws.
-    }
+      if (name === "fault") return logger.error({ code: event.error.code }, event.error.message);
+      if (name === "warning") return logger.warn({ code: event.code }, event.message);
+      const fields = name === "scaledUp" ? { ...event, pods: event.pods.length } : event;
+      return line && logger[line[0]](fields, line[1]);
+    };
+    // There is nowhere left to report a logger that throws or rejects.
+    write().catch(() => undefined);
   }
 }

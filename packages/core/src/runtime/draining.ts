@@ -45,6 +45,11 @@ function evictsDaemon({ settings: { drain } }: Act, { empty }: Drain, pod: Pod):
 async function advance(act: Act, drain: Drain): Promise<Stay | undefined> {
   const options = act.settings.drain;
   if (drain.phase === "settling" && act.now - drain.phaseAt < options.settleMs) return undefined;
+  // Before any call, so that a drain whose reads keep failing ends too.
+  const patience = options.evictionTimeoutMs + options.maxGracePeriodMs + OVERDUE_MS;
+  const delayed = drain.phase === "settling" && drain.askAgainAt !== undefined;
+  const leeway = delayed ? options.maxHookDelayMs : options.deletionDelayTimeoutMs;
+  if (act.now - drain.phaseAt > patience + leeway) return failed("its pods did not leave in time");
   const found = await inspect(act, drain);
   if ("code" in found) return found;
   const { node, pods } = found;
@@ -55,13 +60,6 @@ async function advance(act: Act, drain: Drain): Promise<Stay | undefined> {
       message: `pod ${workloads[0].key} arrived after the node was found empty`,
       pod: workloads[0].key,
     };
-  }
-  const patience = options.evictionTimeoutMs + options.maxGracePeriodMs + OVERDUE_MS;
-  if (
-    act.now - drain.phaseAt >
-    patience + (drain.phase === "settling" ? options.maxHookDelayMs : options.deletionDelayTimeoutMs)
-  ) {
-    return failed("its pods did not leave in time");
   }
   // The plan has reserved no room for a pod that the cache has yet to show.
   if (
@@ -96,8 +94,8 @@ async function advance(act: Act, drain: Drain): Promise<Stay | undefined> {
     if (daemons.length > 0) return undefined;
   }
   const stopping = pods.some(({ uid, deletionAt = -Infinity }) => drain.daemons?.includes(uid) && act.now < deletionAt);
-  const delayed = Object.keys(node.annotations).some((key) => key.startsWith(DELAY_DELETION));
-  if (!stopping && !(delayed && act.now - drain.phaseAt < options.deletionDelayTimeoutMs))
+  const postponed = Object.keys(node.annotations).some((key) => key.startsWith(DELAY_DELETION));
+  if (!stopping && !(postponed && act.now - drain.phaseAt < options.deletionDelayTimeoutMs))
     enter(act, drain, "terminating");
   return undefined;
 }

@@ -6,8 +6,11 @@ import type { FailureKind } from "../ports/provider.ts";
 
 /** Names the node that an event is about. */
 export interface NodeEvent {
+  /** The node's name. */
   node: string;
+  /** The Node object's uid, since a later node may have the same name. */
   uid: string;
+  /** The name of its group. */
   group: string;
 }
 
@@ -29,6 +32,8 @@ export interface AutoscalerEvents {
   drainStarted: NodeEvent & { purpose: RemovalPurpose; empty: boolean };
   /** The eviction API accepted an eviction. */
   podEvicted: { pod: PodRef; node: string; purpose: RemovalPurpose | "relocation" };
+  /** An eviction was refused, or its request failed. Each retry that fails is reported again. */
+  evictionFailed: { pod: PodRef; node: string; purpose: RemovalPurpose | "relocation"; message: string };
   /** A drain was called off, and the node is put back. */
   drainAborted: NodeEvent & { reason: Reason<StayCode> };
   /** The provider accepted a node's termination. `unneededForMs` runs from the start of its timer. */

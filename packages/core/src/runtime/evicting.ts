@@ -6,6 +6,7 @@ import { formatDuration } from "../model/duration.ts";
 import { check } from "../model/fields.ts";
 import { infoOf, type Pod, refOf } from "../model/pod.ts";
 import type { Drain } from "../plan/memory.ts";
+import type { EvictionResult } from "../ports/cluster.ts";
 import { Budgets } from "../scale-down/budgets.ts";
 import { firstHold, type Stay } from "../scale-down/eviction-rules.ts";
 import type { Act } from "./act.ts";
@@ -81,6 +82,9 @@ export async function askHook(
   return verdict.action === "proceed";
 }
 
+const refusalIn = (result: EvictionResult | undefined) =>
+  result && "message" in result ? result.message : "the request failed";
+
 export async function evict(act: Act, pod: Pod, purpose: DrainRequest["purpose"]) {
   const gracePeriodSeconds = Math.min(pod.conduct.graceSeconds, Math.ceil(act.settings.drain.maxGracePeriodMs / 1000));
   const result = await act.attempt(() =>
@@ -88,7 +92,9 @@ export async function evict(act: Act, pod: Pod, purpose: DrainRequest["purpose"]
       act.cluster.evictPod({ ...refOf(pod), gracePeriodSeconds }, signal),
     ),
   );
-  if (result?.outcome === "evicted") act.notify("podEvicted", { pod: refOf(pod), node: pod.nodeName ?? "", purpose });
+  const event = { pod: refOf(pod), node: pod.nodeName ?? "", purpose };
+  if (result?.outcome === "evicted") act.notify("podEvicted", event);
+  else if (result?.outcome !== "gone") act.notify("evictionFailed", { ...event, message: refusalIn(result) });
   return result;
 }
 
@@ -107,7 +113,7 @@ export async function evictAll(
       progress.evictedAt = act.now;
       continue;
     }
-    const message = `pod ${pod.key} could not be evicted: ${result && "message" in result ? result.message : "the request failed"}`;
+    const message = `pod ${pod.key} could not be evicted: ${refusalIn(result)}`;
     if (result?.outcome === "refused") return { code: "drain-failed", message, pod: pod.key };
     blocked ??= { code: result ? "disruption-budget" : "drain-failed", message, pod: pod.key };
     // An API server that does not answer for one pod is not asked about the rest.

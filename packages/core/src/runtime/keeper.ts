@@ -17,10 +17,12 @@ const SHEDDING: Record<string, unknown>[] = [
 const TIMES = { plannedAt: undefined, listedAt: undefined, seenAt: undefined, swapSearch: undefined };
 
 const serialize = (memory: Remembered, replaced: Record<string, unknown>): string => {
-  const replace = <T extends object>(part: T) => ({
-    ...part,
-    ...Object.fromEntries(Object.entries(replaced).filter(([key]) => key in part)),
-  });
+  const keys = Object.keys(replaced);
+  const replace = (part: object) => {
+    const copy: Record<string, unknown> = { ...part };
+    for (const key of keys) if (key in copy) copy[key] = replaced[key];
+    return copy;
+  };
   return JSON.stringify(
     replace({
       ...memory,

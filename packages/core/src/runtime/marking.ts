@@ -51,6 +51,8 @@ export class Marker {
     const wanted = wantedMarks(act);
     const changes: [Node, Marks][] = [];
     const written = new Map<string, Marks>();
+    // Whoever removes a drain's taint wants the node back. The drain finds that out, and ends.
+    const begun = new Set(act.memory.drains.flatMap(({ node, phase }) => (phase === "tainting" ? [] : [node])));
     let softTaints = settings.scaleDown.softTaintsPerPass;
     for (const node of snapshot.state.sortedNodes()) {
       const marks = wanted.get(node.name) ?? NO_MARKS;
@@ -67,8 +69,14 @@ export class Marker {
       if (!last && (!mayChange(node, member !== undefined) || (member?.status === "leaving" && marks === NO_MARKS)))
         continue;
       if (last) written.set(node.name, last);
+      if (begun.has(node.name) && member && member.status !== "leaving") continue;
       const isNewlySoft = marks.taints[0]?.key === CANDIDATE_TAINT && !last && !node.taints.some(isOurs);
-      if (!(isNewlySoft && softTaints-- <= 0) && !(act.paused() && marks !== NO_MARKS)) changes.push([node, marks]);
+      if (act.paused() && marks !== NO_MARKS) {
+        // A pause adds no mark, but lifts those that are no longer wanted.
+        const isUnwanted = (taint: Taint) =>
+          !marks.taints.some((t) => t.key === taint.key && t.effect === taint.effect);
+        if ([...node.taints.filter(isOurs), ...(last?.taints ?? [])].some(isUnwanted)) changes.push([node, NO_MARKS]);
+      } else if (!(isNewlySoft && softTaints-- <= 0)) changes.push([node, marks]);
     }
     this.written = written;
     const unsure = new Set(changes.map(([{ name }]) => name));

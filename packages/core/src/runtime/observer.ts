@@ -73,7 +73,7 @@ export class GroupReader {
     this.warnings = [];
     const groups = listed.map((group): NodeGroup => {
       try {
-        return checkGroup(group, "provider-failed");
+        return checkGroup(group, "provider-failed", true);
       } catch (error) {
         const name = textAt(group, "name") ?? "";
         const before = this.last?.find((each) => each.name === name);

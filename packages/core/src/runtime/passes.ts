@@ -2,7 +2,7 @@ import { LiveSnapshot } from "../cluster/snapshot.ts";
 import { BellowsError } from "../errors.ts";
 import { type Settings, settingsOf } from "../options/resolve.ts";
 import { type Decision, decide, type Situation } from "../plan/decide.ts";
-import { type Remembered, readMemory } from "../plan/memory.ts";
+import { readMemory } from "../plan/memory.ts";
 import type { Plan, Warning } from "../plan/types.ts";
 import { type Clock, systemClock } from "../ports/clock.ts";
 import type { ClusterWatch } from "../ports/cluster.ts";
@@ -17,24 +17,12 @@ import { Keeper } from "./keeper.ts";
 import { Marker } from "./marking.ts";
 import { GroupReader } from "./observer.ts";
 import type { AutoscalerConfig } from "./types.ts";
+import { calledOff, withhold } from "./withhold.ts";
 
 const TRIMMED: Warning = {
   code: "state-trimmed",
   message: "the state is too large for its store, so a restart would forget part of it",
 };
-
-/** Forgets what the plan would have begun, and calls off what can be, for a pass that does not scale. */
-function withhold({ memory, orderedFor, groups }: Decision, before: Remembered, dryRun: boolean): void {
-  memory.orders = memory.orders.filter(({ key }) => !orderedFor.has(key));
-  memory.drains = memory.drains.filter(({ phase }) => !dryRun && (phase === "terminating" || phase === "terminated"));
-  Object.assign(memory, {
-    move: undefined,
-    swap: undefined,
-    swapGuard: before.swapGuard,
-    unreadyRemovedAt: before.unreadyRemovedAt,
-  });
-  for (const group of groups) group.memory.grewAt = before.groups.find(({ name }) => name === group.name)?.grewAt;
-}
 
 /** Observes, plans and acts, once per call of `make`. */
 export class Passes {
@@ -84,7 +72,7 @@ export class Passes {
       const situation = await this.observe(watch, call, signal, reload);
       times.push(clock.now());
       const decision = await drive(
-        decide({ ...situation, memory: readMemory(situation.memory) }, new Meter()),
+        decide({ ...situation, memory: readMemory(situation.memory, true) }, new Meter()),
         clock,
         signal,
       );
@@ -139,10 +127,6 @@ export class Passes {
     const acting = !dryRun && !this.paused;
     // Listeners keep the plan, while the executor goes on changing the memory.
     plan.memory = structuredClone(memory);
-    const calledOff =
-      acting || dryRun
-        ? []
-        : situation.memory.drains.filter(({ phase }) => phase !== "terminating" && phase !== "terminated");
     if (!acting) withhold(decision, situation.memory, dryRun);
     announcer.emit("planned", { plan, acting });
     announcer.warn([...this.groups.warnings, ...plan.warnings, ...(keeper.trimmed ? [TRIMMED] : [])]);
@@ -150,14 +134,8 @@ export class Passes {
     if (!dryRun) await save();
     keeper.memory = memory;
     for (const notice of decision.notices) if (acting || notice[0] !== "replacementStarted") announcer.emit(...notice);
-    for (const { node, uid, group } of calledOff) {
-      announcer.emit("drainAborted", {
-        node,
-        uid,
-        group,
-        reason: { code: "scale-down-disabled", message: "scaling is paused" },
-      });
-    }
+    for (const notice of acting || dryRun ? [] : calledOff(situation.memory, decision.notices))
+      announcer.emit(...notice);
     if (dryRun) return;
 
     const act: Act = {

@@ -26,20 +26,15 @@ function noteResize(act: Act, group: Group, from: number | undefined, by: number
   if (from !== undefined) group.memory.written = { size: Math.max(0, from + by), at: act.now };
 }
 
-async function cancel(act: Act, group: Group): Promise<void> {
+/** Cancels up to `wanted` instances, and returns how many it did. */
+async function cancelIn(act: Act, group: Group, zone: string | undefined, wanted: number): Promise<number> {
   const { name, memory } = group;
   const expectedSize = targetOf(group);
-  if (group.cancel === 0 || expectedSize === undefined || act.paused()) return;
-  const cancellation = {
-    group: name,
-    count: group.cancel,
-    expectedSize,
-    zone: memory.backoffs.at(-1)?.zone || undefined,
-  };
+  if (expectedSize === undefined || act.paused()) return 0;
   const result = await ask(act, `cancelling capacity of ${name}`, cancelResult, (signal) =>
-    act.provider.cancelCapacity(cancellation, signal),
+    act.provider.cancelCapacity({ group: name, count: wanted, expectedSize, zone }, signal),
   );
-  const count = result?.outcome === "cancelled" ? Math.min(result.count, group.cancel) : 0;
+  const count = result?.outcome === "cancelled" ? Math.min(result.count, wanted) : 0;
   if (count === 0) {
     memory.cancelRefusedAt = act.now;
     if (result && result.outcome !== "cancelled")
@@ -47,20 +42,36 @@ async function cancel(act: Act, group: Group): Promise<void> {
         code: "provider",
         message: `group ${name}: capacity was not cancelled: ${result.message}`,
       });
-    return;
+    return 0;
   }
   memory.deadGap -= count;
   noteResize(act, group, expectedSize, -count);
   act.notify("capacityCancelled", { group: name, count });
+  return count;
+}
+
+/** Zone by zone, so that the cloud does not cancel what a sound zone is launching instead. */
+async function cancel(act: Act, group: Group): Promise<void> {
+  const { memory } = group;
+  for (let left = group.cancel; left > 0; ) {
+    const dead = memory.deadZones?.at(-1);
+    const zone = dead?.zone ?? (memory.backoffs.at(-1)?.zone || undefined);
+    const count = await cancelIn(act, group, zone, Math.min(left, dead?.count ?? left));
+    if (count === 0) return;
+    left -= count;
+    if (dead) dead.count -= count;
+    if (dead?.count === 0) memory.deadZones?.pop();
+  }
 }
 
 function drop(act: Act, order: Order): void {
   act.memory.orders = act.memory.orders.filter((other) => other !== order);
 }
 
-function settle(act: Act, group: Group, order: Order, result: OrderResult, repeat: boolean): void {
+type Answer = Exclude<OrderResult, { outcome: "unknown" }>;
+
+function settle(act: Act, group: Group, order: Order, result: Answer, repeat: boolean): void {
   const zone = order.zone ?? "";
-  if (result.outcome === "unknown") return;
   if (result.outcome === "refused") {
     if (result.kind !== "conflict") backOff(act, group.memory, zone, result.kind, result.message);
     // A refusal of a repeat does not show that the first attempt did nothing.
@@ -84,11 +95,11 @@ function settle(act: Act, group: Group, order: Order, result: OrderResult, repea
 }
 
 async function send(act: Act, group: Group, orders: readonly Order[]): Promise<void> {
-  let halted = false;
+  let conflict = false;
   for (const order of orders) {
     const repeat = !act.decision.orderedFor.has(order.key);
     const size = targetOf(group);
-    if (halted || act.paused() || (!repeat && (size ?? 0) + order.count > group.source.maxSize)) {
+    if (conflict || act.paused() || (!repeat && (size ?? 0) + order.count > group.source.maxSize)) {
       if (!repeat) drop(act, order);
       continue;
     }
@@ -104,8 +115,10 @@ async function send(act: Act, group: Group, orders: readonly Order[]): Promise<v
       act.provider.addNodes(request, signal),
     );
     order.answeredAt = act.now;
-    if (result) settle(act, group, order, result, repeat);
-    halted = !result || result.outcome === "unknown" || (result.outcome === "refused" && result.kind === "conflict");
+    // The orders behind it wait their turn. If they were dropped, their pods would go to the next best group.
+    if (!result || result.outcome === "unknown") return;
+    settle(act, group, order, result, repeat);
+    conflict = result.outcome === "refused" && result.kind === "conflict";
   }
 }
 

@@ -59,14 +59,15 @@ export function reviewDrains(pass: Pass): void {
   });
   for (const drain of memory.drains.filter(({ phase }) => phase !== "terminated")) {
     const member = members.get(drain.node);
-    const listed = pass.groups.some(({ name }) => name === drain.group);
-    if (member ? member.status === "leaving" : listed && drain.phase === "terminating") {
+    const group = pass.groups.find(({ name }) => name === drain.group);
+    if (member ? member.status === "leaving" : group && !group.stale && drain.phase === "terminating") {
       // The reply to a termination was lost, or someone else ended the machine.
       if (drain.phase === "terminating") finishDrain(pass, drain);
       else Object.assign(drain, { phase: "terminated", phaseAt: now });
       continue;
     }
-    if (!canAbort(drain) && member) continue;
+    // An instance that turns out to have a second node is not terminated, however far its drain has come.
+    if (!canAbort(drain) && group && !pass.ambiguous.has(drain.node)) continue;
     const off: Stay = { code: "scale-down-disabled", message: "scale-down is switched off or paused" };
     const parked: Stay = { code: "parked", message: "its instance is on standby" };
     const reason = !settings.scaleDown.enabled ? off : member?.status === "parked" ? parked : brakeOn(pass, drain.node);

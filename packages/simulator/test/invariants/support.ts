@@ -1,0 +1,97 @@
+import { createSimulation } from "../../src/index.ts";
+import { times } from "../support.ts";
+
+export { budget, deployment, HOST, live, ready, signal, template, times, workload, ZONE } from "../support.ts";
+
+export const MINUTE = 60_000;
+export const DRAIN_TAINT = "ToBeDeletedByClusterAutoscaler";
+export const SOFT_TAINT = "DeletionCandidateOfClusterAutoscaler";
+export const GROUP = "bellows/node-group";
+export const PROTECTED = { "cluster-autoscaler.kubernetes.io/safe-to-evict": "false" };
+/** Short waits, so that a test sees whole cycles in a few virtual minutes. */
+export const BRISK = { unneededMs: MINUTE, unreadyMs: 2 * MINUTE, delayAfterAddMs: 0 };
+
+/** The first `count` seeds. `BELLOWS_SEEDS=500` runs more, and `BELLOWS_FIRST_SEED` starts elsewhere. */
+export const seeds = (count) =>
+  times(Number(process.env.BELLOWS_SEEDS ?? count), (i) => Number(process.env.BELLOWS_FIRST_SEED ?? 1) + i);
+
+export function dice(seed) {
+  let state = BigInt(seed) * 7919n + 1n;
+  const next = () => {
+    state = BigInt.asUintN(64, state * 6364136223846793005n + 1442695040888963407n);
+    return Number(state >> 33n) / 2 ** 31;
+  };
+  next();
+  const int = (low, high) => low + Math.floor(next() * (high - low + 1));
+  return { int, chance: (p) => next() < p, pick: (items) => items[int(0, items.length - 1)] };
+}
+
+/** A group of the fake cloud, with 4Gi for each CPU. */
+export const pool = (name, { cpu = 4, template = {}, ...rest } = {}) => ({
+  name,
+  zones: ["a"],
+  pricePerHour: cpu / 4,
+  template: { allocatable: { cpu: String(cpu), memory: `${4 * cpu}Gi` }, ...template },
+  ...rest,
+});
+
+const EVENTS = `scaledUp scaleUpFailed nodeUnneeded nodeNeeded drainStarted podEvicted drainAborted scaledDown
+  unregisteredRemoved capacityCancelled replacementStarted replacementFinished warning fault`.split(/\s+/);
+
+/** A simulation, with every event by name, each with its time as `at`, and the latest plan. */
+export function start(config) {
+  const sim = createSimulation(config);
+  const seen = { plan: undefined, passes: 0 };
+  for (const name of EVENTS) {
+    seen[name] = [];
+    sim.on(name, (event) => seen[name].push({ ...event, at: sim.clock.now() }));
+  }
+  sim.on("planned", ({ plan }) => Object.assign(seen, { plan, passes: seen.passes + 1 }));
+  return { sim, seen };
+}
+
+export async function until(sim, condition, minutes = 30) {
+  for (let second = 0; !condition(); second++) {
+    if (second > minutes * 60) throw new Error(`still not so after ${minutes} minutes: ${condition}`);
+    await sim.advance("1s");
+  }
+}
+
+export const WRITES = "patchNode evictPod deleteNode save clear addNodes removeInstances cancelCapacity".split(" ");
+
+/** Routes every call to the cluster, its store and the cloud through `around(name, args, proceed)`. */
+export function intercept(sim, around) {
+  for (const port of [sim.cluster, sim.cluster.stateStore, sim.cloud]) {
+    for (const name of [...WRITES, "readNode", "listPodsOn", "load", "listGroups"].filter((each) => each in port)) {
+      const original = port[name];
+      port[name] = (...args) => around(name, args, () => original(...args));
+    }
+  }
+}
+
+/** The names of the writes from now on, as a list that grows. */
+export function writesTo(sim) {
+  const writes = [];
+  intercept(sim, (name, _, proceed) => {
+    if (WRITES.includes(name)) writes.push(name);
+    return proceed();
+  });
+  return writes;
+}
+
+export const nameOf = (object) => object.metadata.name;
+export const nodeNamed = (sim, name) => sim.nodes().find((node) => nameOf(node) === name);
+export const hasTaint = (node, key) => node.spec.taints?.some((taint) => taint.key === key) ?? false;
+export const tainted = (sim, key) => sim.nodes().flatMap((node) => (hasTaint(node, key) ? [nameOf(node)] : []));
+export const harmed = (sim) => sim.stranded().flatMap(({ pod, excuse }) => (excuse ? [] : [nameOf(pod)]));
+export const truth = (sim, group) => sim.cloud.groups().find(({ name }) => name === group);
+export const sizeOf = ({ targetSize, instances }) =>
+  targetSize ?? instances.filter(({ state }) => state === "starting" || state === "running").length;
+export const keptFor = ({ plan }, node) => plan.kept.find((each) => each.node === node)?.reason.code;
+export const sum = (items, of) => items.reduce((total, item) => total + of(item), 0);
+export const isDaemon = (pod) => pod.metadata.ownerReferences?.[0]?.kind === "DaemonSet";
+
+export function changeNode(sim, name, spec) {
+  const node = nodeNamed(sim, name);
+  sim.apply({ ...node, spec: { ...node.spec, ...spec } });
+}
