@@ -8,16 +8,11 @@ const tool = (name: string) => join(ROOT, "packages/testbed/node_modules/.bin", 
 
 /** Builds and packs every package of a fresh copy, and returns the tarballs' paths. */
 export async function packAll(repository: string, destination: string): Promise<string[]> {
-  await run(repository, "pnpm", "install", "--frozen-lockfile");
+  await run(repository, "npm", "run", "tarballs", "--", destination);
   assert(!existsSync(join(repository, "dist")), "pnpm install built the facade in a checkout");
-  const isCli = (name: string) => Number(name === "@bellows/cli");
-  const tarballs: string[] = [];
-  // The command's `prepack` builds all the others, which then need not run theirs.
-  for (const { name, version, folder } of publishedPackages(repository).sort((a, b) => isCli(b.name) - isCli(a.name))) {
-    await run(folder, "pnpm", "pack", "--pack-destination", destination, `--config.ignore-scripts=${!isCli(name)}`);
-    tarballs.push(join(destination, `${name.slice(1).replace("/", "-")}-${version}.tgz`));
-  }
-  return tarballs;
+  return publishedPackages(repository).map(({ name, version }) =>
+    join(destination, `${name.slice(1).replace("/", "-")}-${version}.tgz`),
+  );
 }
 
 /** Holds a tarball to publint and Are the Types Wrong, and looks for its licence and README. */
