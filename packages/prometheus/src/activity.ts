@@ -22,7 +22,7 @@ export function countActivity(
   for (const type of [...Object.values(ERROR_TYPES), "internalError"]) metrics.errors.inc({ type }, 0);
   for (const reason of ["cloudProviderError", "timeout"]) metrics.failed.inc({ reason }, 0);
   for (const reason of ["underutilized", "empty", "unready"]) metrics.scaledDown.inc({ reason }, 0);
-  metrics.evicted.inc({ eviction_result: "succeeded" }, 0);
+  for (const result of ["succeeded", "failed"]) metrics.evicted.inc({ eviction_result: result }, 0);
 
   let groups: GroupStatus[] = [];
   let lastFault: ErrorCode = "internal";
@@ -72,6 +72,7 @@ export function countActivity(
       if (gpu) metrics.scaledDownGpu.inc({ reason, ...gpu });
     }),
     autoscaler.on("podEvicted", () => metrics.evicted.inc({ eviction_result: "succeeded" })),
+    autoscaler.on("evictionFailed", () => metrics.evicted.inc({ eviction_result: "failed" })),
     autoscaler.on("unregisteredRemoved", () => metrics.unregistered.inc()),
     autoscaler.on("capacityCancelled", ({ count }) => metrics.cancelled.inc(count)),
     autoscaler.on("drainAborted", ({ reason }) => metrics.abortedDrains.inc({ reason: reason.code })),

@@ -82,7 +82,7 @@ export const activityMetrics = () => ({
     "gpu_resource_name",
     "gpu_name",
   ),
-  evicted: counter(`${CA}evicted_pods_total`, "Evictions that were accepted.", "eviction_result"),
+  evicted: counter(`${CA}evicted_pods_total`, "Evictions, by their result.", "eviction_result"),
   unregistered: counter(`${CA}old_unregistered_nodes_removed_count`, "Instances removed that never registered."),
   faults: counter("bellows_faults_total", "Failures that the loop outlived, by error code.", "code"),
   warnings: counter("bellows_warnings_total", "Warnings, each counted when it first appears.", "code"),

@@ -108,6 +108,7 @@ test("counts what was done, and GPU nodes also apart", async () => {
   emit("scaleUpFailed", { group: "cpu", zone: "", kind: "timeout", message: "" });
   emit("scaledDown", { ...node, purpose: "unneeded", empty: false, unneededForMs: 600_000 });
   emit("scaledDown", { ...node, purpose: "unready", empty: true, unneededForMs: 0 });
+  emit("evictionFailed", { pod: { namespace: "a", name: "b", uid: "c" }, node: "n", purpose: "unneeded", message: "" });
   emit("podEvicted", { pod: { namespace: "a", name: "b", uid: "c" }, node: "n", purpose: "unneeded" });
   emit("drainAborted", { ...node, reason: { code: "vetoed", message: "" } });
   emit("unregisteredRemoved", { group: "cpu", instance: "i" });
@@ -127,6 +128,7 @@ test("counts what was done, and GPU nodes also apart", async () => {
     "scaled_down_nodes_total{reason=empty}": 0,
     [`scaled_down_gpu_nodes_total{reason=unready,${gpu}}`]: 1,
     "evicted_pods_total{eviction_result=succeeded}": 1,
+    "evicted_pods_total{eviction_result=failed}": 1,
     old_unregistered_nodes_removed_count: 1,
     "bellows_scale_up_failures_total{kind=quota}": 1,
     "bellows_node_unneeded_seconds_sum{reason=underutilized}": 600,
