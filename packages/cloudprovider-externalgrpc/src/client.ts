@@ -22,12 +22,15 @@ export function isServersAnswer(error: unknown): boolean {
   return code !== undefined && !unsure.includes(code);
 }
 
-/** Unary calls to the server. It connects at the first call. */
-export function grpcClient({ address, tls, timeoutMs = 5000 }: ExternalGrpcOptions): { call: Call; close(): void } {
+const WRITES: (keyof Calls)[] = ["NodeGroupIncreaseSize", "NodeGroupDecreaseTargetSize", "NodeGroupDeleteNodes"];
+
+/** Unary calls to the server. It connects at the first call. `close` resolves once every write has ended. */
+export function grpcClient({ address, tls, timeoutMs = 5000 }: ExternalGrpcOptions) {
   const pem = (text: string | undefined) => (text ? Buffer.from(text) : null);
   const security = tls ? credentials.createSsl(pem(tls.ca), pem(tls.key), pem(tls.cert)) : credentials.createInsecure();
   const codecOf = codecs();
   let client: Client | undefined;
+  const writes = new Set<Promise<unknown>>();
   const connect = () =>
     new Client(`dns:${address}`, security, {
       // A retried write could be carried out twice.
@@ -40,32 +43,53 @@ export function grpcClient({ address, tls, timeoutMs = 5000 }: ExternalGrpcOptio
       "grpc.enable_channelz": 0,
     });
 
-  function close(): void {
+  function disconnect(): void {
     client?.close();
     client = undefined;
   }
 
-  const call: Call = (name, request, signal) =>
-    new Promise((resolve, reject) => {
-      signal.throwIfAborted();
+  const send = <Name extends keyof Calls>(name: Name, request: Calls[Name][0], signal?: AbortSignal) =>
+    new Promise<Calls[Name][1]>((resolve, reject) => {
       client ??= connect();
       const used = client;
       const { encode, decode } = codecOf(name);
       const options = { deadline: Date.now() + timeoutMs };
       const cancel = () => pending.cancel();
       const pending = used.makeUnaryRequest(`${SERVICE}/${name}`, encode, decode, request, options, (cause, reply) => {
-        signal.removeEventListener("abort", cancel);
+        signal?.removeEventListener("abort", cancel);
         if (!cause) return resolve(reply ?? {});
-        if (signal.aborted) return reject(signal.reason);
+        if (signal?.aborted) return reject(signal.reason);
         const late = cause.code === status.DEADLINE_EXCEEDED;
         // The connection may have died in silence. Calls that are under way on it still finish.
-        if (late && client === used) close();
+        if (late && client === used) disconnect();
         const subject = "id" in request ? `${name} of ${request.id}` : name;
         const message = `${subject} at ${address}: ${status[cause.code]}: ${cause.details}`;
         reject(new BellowsError(late ? "timeout" : "provider-failed", message, { cause }));
       });
-      signal.addEventListener("abort", cancel, { once: true });
+      signal?.addEventListener("abort", cancel, { once: true });
     });
+
+  const call: Call = (name, request, signal) => {
+    if (signal.aborted) return Promise.reject(signal.reason);
+    if (!WRITES.includes(name)) return send(name, request, signal);
+    // Cancelling a write would not stop the server, only hide when it is done. So an abort merely stops the waiting.
+    return new Promise((resolve, reject) => {
+      const abort = () => reject(signal.reason);
+      signal.addEventListener("abort", abort, { once: true });
+      const write = send(name, request)
+        .then(resolve, reject)
+        .finally(() => {
+          signal.removeEventListener("abort", abort);
+          writes.delete(write);
+        });
+      writes.add(write);
+    });
+  };
+
+  async function close(): Promise<void> {
+    while (writes.size > 0) await Promise.all(writes);
+    disconnect();
+  }
 
   return { call, close };
 }

@@ -8,8 +8,11 @@ const GROUPS_READ_AT_ONCE = 8;
 
 /** A `CloudProvider` with a connection. */
 export interface ExternalGrpcProvider extends CloudProvider {
-  /** Drops the connection. A later call makes a new one. */
-  close(): void;
+  /**
+   * Waits until every write that was sent has been answered or has run out of time, and drops the connection. Await it
+   * before handing over to another process, which could repeat such a write. A later call makes a new connection.
+   */
+  close(): Promise<void>;
 }
 
 /** A provider for any server of Cluster Autoscaler's `externalgrpc` protocol, in its 1.31 or 1.35 form. */

@@ -141,6 +141,21 @@ describe("ordering", () => {
     expect([sent("NodeGroupIncreaseSize").length, targetSize()]).toEqual([1, 3]);
   });
 
+  test("closes only once the server has finished a write that was aborted", async () => {
+    const { provider, override, targetSize } = await start();
+    let finish;
+    override.NodeGroupIncreaseSize = (_, usual) => new Promise((resolve) => (finish = resolve)).then(usual);
+    const stop = new AbortController();
+    const ordering = provider.addNodes(order, stop.signal);
+    await vi.waitUntil(() => finish, { timeout: 60_000 });
+    stop.abort();
+    await ordering;
+    const sizeOnceClosed = provider.close().then(targetSize);
+    await provider.listGroups(signal);
+    finish();
+    expect(await sizeOnceClosed).toBe(3);
+  });
+
   test("sends it again once it has had its time", async () => {
     const { provider, override, clock, targetSize } = await start();
     override.NodeGroupIncreaseSize = throws("UNAVAILABLE", "reset");

@@ -42,6 +42,6 @@ export const releaseCommand: Command = async (flags, terminal) => {
       `could not take the Lease ${namespace}/${lease.name}, so nothing was removed. If an autoscaler holds it, stop that first`,
     );
   } finally {
-    provider.close?.();
+    await provider.close?.();
   }
 };

@@ -1,5 +1,12 @@
 import { tmpdir } from "node:os";
-import { type Autoscaler, BellowsError, createAutoscaler, type Logger } from "@bellows/core";
+import {
+  type Autoscaler,
+  BellowsError,
+  createAutoscaler,
+  type Logger,
+  type Options,
+  resolveOptions,
+} from "@bellows/core";
 import { kubeCluster, reportToCluster, runAsLeader } from "@bellows/kube-adapter";
 import { registerMetrics } from "@bellows/prometheus";
 import { collectDefaultMetrics, Registry } from "prom-client";
@@ -57,6 +64,12 @@ async function together(signal: AbortSignal, tasks: ((signal: AbortSignal) => Pr
   for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
 }
 
+/** A healthy view lags by up to two watches, so a tight limit on staleness needs short ones. */
+function watchTimeoutFor(options: Options): number {
+  const { maxStalenessMs = 0 } = resolveOptions(options);
+  return Math.min(20, Math.max(1, Math.floor(maxStalenessMs / 6000))) * 1000;
+}
+
 export const runCommand: Command = async (flags, terminal) => {
   const finished = new AbortController();
   const stop = AbortSignal.any([terminal.stopSignal(), finished.signal]);
@@ -68,7 +81,11 @@ export const runCommand: Command = async (flags, terminal) => {
   const [lease, dryRun, namespace] = [leaseOf(flags), flags.bool("dry-run"), flags.text("namespace")];
   const provider = await connectProvider(flags, logger);
   const kubeConfig = loadKubeConfig(flags, terminal);
-  const cluster = kubeCluster(kubeConfig, { namespace, stateConfigMap: flags.text("state-config-map") });
+  const cluster = kubeCluster(kubeConfig, {
+    namespace,
+    stateConfigMap: flags.text("state-config-map"),
+    watchTimeoutMs: watchTimeoutFor(options),
+  });
   const controls = new Controls(options, logger);
   const registry = new Registry();
   collectDefaultMetrics({ register: registry });
@@ -102,6 +119,8 @@ export const runCommand: Command = async (flags, terminal) => {
     } finally {
       unregister();
       current = undefined;
+      // The Lease is held meanwhile, so that a successor cannot repeat a write that the cloud is still working on.
+      await provider.close?.();
     }
   }
 
@@ -122,7 +141,6 @@ export const runCommand: Command = async (flags, terminal) => {
     if (!stop.aborted || error !== stop.reason) throw error;
   } finally {
     finished.abort();
-    provider.close?.();
   }
   logger.info({}, "Stopped");
 };

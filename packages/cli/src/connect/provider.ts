@@ -12,7 +12,7 @@ import { READERS } from "../flags/values.ts";
 import { duration } from "../print/text.ts";
 
 /** A provider that may hold a connection. */
-export type Provider = CloudProvider & { close?(): void };
+export type Provider = CloudProvider & { close?(): Promise<void> };
 
 const AWS_FLAGS = ["node-group-auto-discovery", "nodes", "price", "aws-launch-instances"];
 
@@ -64,6 +64,6 @@ export async function readCloudGroups(flags: Flags, options: Options): Promise<N
     if (!signal.aborted) throw cause;
     throw new BellowsError("timeout", `the cloud did not list its node groups within ${duration(limitMs)}`, { cause });
   } finally {
-    provider.close?.();
+    await provider.close?.();
   }
 }
