@@ -46,3 +46,7 @@ spec:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: { drop: [ALL] }
+          volumeMounts:
+            - { name: recordings, mountPath: /tmp } # Where SIGUSR2 writes.
+      volumes:
+        - { name: recordings, emptyDir: {} }
