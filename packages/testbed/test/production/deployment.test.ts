@@ -1,0 +1,221 @@
+// A cut-over from Cluster Autoscaler and the way back, in order, under the example's service accounts.
+import { readFileSync } from "node:fs";
+import { afterAll, beforeAll, beforeEach, describe, expect, it } from "vitest";
+import { parse } from "yaml";
+import { startAws } from "../../src/aws/index.ts";
+import {
+  deployment,
+  disruptionBudget,
+  findPrograms,
+  machine,
+  runningPods,
+  startControlPlane,
+  startKubelet,
+  startProxy,
+  waitFor,
+} from "../../src/index.ts";
+import { startBellows } from "../../src/program/bellows.ts";
+import { endOfLog, example, isWrite, marksOn, passes, QUICK } from "./support.ts";
+
+const programs = await findPrograms("kubernetes");
+
+/** The arguments of Cluster Autoscaler's example for AWS auto-discovery. */
+const ARGUMENTS = [
+  "--v=4",
+  "--stderrthreshold=info",
+  "--cloud-provider=aws",
+  "--skip-nodes-with-local-storage=false",
+  "--expander=least-waste",
+  "--node-group-auto-discovery=asg:tag=k8s.io/cluster-autoscaler/enabled,k8s.io/cluster-autoscaler/test",
+];
+const SECRETS = { AWS_SECRET_ACCESS_KEY: "dummy-secret-key", AWS_SESSION_TOKEN: "dummy-session-token" };
+const PASSWORD = "a-pod's-password";
+const DRAINING = { key: "ToBeDeletedByClusterAutoscaler", value: "1700000000", effect: "NoSchedule" };
+const CANDIDATE = { key: "DeletionCandidateOfClusterAutoscaler", value: "1700000000", effect: "PreferNoSchedule" };
+
+describe.skipIf(!programs)("deployed as in the example", () => {
+  const started = [];
+  let plane;
+  let aws;
+  let kubelet;
+  let writer;
+  let reader;
+  let acting;
+  let trial;
+
+  function start(access, command, ...flags) {
+    const env = { ...aws.environment(), ...SECRETS, KUBECONFIG: access.kubeconfigPath };
+    started.push(startBellows([command, ...ARGUMENTS, ...flags], env));
+    return started.at(-1);
+  }
+  const size = () => aws.group("workers").desired;
+  const running = (app, count) =>
+    waitFor(`${count} pods of ${app}`, async () => (await runningPods(plane, app)).length === count);
+  const taintsOf = async (name) => (await plane.get("Node", name)).spec.taints ?? [];
+  const pause = (paused) =>
+    plane.apply({
+      kind: "ConfigMap",
+      metadata: { name: "bellows-control", namespace: "kube-system" },
+      data: { paused },
+    });
+  const eventReasons = async () => (await plane.list("Event")).map(({ reason }) => reason);
+
+  beforeAll(async () => {
+    [plane, aws] = await Promise.all([startControlPlane(programs), startAws()]);
+    plane.onStop(() => aws.stop());
+    await plane.kubectl("apply", "-f", example("rbac.yaml"), "-f", example("rbac-read-only.yaml"));
+    writer = await startProxy(plane, await plane.serviceAccount("kube-system", "bellows"));
+    reader = await startProxy(plane, await plane.serviceAccount("kube-system", "bellows-read-only"));
+    plane.onStop(() => Promise.all(started.map((each) => each.stop("SIGKILL"))));
+    aws.addGroup("workers", { instanceType: "m5.large", size: 1, tags: { "k8s.io/cluster-autoscaler/test": "owned" } });
+    const foreign = machine("foreign", { taints: [DRAINING] });
+    const machines = () => {
+      aws.tick();
+      return [foreign, ...aws.machines()];
+    };
+    kubelet = startKubelet(plane, machines, { shutdownMs: 300 });
+    const web = deployment("web", { cpu: "1200m" });
+    web.spec.template.spec.containers[0].env = [{ name: "PASSWORD", value: PASSWORD }];
+    await plane.create(web);
+    await running("web", 1);
+  });
+  afterAll(() => plane?.stop());
+  beforeEach(({ onTestFailed }) => onTestFailed(() => console.log(started.map(endOfLog).join("\n\n"))));
+
+  it("lifts the taints that Cluster Autoscaler left on a needed node, uses its room, and leaves others' alone", async () => {
+    const [{ nodeName }] = aws.machines();
+    const own = { key: "team", value: "shop", effect: "PreferNoSchedule" };
+    await plane.patch("Node", nodeName, { spec: { taints: [DRAINING, own, CANDIDATE] } });
+    await plane.create(deployment("cache", { cpu: "200m" }));
+    await waitFor("the pod to be refused", async () => (await eventReasons()).includes("FailedScheduling"));
+
+    acting = start(writer, "run", ...QUICK);
+    trial = start(reader, "run", ...QUICK, "--dry-run", `--recording-dir=${plane.folder}`);
+    await running("cache", 1);
+    expect(await taintsOf(nodeName)).toEqual([own]);
+    expect(await taintsOf("foreign")).toEqual([DRAINING]);
+    expect(acting.said("nodes ordered")).toEqual([]);
+    await plane.delete("Deployment", "cache");
+  });
+
+  it("orders nothing while paused, and then what the dry run and its recording foretold", async () => {
+    await pause("true");
+    await acting.logged("Scaling is paused");
+    await plane.scale("web", 3);
+    const { group, zone } = await trial.logged("Would add nodes", ({ count }) => count === 2);
+    await passes(3, acting);
+    expect(size()).toBe(1);
+    expect((await acting.metrics()).bellows_acting).toBe(0);
+
+    trial.signal("SIGUSR2");
+    const { file } = await trial.logged("Wrote a recording");
+    expect(readFileSync(file, "utf8")).not.toContain(PASSWORD);
+    const replay = await startBellows(["plan", "-f", file, "-o", "json"]).ended;
+    expect(JSON.parse(replay.stdout).scaleUp).toMatchObject([{ group, zone, count: 2 }]);
+
+    await pause("false");
+    await running("web", 3);
+    expect(acting.said("nodes ordered")).toMatchObject([{ group, zone, count: 2 }]);
+    expect(size()).toBe(3);
+  });
+
+  it("shows the scale-up in its metrics, its health, Events and the status", async () => {
+    await passes(2, acting);
+    expect(await acting.metrics()).toMatchObject({
+      cluster_autoscaler_scaled_up_nodes_total: 2,
+      cluster_autoscaler_cluster_safe_to_autoscale: 1,
+      'cluster_autoscaler_unschedulable_pods_count{type="unschedulable"}': 0,
+      bellows_acting: 1,
+    });
+    expect(await trial.metrics()).toMatchObject({ cluster_autoscaler_scaled_up_nodes_total: 0, bellows_acting: 0 });
+    for (const each of [acting, trial]) expect(await each.get("/health-check")).toEqual({ status: 200, text: "OK" });
+    await waitFor("the Events", async () => {
+      const reasons = await eventReasons();
+      return reasons.includes("ScaledUpGroup") && reasons.includes("TriggeredScaleUp");
+    });
+    await waitFor("the status", async () => {
+      const { nodeGroups } = parse((await plane.get("ConfigMap", "kube-system/cluster-autoscaler-status")).data.status);
+      return nodeGroups[0].health.cloudProviderTarget === 3;
+    });
+  });
+
+  it("drains and removes nodes within a budget, after a pause has called a drain off", async () => {
+    const preferredDuringSchedulingIgnoredDuringExecution = [
+      {
+        weight: 100,
+        podAffinityTerm: { topologyKey: "kubernetes.io/hostname", labelSelector: { matchLabels: { app: "api" } } },
+      },
+    ];
+    const affinity = { podAntiAffinity: { preferredDuringSchedulingIgnoredDuringExecution } };
+    for (const { nodeName } of aws.machines()) await plane.patch("Node", nodeName, { spec: { taints: [] } });
+    await plane.apply(
+      deployment("api", { replicas: 3, spec: { affinity } }),
+      disruptionBudget("api", { maxUnavailable: 1 }),
+    );
+    await running("api", 3);
+
+    const evictions = writer.refuse({ resource: "pods/eviction" }, { status: 503 });
+    await plane.scale("web", 0);
+    await evictions.reached();
+    await pause("true");
+    await acting.logged("drain called off", ({ reason }) => reason.message.includes("paused"));
+    await waitFor("the taint to go", async () => !(await marksOn(plane)).some((mark) => /ec2.*ToBeDeleted/.test(mark)));
+    await trial.logged("Would drain and remove a node");
+    expect(size()).toBe(3);
+
+    evictions.lift();
+    await pause("false");
+    await waitFor("one node", () => aws.machines().length === 1);
+    await running("api", 3);
+    expect(await kubelet.lostPods()).toEqual([]);
+    expect(size()).toBe(1);
+    await waitFor("the metric", async () => {
+      return (await acting.metrics())['cluster_autoscaler_scaled_down_nodes_total{reason="underutilized"}'] === 2;
+    });
+    await waitFor("the Event", async () => (await eventReasons()).includes("ScaleDown"));
+  });
+
+  it("the dry run took no Lease and wrote nothing, and neither account lacked a permission", async () => {
+    expect((await trial.stop()).status).toBe(0);
+    expect(reader.requests({ verb: "watch" })).not.toEqual([]);
+    expect(reader.requests((request) => isWrite(request) || request.resource === "leases")).toEqual([]);
+    expect([...reader.requests(), ...writer.requests()].filter(({ status }) => status === 403)).toEqual([]);
+    expect(trial.log.filter(({ level }) => level === "error")).toEqual([]);
+    expect(
+      trial.log.map(({ msg }) => msg).filter((msg) => /^(nodes ordered|node removed|drain|pod evicted)/.test(msg)),
+    ).toEqual([]);
+  });
+
+  it("ends cleanly on SIGTERM in the middle of a drain, and release removes what it left", async () => {
+    expect((await acting.stop()).status).toBe(0);
+    await plane.delete("Deployment", "api");
+    await running("api", 0);
+    const slow = ["--node-delete-delay-after-taint=1h", "--cordon-node-before-terminating"];
+    acting = start(writer, "run", ...QUICK, ...slow);
+    await acting.logged("drain started");
+    expect((await acting.stop()).status).toBe(0);
+    expect((await plane.get("Lease", "kube-system/cluster-autoscaler")).spec.holderIdentity).toBeFalsy();
+    const [{ nodeName }] = aws.machines();
+    expect(await marksOn(plane)).toEqual(expect.arrayContaining([`${nodeName} ${DRAINING.key}`, `${nodeName} cordon`]));
+
+    const { status, stdout } = await start(writer, "release").ended;
+    expect({ status, stdout }).toEqual({ status: 0, stdout: expect.stringContaining(nodeName) });
+    expect(await marksOn(plane)).toEqual([`foreign ${DRAINING.key}`]);
+    for (const name of ["bellows-state", "cluster-autoscaler-status"]) {
+      expect(await plane.get("ConfigMap", `kube-system/${name}`)).toBeUndefined();
+    }
+    expect(aws.group("workers")).toMatchObject({ desired: 1, instances: [{ protected: false }] });
+  });
+
+  it("no log holds a secret, even of refused calls at the most verbose level", async () => {
+    aws.fail("autoscaling:DescribeAutoScalingGroups", "error", 3);
+    writer.refuse({ resource: "nodes" }, { status: 401, times: 2 });
+    const failing = start(writer, "run", ...QUICK);
+    for (const code of ["cluster-failed", "provider-failed"]) await failing.logged("", (line) => line.code === code);
+    await failing.stop();
+    const logs = JSON.stringify(started.map(({ log }) => log));
+    for (const secret of [writer.token, reader.token, PASSWORD, ...Object.values(SECRETS)])
+      expect(logs).not.toContain(secret);
+    expect(started.flatMap(({ log }) => log).filter(({ code }) => code === "internal")).toEqual([]);
+  });
+});
