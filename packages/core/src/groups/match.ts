@@ -11,33 +11,43 @@ export interface Matching {
   readonly registered: Set<Instance>;
 }
 
+const NONE: readonly Node[] = [];
+
 /** Pairs nodes with instances, and fills in each group's members. */
 export function matchNodes({ state }: Pick<Survey, "state">, groups: readonly Group[]): Matching {
   const byProviderId = groupBy(state.sortedNodes(), (node) => node.providerId);
-  const claimants = new Map<Node, Member[]>();
+  const firstClaims = new Map<Node, Member>();
+  /** Every claim on the few nodes that have more than one. */
+  const contested = new Map<Node, Member[]>();
   const matching: Matching = { members: new Map(), ambiguous: new Set(), registered: new Set() };
   for (const group of groups) {
-    const live = new Set(group.live);
+    const live = group.live.length < group.source.instances.length ? new Set(group.live) : undefined;
     for (const instance of group.source.instances) {
-      const nodes = (instance.providerId && byProviderId.get(instance.providerId)) || [];
+      const nodes = (instance.providerId && byProviderId.get(instance.providerId)) || NONE;
       const named = instance.nodeName === undefined ? undefined : state.nodes.get(instance.nodeName);
       // Names are reused: a node with another provider id is another machine.
-      const byName = named && !nodes.includes(named) && !(named.providerId && instance.providerId);
+      const byName = named && !(named.providerId && instance.providerId);
       const all = byName ? [...nodes, named] : nodes;
       if (all.length > 0) matching.registered.add(instance);
       for (const node of all) {
         if (all.length > 1) matching.ambiguous.add(node.name);
         const gone = instance.state === "parked" ? "parked" : "leaving";
-        const status = !live.has(instance) || node.deleting ? gone : node.ready ? "ready" : "unready";
-        entry(claimants, node, () => []).push({ node, group, instance, status });
+        const status = live?.has(instance) === false || node.deleting ? gone : node.ready ? "ready" : "unready";
+        const member: Member = { node, group, instance, status };
+        const first = firstClaims.get(node);
+        if (first) entry(contested, node, () => [first]).push(member);
+        else firstClaims.set(node, member);
       }
     }
   }
-  for (const node of state.sortedNodes()) {
-    const all = claimants.get(node) ?? [];
+  for (const [node, all] of contested) {
     // A machine on its way out may hand its name to its successor.
-    const [member = all[0], ...rivals] = all.length > 1 ? all.filter(({ status }) => status !== "leaving") : all;
+    const [successor, ...rivals] = all.filter(({ status }) => status !== "leaving");
+    if (successor) firstClaims.set(node, successor);
     if (rivals.length > 0) matching.ambiguous.add(node.name);
+  }
+  for (const node of state.sortedNodes()) {
+    const member = firstClaims.get(node);
     if (!member) continue;
     matching.members.set(node.name, member);
     member.group.members.push(member);

@@ -1,9 +1,9 @@
 // Providers are other people's code, so their answers are checked before they are believed.
 import { z } from "zod";
 import { BellowsError, type ErrorCode } from "../errors.ts";
-import { check, textAt } from "../model/fields.ts";
+import { check, textAt, valueAt } from "../model/fields.ts";
 import { groupOptionFields, templateFields } from "../options/resolve.ts";
-import type { CancelResult, NodeGroup, OrderResult, RemovalResult } from "../ports/provider.ts";
+import type { CancelResult, Instance, NodeGroup, OrderResult, RemovalResult } from "../ports/provider.ts";
 
 const text = z.string();
 const count = z.int().min(0);
@@ -49,8 +49,30 @@ const group = z
   })
   .refine(({ minSize, maxSize }) => minSize <= maxSize, { path: ["minSize"], message: "exceeds maxSize" });
 
-export const checkGroup = (value: unknown, code: ErrorCode, often = false): NodeGroup =>
-  check(group, value, () => `node group ${textAt(value, "name") ?? "(no name)"}`, code, often);
+const STATES = new Set<unknown>(instance.shape.state.options);
+const isOptionalText = (value: unknown) => value === undefined || typeof value === "string";
+
+/** A copy of the instances if all are sound. A schema takes many times as long over thousands of them. */
+function soundInstances(listed: unknown): Instance[] | undefined {
+  if (!Array.isArray(listed)) return undefined;
+  const copies = new Map<string, Instance>();
+  for (const each of listed as (Instance | null | undefined)[]) {
+    if (typeof each?.id !== "string" || each.id === "" || !STATES.has(each.state)) return undefined;
+    const { id, state, providerId, nodeName, zone, launchedAt, revision } = each;
+    const texts = isOptionalText(providerId) && isOptionalText(nodeName) && isOptionalText(zone);
+    if (!texts || !isOptionalText(revision) || !(launchedAt === undefined || Number.isFinite(launchedAt)))
+      return undefined;
+    copies.set(id, { id, state, providerId, nodeName, zone, launchedAt, revision });
+  }
+  return copies.size === listed.length ? [...copies.values()] : undefined;
+}
+
+export function checkGroup(value: unknown, code: ErrorCode, often = false): NodeGroup {
+  const subject = () => `node group ${textAt(value, "name") ?? "(no name)"}`;
+  const instances = soundInstances(valueAt(value, "instances"));
+  if (!instances) return check(group, value, subject, code);
+  return { ...check(group, { ...(value as object), instances: [] }, subject, code, often), instances };
+}
 
 export function checkNames(groups: readonly NodeGroup[], code: ErrorCode): void {
   const seen = new Set<string>();

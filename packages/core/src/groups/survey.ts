@@ -94,6 +94,7 @@ export function* surveyGroups(survey: Survey, sources: readonly NodeGroup[]): St
   memory.groups = [...groups.map((group) => group.memory), ...absent];
 
   const { members, ambiguous, registered } = matchNodes(survey, groups);
+  if (meter.due(6 * members.size)) yield;
   const orders = groupBy(memory.orders, (order) => order.group);
   const common = commonLabels(survey.state.sortedNodes());
   for (const group of groups) {
@@ -109,6 +110,7 @@ export function* surveyGroups(survey: Survey, sources: readonly NodeGroup[]): St
     group.orders = orders.get(group.name) ?? [];
     accountFor(survey, group, awaitRegistration(survey, group, registered));
   }
+  if (meter.due(6 * members.size)) yield;
   memory.orders = groups.flatMap((group) => group.orders);
   return { ...survey, groups, members, ambiguous, health: judgeHealth(survey, members) };
 }

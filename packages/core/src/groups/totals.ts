@@ -1,4 +1,4 @@
-import { bump } from "../collections.ts";
+import { bump, own } from "../collections.ts";
 import type { Resources } from "../extensions.ts";
 import { acceleratorOf, type Labels } from "../model/labels.ts";
 import { gpuResourceOf } from "../model/resources.ts";
@@ -15,12 +15,16 @@ type Bound = readonly [option: string, total: string, limit: number | undefined]
 
 /** The sums that the cluster's limits apply to. */
 export class Totals {
-  private readonly sums = new Map<string, number>();
+  private readonly sums = { nodes: 0, cores: 0, memory: 0, dollars: 0 };
+  /** By resource name and by accelerator. */
+  private readonly gpus = new Map<string, number>();
+  private readonly countsGpus: boolean;
   private readonly minimums: Bound[];
   private readonly maximums: Bound[];
 
   constructor({ limits }: Settings) {
     const gpus = Object.entries(limits.gpus);
+    this.countsGpus = gpus.length > 0;
     const stated = (bounds: Bound[]) => bounds.filter(([, , limit]) => limit !== undefined);
     this.minimums = stated([
       ["minNodes", "nodes", limits.minNodes],
@@ -38,37 +42,44 @@ export class Totals {
   }
 
   get(total: "nodes" | "cores" | "memory"): number {
-    return this.sums.get(total) ?? 0;
+    return this.sums[total];
   }
 
   add(machine: Machine, group: Group | undefined, times: number): void {
-    for (const [total, amount] of amountsOf(machine, group)) bump(this.sums, total, amount * times);
+    const { sums } = this;
+    sums.nodes += times;
+    sums.cores += times * coresOf(machine);
+    sums.memory += times * (machine.capacity.memory ?? 0);
+    sums.dollars += times * dollarsOf(group);
+    if (this.countsGpus) for (const [total, amount] of gpusOf(machine)) bump(this.gpus, total, amount * times);
   }
 
   /** The limit that adding such machines would break; a negative number removes them. */
   broken(machine: Machine, group: Group, times: number): string | undefined {
     const bounds = times > 0 ? this.maximums : this.minimums;
     if (bounds.length === 0) return undefined;
-    const amounts = new Map(amountsOf(machine, group));
+    const each = { nodes: 1, cores: coresOf(machine), memory: machine.capacity.memory ?? 0, dollars: dollarsOf(group) };
+    const amounts = new Map([...Object.entries(each), ...gpusOf(machine)]);
     const bound = bounds.find(([, total, limit = 0]) => {
       const change = (amounts.get(total) ?? 0) * times;
-      return change !== 0 && Math.sign(times) * ((this.sums.get(total) ?? 0) + change - limit) > 1e-6;
+      return (
+        change !== 0 &&
+        Math.sign(times) * ((own(this.sums, total) ?? this.gpus.get(total) ?? 0) + change - limit) > 1e-6
+      );
     });
     return bound && `limits.${bound[0]} is ${bound[2]}`;
   }
 }
 
-function amountsOf({ capacity, labels }: Machine, group: Group | undefined): [string, number][] {
-  const amounts: [string, number][] = [
-    ["nodes", 1],
-    ["cores", Math.ceil((capacity.cpu ?? 0) / 1000)],
-    ["memory", capacity.memory ?? 0],
-    ["dollars", group?.priced ? group.price : 0],
-  ];
+const coresOf = ({ capacity }: Machine) => Math.ceil((capacity.cpu ?? 0) / 1000);
+const dollarsOf = (group: Group | undefined) => (group?.priced ? group.price : 0);
+
+function gpusOf({ capacity, labels }: Machine): [string, number][] {
   const gpu = gpuResourceOf(capacity);
-  for (const type of gpu ? [gpu, acceleratorOf(labels)] : [])
-    if (type) amounts.push([`gpu ${type}`, capacity[gpu ?? ""] ?? 0]);
-  return amounts;
+  if (!gpu) return [];
+  return [gpu, acceleratorOf(labels)].flatMap((type): [string, number][] =>
+    type ? [[`gpu ${type}`, capacity[gpu] ?? 0]] : [],
+  );
 }
 
 /** Sums the nodes that are there to stay and, with `expected`, also those that are being paid for or awaited. */

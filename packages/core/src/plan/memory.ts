@@ -145,6 +145,10 @@ const move = z.object({
   /** The leaders' owners' pods before the last eviction, so that replacements can be told. */
   siblings: z.array(text),
   graceMs: number,
+  /** The topology that the family is tied by. Default: the host. */
+  topologyKey: text.optional(),
+  /** How many pending pods of the same owners it does not expect to serve. Default: 0. */
+  spare: number.optional(),
   /** Nodes that are tainted NoSchedule, tainted PreferNoSchedule, and kept from scale-down. */
   closed: z.array(text),
   avoided: z.array(text),

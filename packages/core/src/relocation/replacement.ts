@@ -27,7 +27,7 @@ const TIMERS_MS = 30 * 60_000;
 /** How long the new nodes are paid for while none of the old ones goes or is being drained. */
 const STALL_MS = 15 * 60_000;
 /** Reasons that only mean "not yet". */
-const WAITING = new Set(["work-budget", "disruption-budget", "stale-view"]);
+const WAITING = new Set(["work-budget", "disruption-budget"]);
 
 function endSwap(pass: Pass, swap: Swap, outcome: "done" | "given-up", message: string): void {
   const { memory, now } = pass;

@@ -1,6 +1,7 @@
 import type { Slot } from "../cluster/slot.ts";
 import { sum } from "../collections.ts";
 import type { Member } from "../groups/group.ts";
+import type { Pod } from "../model/pod.ts";
 import { addInto } from "../model/resources.ts";
 import { heldBy } from "../plan/memory.ts";
 import type { Pass } from "../plan/pass.ts";
@@ -71,6 +72,17 @@ function* swappable(board: Board, evictions: Evictions, ready: readonly Slot[]):
     .filter(({ member }) => !floors.refusal(member) && floors.take(member) === undefined);
 }
 
+/** Plays the nodes' drains in the sandbox, and returns the pods that would be left pending. */
+function* rehearseAll({ sandbox, settings, meter }: Pass, old: readonly Slot[], destinations: readonly Slot[]) {
+  const stranded: Pod[] = [];
+  for (const slot of old) closeSlot(sandbox, slot);
+  for (const slot of old) {
+    stranded.push(...rehearse(sandbox, slot, destinations, new Set(), settings.expendablePriorityCutoff));
+    if (meter.due()) yield;
+  }
+  return stranded;
+}
+
 /** Buys what the set's pods need, in the sandbox, and returns the swap if it is worthwhile. */
 function* trySwap(board: Board, set: readonly Candidate[], ready: readonly Slot[]): Steps<FoundSwap | undefined> {
   const { pass, shop } = board;
@@ -101,12 +113,16 @@ function* trySwap(board: Board, set: readonly Candidate[], ready: readonly Slot[
     if (!isWorthwhile(pass, before, cost(), pods.length)) return undefined;
     mark = sandbox.mark();
     const destinations = [...ready, ...shop.purchases.map(({ slot }) => slot)];
-    const avoided = new Set(set.map(({ slot }) => slot));
-    for (const slot of avoided) closeSlot(sandbox, slot);
-    const stranded: typeof pods = [];
-    for (const slot of avoided) {
-      stranded.push(...rehearse(sandbox, slot, destinations, avoided, pass.settings.expendablePriorityCutoff));
-      if (pass.meter.due()) yield;
+    const old = set.map(({ slot }) => slot);
+    // The scheduler breaks ties by chance, and drains overlap: a swap that works in only one order is not sound.
+    let stranded = yield* rehearseAll(pass, old.toReversed(), destinations.toReversed());
+    if (stranded.length === 0) {
+      sandbox.rollback(mark);
+      stranded = yield* rehearseAll(pass, old, destinations.toReversed());
+    }
+    if (stranded.length === 0) {
+      sandbox.rollback(mark);
+      stranded = yield* rehearseAll(pass, old, destinations);
     }
     const used = shop.purchases.filter(({ slot, offer }) => slot.added.length > offer.daemons.length);
     if (stranded.length === 0) {

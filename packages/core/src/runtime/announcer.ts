@@ -40,6 +40,8 @@ export class Announcer {
     if (!(Object.hasOwn(LINES, name) || ["planned", "warning", "fault"].includes(name))) {
       throw new BellowsError("invalid-option", `there is no event named ${String(name)}`);
     }
+    if (typeof listener !== "function")
+      throw new BellowsError("invalid-option", `the listener for ${name} is no function`);
     const guarded = async (event: AutoscalerEvents[Name]) => {
       try {
         await listener(event);

@@ -25,6 +25,9 @@ const configSchema = z.strictObject({
   seed: z.number().optional(),
 });
 
+const runSchema = z.strictObject({ signal: z.instanceof(AbortSignal, { error: "expected an AbortSignal" }) });
+const onceSchema = runSchema.partial().optional();
+
 /** The wait between passes while a drain, a move or an unanswered order is under way. */
 const BUSY_INTERVAL_MS = 3_000;
 /** How long one pass or a release waits for the cluster's first listing. */
@@ -53,9 +56,12 @@ export function createAutoscaler(config: AutoscalerConfig): Autoscaler {
   }
 
   async function exclusively<T>(
-    signal: AbortSignal | undefined,
+    method: "run" | "runOnce" | "release",
+    options: { signal?: AbortSignal } | undefined,
     work: (signal: AbortSignal) => Promise<T>,
   ): Promise<T> {
+    if (options instanceof AbortSignal) throw new BellowsError("invalid-option", `${method}: expected { signal }`);
+    const signal = check(method === "run" ? runSchema : onceSchema, options, () => method, "invalid-option")?.signal;
     if (running) throw new BellowsError("already-running", "this autoscaler is already running");
     running = true;
     try {
@@ -107,8 +113,8 @@ export function createAutoscaler(config: AutoscalerConfig): Autoscaler {
   }
 
   return {
-    run: ({ signal }) =>
-      exclusively(signal, async (running) => {
+    run: (options) =>
+      exclusively("run", options, async (running) => {
         while (!running.aborted) {
           await scoped(running, (scope) => loop(scope.signal)).catch(
             (error) => running.aborted || announcer.fault(error),
@@ -117,7 +123,7 @@ export function createAutoscaler(config: AutoscalerConfig): Autoscaler {
         }
       }),
     runOnce: (options) =>
-      exclusively(options?.signal, async (signal) => {
+      exclusively("runOnce", options, async (signal) => {
         const current = await listOnce(signal);
         return inTurn(() => passes.make(current, signal, true));
       }),
@@ -146,7 +152,7 @@ export function createAutoscaler(config: AutoscalerConfig): Autoscaler {
         };
       }),
     release: (options) =>
-      exclusively(options?.signal, async (signal) => {
+      exclusively("release", options, async (signal) => {
         await listOnce(signal);
         passes.last = undefined;
         await inTurn(() => drive(snapshot.catchUp(new Meter()), clock));

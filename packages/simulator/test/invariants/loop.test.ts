@@ -102,6 +102,14 @@ test("runOnce makes one pass, and a series of them does all that run does", asyn
   await expect(autoscaler.runOnce()).rejects.toMatchObject({ code: "provider-failed" });
 });
 
+test("a call that could not be stopped, or a listener that is none, is refused", async () => {
+  const { autoscaler } = await own();
+  const { run, runOnce, release } = autoscaler;
+  for (const call of [run, () => run({}), () => run(signal), () => runOnce(signal), () => release({ signal: 1 })])
+    await expect(call()).rejects.toMatchObject({ code: "invalid-option" });
+  expect(() => autoscaler.on("scaledUp")).toThrow(/listener for scaledUp/);
+});
+
 test("a pause puts a draining node back and orders nothing, until it ends", async () => {
   const { sim, seen } = start(BUSY);
   await until(sim, () => seen.drainStarted.length > 0);

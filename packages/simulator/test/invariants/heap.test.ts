@@ -1,0 +1,55 @@
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
+import { expect, test } from "vitest";
+import { createSimulation } from "../../src/index.ts";
+import { budget, deployment, pool } from "./support.ts";
+
+setFlagsFromString("--expose-gc");
+const collect = runInNewContext("gc");
+
+/** Weak references are cleared between turns of the event loop, so it takes a few rounds. */
+async function heapBytes() {
+  for (let round = 0; round < 3; round++) {
+    collect();
+    await new Promise((resolve) => setTimeout(resolve, 10));
+  }
+  return process.memoryUsage().heapUsed;
+}
+
+test("the heap is flat over 10,000 passes with churn", { timeout: 600_000 }, async () => {
+  const sim = createSimulation({
+    groups: [pool("main", { bootMs: 2000, maxSize: 3 })],
+    cloud: { historyLimit: 10, faults: { lostReplies: 0.1, throws: 0.01 } },
+    nodeGraceMs: 1000,
+    options: {
+      scanIntervalMs: 1000,
+      scaleUp: { initialBackoffMs: 5000, maxBackoffMs: 5000 },
+      scaleDown: { unneededMs: 2000, delayAfterAddMs: 0 },
+      drain: { settleMs: 1000 },
+    },
+  });
+  let [passes, rounds] = [0, 0];
+  sim.on("passFinished", () => passes++);
+  // Every round has names, labels and pod shapes that no other had. Their bulk makes any that is kept show.
+  async function churnUntil(total) {
+    for (; passes < total; rounds++) {
+      const name = `app${rounds}`;
+      const tolerations = Array.from({ length: 100 }, (_, i) => ({ key: `example.com/${name}-${i}` }));
+      const spec = { cpu: `${1500 + rounds}m`, tolerations, terminationGracePeriodSeconds: 1 };
+      const objects = [deployment(name, 3, spec), budget(name, name, { maxUnavailable: 1 })];
+      sim.apply(...objects);
+      await sim.advance("10s");
+      for (const object of objects) sim.delete(object);
+      await sim.advance("20s");
+      // What is held weakly is only let go after a collection, which a small heap seldom needs.
+      if (rounds % 20 === 0) collect();
+    }
+    return heapBytes();
+  }
+  const warm = await churnUntil(3000);
+  const late = await churnUntil(10_000);
+  await sim.stop();
+  expect(sim.status().nodesRemoved).toBeGreaterThan(500);
+  expect((late - warm) / 2 ** 20).toBeLessThan(1);
+  console.log((late - warm) / 2 ** 20, process.cpuUsage());
+});
