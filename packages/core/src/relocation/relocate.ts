@@ -1,23 +1,22 @@
 import type { Slot } from "../cluster/slot.ts";
-import { least } from "../collections.ts";
-import { formatDuration } from "../model/duration.ts";
 import type { Pod } from "../model/pod.ts";
-import { heldBy } from "../plan/memory.ts";
+import type { Move } from "../plan/memory.ts";
+import type { Pass } from "../plan/pass.ts";
 import type { Relocation } from "../plan/types.ts";
-import { brakeOn } from "../scale-down/drains.ts";
-import type { Stay } from "../scale-down/eviction-rules.ts";
 import type { Evictions } from "../scale-down/evictions.ts";
 import { type Board, stillWaiting } from "../scale-up/board.ts";
 import type { Kind } from "../scale-up/kinds.ts";
 import { type Verdict, verdict } from "../scale-up/triage.ts";
 import type { Steps } from "../steps.ts";
 import { isEvicting, moveFor } from "./move.ts";
-import { Remedies, type Remedy } from "./remedies.ts";
+import { applyRemedy, hostsFor } from "./remedies.ts";
+import { evictedBy, ownerKey, Search, type Step } from "./search.ts";
 
-/** How many evictions a new node is worth when remedies are compared. */
-const NODE_WEIGHT = 2.5;
-/** The work that one pass spends on finding remedies. The pods not reached are tried as others are served. */
+/** The work that one pass spends on finding remedies. */
 const BUDGET = 2_000_000;
+/** Among more kinds than this, the search starts elsewhere from time to time, so that hopeless ones starve none. */
+const MANY_KINDS = 50;
+const TURN_MS = 10 * 60_000;
 
 export interface Relocations {
   readonly relocations: Relocation[];
@@ -27,60 +26,83 @@ export interface Relocations {
   readonly notes: Map<Kind, Verdict>;
 }
 
-/** Applies the least disruptive remedy for the kind in the sandbox, or says what stands in the way. */
-function* remedyFor(board: Board, remedies: Remedies, kind: Kind): Steps<Remedy | Verdict | undefined> {
-  const { pass, shop } = board;
-  const tried = [];
-  for (const attempt of remedies.attemptsFor(kind)) {
-    const bought = shop.purchases.length;
-    tried.push(pass.sandbox.trial(() => ({ attempt, result: attempt(), nodes: shop.purchases.length - bought })));
-    if (pass.meter.due(50)) yield;
-  }
-  const brakeFor = ({ key, from }: Remedy): Stay | undefined => {
-    const hold = heldBy(pass.memory, key, pass.now);
-    const message = hold && `${hold.message}; it is tried again in ${formatDuration(hold.until - pass.now)}`;
-    return message ? { code: "drain-failed", message } : brakeOn(pass, from.node.name);
-  };
-  const workable = tried.flatMap(({ attempt, result, nodes }) =>
-    result && "kind" in result ? [{ attempt, result, nodes }] : [],
-  );
-  const best = least(
-    workable.filter(({ result }) => !brakeFor(result)),
-    ({ result: { leaders, followers, wanted }, nodes }) =>
-      (leaders.length + followers.length + NODE_WEIGHT * nodes) / wanted.length,
-  );
-  const applied = best?.attempt();
-  if (applied && "kind" in applied) return applied;
-  const brake = workable[0] && brakeFor(workable[0].result);
-  const blocked = brake ?? tried.map(({ result }) => result).find((result) => result !== undefined && "code" in result);
-  if (blocked) {
-    const reason = {
-      ...blocked,
-      code: "relocation-blocked",
-      message: `moving pods would make room, but ${blocked.message}`,
-    } as const;
-    return { outcome: brake ? "waiting" : "unhelpable", reason };
-  }
-  if (tried.length === 0) return undefined;
-  return verdict(
-    "unhelpable",
-    "family-too-large",
-    "no node that there is or that could be bought holds it with the pods that it is tied to",
-  );
-}
-
 const MOVING = verdict("relocation", "relocation", "pods are being moved to make room for it");
+const QUEUED = verdict(
+  "waiting",
+  "relocation",
+  "it lacks room beside the pods that it is tied to; other moves come first",
+);
+const WITH_ANCHOR = verdict(
+  "waiting",
+  "relocation",
+  "its anchor is pending too, and a node is kept that holds them all",
+);
+const SWITCHED_OFF = verdict(
+  "unhelpable",
+  "relocation-blocked",
+  "it lacks room beside the pods that it is tied to, and relocation or scale-down is switched off",
+);
 
-function describe({ kind, from, to, leaders, followers }: Remedy, board: Board, moving: boolean): Relocation {
-  const known = to[0] && board.pass.sandbox.slot(to[0].node.name);
-  const pods = [...leaders, ...followers].map(({ key }) => key);
+function describe(step: Step, { pass }: Board, moving: boolean): Relocation {
+  const known = step.to[0] && pass.sandbox.slot(step.to[0].node.name);
   return {
-    from: from.node.name,
-    pods,
+    from: step.from.node.name,
+    pods: evictedBy(step).map(({ key }) => key),
     ...(known && { to: known.node.name }),
-    kind,
+    kind: step.kind,
     state: moving ? "moving" : "waiting",
   };
+}
+
+/** While pods are between nodes nothing new is planned, and the nodes bought for later moves are kept. */
+function reportMove(board: Board, move: Move, tied: readonly Kind[], result: Relocations): void {
+  const { memory, members } = board.pass;
+  const orders = memory.orders.filter(({ purpose }) => purpose === "relocation");
+  const bought = new Set(orders.flatMap(({ nodes }) => nodes.map(({ instance }) => instance)));
+  const arrived = [...members.values()].filter(({ instance }) => bought.has(instance.id)).map(({ node }) => node.name);
+  move.held = [...new Set([...move.held, ...arrived])];
+  for (const name of [move.from, move.to, ...move.closed, ...move.held]) result.reserved.add(name);
+  const marks = [...move.leaders, ...move.followers];
+  const pods = marks.map(({ key }) => key);
+  result.relocations.push({ from: move.from, pods, to: move.to, kind: move.kind, state: "moving" });
+  const isOurs = (pod: Pod) =>
+    move.wanted.some(({ uid }) => uid === pod.uid) || marks.some(({ owner }) => owner === ownerKey(pod));
+  for (const kind of tied) {
+    if (kind.waiting.some(isOurs)) result.notes.set(kind, MOVING);
+    else if (hostsFor(board, kind).length > 0) result.notes.set(kind, QUEUED);
+  }
+}
+
+/** Room that is made on one node for one pod after another is made in one move. */
+function join(remedies: Step[][], steps: Step[]): void {
+  const [step] = steps;
+  const isAlone = (each: Step[]) => each.length === 1 && each[0]?.kind === "make-room" && each[0].from === step?.from;
+  const earlier = isAlone(steps) ? remedies.find(isAlone) : undefined;
+  const [first] = earlier ?? [];
+  if (!step || !earlier || !first) return void remedies.push(steps);
+  const to = [...new Set([...first.to, ...step.to])];
+  earlier[0] = {
+    ...first,
+    to,
+    leaders: [...first.leaders, ...step.leaders],
+    wanted: [...first.wanted, ...step.wanted],
+  };
+}
+
+/** The first move whose remedy has all its nodes, and counts on no room that an earlier one frees. */
+function nextOf({ future }: Board, remedies: readonly Step[][]): Step | undefined {
+  const freed = new Set<Slot>();
+  for (const steps of remedies) {
+    const needed = steps.flatMap(({ kind, from, to }) => (kind === "make-room" ? [from, ...to] : to));
+    if (needed.every((slot) => !future.has(slot) && !freed.has(slot))) return steps[0];
+    for (const { from } of steps) freed.add(from);
+  }
+  return undefined;
+}
+
+function inTurn({ now }: Pass, kinds: readonly Kind[]): Kind[] {
+  const start = kinds.length > MANY_KINDS ? (Math.floor(now / TURN_MS) * MANY_KINDS) % kinds.length : 0;
+  return [...kinds.slice(start), ...kinds.slice(0, start)];
 }
 
 /**
@@ -100,42 +122,46 @@ export function* relocate(
   const tied = stillWaiting(kinds).filter(({ pod }) => pod.shape.affinity.length > 0);
   const { move } = memory;
   if (move && isEvicting(move)) {
-    const pods = [...move.leaders, ...move.followers].map(({ key }) => key);
-    result.relocations.push({ from: move.from, pods, to: move.to, kind: move.kind, state: "moving" });
-    for (const name of [move.from, move.to, ...move.held]) result.reserved.add(name);
-    for (const kind of tied) result.notes.set(kind, MOVING);
+    reportMove(board, move, tied, result);
     return result;
   }
 
-  const found: Remedy[] = [];
-  const remedies = new Remedies(board, evictions, tied);
+  const enabled = settings.relocation.enabled && settings.scaleDown.enabled;
+  const search = new Search(board, evictions, tied);
+  const remedies: Step[][] = [];
   const deadline = meter.spent + BUDGET;
-  const before = new Map(tied.map((kind) => [kind, [...kind.waiting]]));
-  // The bystanders of a move are those that accept its anchor before any move is made.
-  const freeBefore =
-    tied.length > 0 ? new Map(ready.map((slot) => [slot, { ...slot, free: [...slot.free] }])) : undefined;
-  for (const kind of settings.relocation.enabled && settings.scaleDown.enabled ? tied : []) {
-    while (kind.waiting.length > 0 && meter.spent < deadline) {
-      const remedy = yield* remedyFor(board, remedies, kind);
-      if (remedy && !("kind" in remedy)) result.notes.set(kind, remedy);
-      if (!remedy || !("kind" in remedy)) break;
-      found.push(remedy);
-      evictions.budgets.spend([...remedy.leaders, ...remedy.followers]);
+  const waiting = tied.flatMap((kind) => kind.waiting);
+  for (const kind of inTurn(pass, tied)) {
+    while (kind.waiting.length > 0) {
+      if (!enabled || meter.spent > deadline) {
+        if (hostsFor(board, kind).length > 0) result.notes.set(kind, enabled ? QUEUED : SWITCHED_OFF);
+        break;
+      }
+      const outcome = yield* applyRemedy(search, kind);
+      if (!Array.isArray(outcome)) {
+        if (outcome) result.notes.set(kind, outcome);
+        break;
+      }
+      const moves = outcome.filter(({ leaders }) => leaders.length > 0);
+      if (moves.length > 0) join(remedies, moves);
+      evictions.budgets.spend(outcome.flatMap(evictedBy));
       yield* board.fill(tied);
+      for (const pod of waiting)
+        if (board.placements.has(pod) && !verdicts.has(pod)) verdicts.set(pod, moves.length > 0 ? MOVING : WITH_ANCHOR);
+      for (const { node } of outcome.flatMap(({ from, to }) => [from, ...to]))
+        if (sandbox.slot(node.name)) result.reserved.add(node.name);
     }
+    if (meter.due(10)) yield;
   }
-  for (const pods of before.values()) for (const pod of pods) if (board.placements.has(pod)) verdicts.set(pod, MOVING);
-  for (const { from, to } of found)
-    for (const { node } of [from, ...to]) if (sandbox.slot(node.name)) result.reserved.add(node.name);
 
-  // A later move may count on the room that an earlier one frees, and then waits for it.
-  const next = found.find(({ to }, at) =>
-    to.every((slot) => !board.future.has(slot) && !found.slice(0, at).some(({ from }) => from === slot)),
-  );
-  const planned = next && moveFor(pass, next, [...(freeBefore?.values() ?? [])], [...result.reserved]);
-  const uids = (of: typeof move) => of && [of.to, ...[...of.leaders, ...of.followers].map(({ uid }) => uid)].join();
+  const next = nextOf(board, remedies);
+  const planned = next && moveFor(pass, next, ready, [...result.reserved]);
+  const uids = (of: Move) => [of.to, ...[...of.leaders, ...of.followers].map(({ uid }) => uid)].join();
+  // The same move keeps its progress, and takes everything else from this plan.
   memory.move =
-    move && planned && uids(move) === uids(planned) ? { ...move, held: planned.held, wanted: planned.wanted } : planned;
-  result.relocations.push(...found.map((remedy) => describe(remedy, board, remedy === next)));
+    move && planned && uids(move) === uids(planned)
+      ? { ...planned, phase: move.phase, phaseAt: move.phaseAt, askAgainAt: move.askAgainAt }
+      : planned;
+  result.relocations.push(...remedies.flat().map((step) => describe(step, board, step === next)));
   return result;
 }

@@ -1,242 +1,133 @@
-// The two ways to make room for a pod that is tied to a full node or domain. Each is tried in the sandbox.
+// Lists the remedies for a pod that lacks only room where its affinity points, and applies the least disruptive.
 import type { Slot } from "../cluster/slot.ts";
-import { compareText, groupBy, least, sum } from "../collections.ts";
+import { groupBy, least, sum } from "../collections.ts";
 import { HOSTNAME } from "../model/labels.ts";
-import { isWorkload, type Pod } from "../model/pod.ts";
-import { addInto } from "../model/resources.ts";
-import { isSafeToEvict, nodeProtection, type Stay } from "../scale-down/eviction-rules.ts";
-import { type Evictions, inEvictionOrder } from "../scale-down/evictions.ts";
-import { type Allowed, type Board, stillWaiting } from "../scale-up/board.ts";
-import { type Bundle, placeTogether } from "../scale-up/families.ts";
-import { isTiedToHost, type Kind, kindsOf } from "../scale-up/kinds.ts";
-import { considerAll, pack } from "../scale-up/pack.ts";
-import { isExpendable } from "../scale-up/triage.ts";
-import { finish } from "../steps.ts";
-import { follows, Neighbourhood, tieOf } from "./ties.ts";
+import type { Pod } from "../model/pod.ts";
+import type { Board } from "../scale-up/board.ts";
+import type { Bundle } from "../scale-up/families.ts";
+import type { Kind } from "../scale-up/kinds.ts";
+import { type Verdict, verdict } from "../scale-up/triage.ts";
+import { finish, type Steps } from "../steps.ts";
+import { makeRoom, shortfall } from "./make-room.ts";
+import type { Obstacle } from "./movable.ts";
+import { moveFamily } from "./move-family.ts";
+import { evictedBy, MOST_TRIED, type Outcome, type Search, type Step } from "./search.ts";
+import { domainOf, Neighbourhood, tieOf } from "./ties.ts";
 
-export interface Remedy {
-  readonly kind: "family" | "make-room";
-  /** The same for as long as it is the same move. */
-  readonly key: string;
-  readonly from: Slot;
-  /** Where the evicted pods go; the first is the anchor's. */
-  readonly to: readonly Slot[];
-  /** Evicted first, and evicted once those have landed. */
-  readonly leaders: readonly Pod[];
-  readonly followers: readonly Pod[];
-  readonly wanted: readonly Pod[];
+/** How many evictions a new node is worth when remedies are compared. */
+const NODE_WEIGHT = 2.5;
+
+type Attempt = () => Outcome;
+
+/** The ready nodes that lack nothing for the kind but room. */
+export function hostsFor({ pass, room, future }: Board, { pod, filter }: Kind): Slot[] {
+  const { bySlot } = pass.sandbox.topology.tally(pod.shape.affinity, true);
+  if (bySlot.size === 0) return [];
+  const near = tieOf(pod) === HOSTNAME ? [...bySlot.keys()].sort((a, b) => a.index - b.index) : room.slots;
+  return near.filter((slot) => room.has(slot) && !future.has(slot) && !filter.failingButForRoom(slot));
 }
 
-/** Carries a remedy out in the sandbox, or says why not. After a refusal the caller rolls back. */
-export type Attempt = () => Remedy | Stay | undefined;
+function attemptsIn(search: Search, kind: Kind, hosts: readonly Slot[], around: Neighbourhood, share: number) {
+  const { topologyKey } = around;
+  const anchors = around.anchorsOf(kind.pod);
+  const beside = (pods: readonly Pod[]) => search.wantedBeside(pods, hosts, topologyKey, share);
+  const families: Pod[][] = [];
+  for (const anchor of anchors.slice(0, MOST_TRIED))
+    if (!families.some((family) => family.includes(anchor))) families.push(around.familyOf(anchor));
+  const moves = families.map((family): Attempt => {
+    const bundle = beside(family);
+    return () => (bundle.length > 0 ? moveFamily(search, around, family, bundle, { mayBuy: true }) : undefined);
+  });
+  // In a wider domain the pods need not share a node, so room is made for one at a time.
+  const bundle: Bundle = topologyKey === HOSTNAME ? beside(families.flat()) : [[kind, 1]];
+  const clearings = (anchors.length > 0 && bundle.length > 0 ? hosts : []).slice(0, MOST_TRIED).flatMap((host) =>
+    [false, true].map(
+      (mayBuy): Attempt =>
+        () =>
+          makeRoom(search, host, bundle, mayBuy),
+    ),
+  );
+  return [...moves, ...clearings];
+}
 
-/** How many anchors, and how many nodes of a domain, are tried for one kind of pod. */
-const MOST_TRIED = 8;
+/** With several anchors, one need not take all the followers: it may take its share, or with `singly` just one. */
+function attemptsFor(search: Search, kind: Kind, hosts: readonly Slot[], singly: boolean): Attempt[] {
+  const { sandbox, now } = search.board.pass;
+  const key = tieOf(kind.pod);
+  const { need } = kind.filter;
+  const lack = new Map(
+    hosts.map((slot) => [slot, sum(shortfall(slot, need, now).entries(), ([c, gap]) => gap / (need[c] || 1))]),
+  );
+  const nearest = hosts.toSorted((a, b) => (lack.get(a) ?? 0) - (lack.get(b) ?? 0));
+  const domains = [...groupBy(nearest, (slot) => domainOf(slot, key)).values()].slice(0, MOST_TRIED);
+  return domains.flatMap((slots) => {
+    const around = new Neighbourhood(sandbox, slots[0] as Slot, key);
+    // Peers are one family, and count as one anchor.
+    const all = sum(sandbox.topology.tally(kind.pod.shape.affinity, false).bySlot.values(), (count) => count);
+    const [first] = around.anchorsOf(kind.pod);
+    const own = first ? around.familyOf(first).filter((pod) => around.anchorsOf(kind.pod).includes(pod)).length : all;
+    const divisible = all > own && key === HOSTNAME && kind.waiting.length > 1;
+    const shares = divisible ? [1, Math.ceil(all / own), Infinity] : [1];
+    return shares
+      .filter((share) => singly === (share === Infinity))
+      .flatMap((share) => attemptsIn(search, kind, slots, around, share));
+  });
+}
 
-export class Remedies {
-  private readonly board: Board;
-  private readonly evictions: Evictions;
-  private readonly pending: readonly Kind[];
+/** Evictions and new nodes for each pod served. A lower price, and then an anchor left alone, break ties. */
+function costOf(search: Search, steps: readonly Step[], bought: number, waiting: number): number {
+  const { board, pending } = search;
+  finish(board.fill(pending));
+  const nodes = board.shop.purchases.slice(bought);
+  const served = waiting - sum(pending, (kind) => kind.waiting.length);
+  const disruption = sum(steps, (step) => evictedBy(step).length) + NODE_WEIGHT * nodes.length;
+  const price = sum(nodes, ({ offer }) => offer.group.price);
+  return (
+    (disruption + (1e-3 * price) / (1 + price)) / served + 1e-9 * steps.filter(({ kind }) => kind === "family").length
+  );
+}
 
-  constructor(board: Board, evictions: Evictions, pending: readonly Kind[]) {
-    this.board = board;
-    this.evictions = evictions;
-    this.pending = pending;
-  }
+function blocked({ message, passing, pod, budgets }: Obstacle): Verdict {
+  const about = { ...(pod && { pod }), ...(budgets && { budgets }) };
+  const reason = {
+    code: "relocation-blocked",
+    message: `moving pods would make room, but ${message}`,
+    ...about,
+  } as const;
+  return { outcome: passing ? "waiting" : "unhelpable", reason };
+}
 
-  /** What could be tried for the kind. Empty unless some node lacks nothing for it but room. */
-  attemptsFor(kind: Kind): Attempt[] {
-    const { sandbox } = this.board.pass;
-    const key = tieOf(kind.pod);
-    const tally = sandbox.topology.tally(kind.pod.shape.affinity, true);
-    const hosts = (
-      key === HOSTNAME ? [...tally.bySlot.keys()].sort((a, b) => a.index - b.index) : this.board.room.slots
-    ).filter(
-      (slot) => this.board.room.has(slot) && !this.board.future.has(slot) && !kind.filter.failingButForRoom(slot),
-    );
-    const anchorCount = Math.max(
-      1,
-      sum(tally.bySlot.values(), (count) => count),
-    );
-    const shares = [...new Set([anchorCount, anchorCount > 1 ? Infinity : 1])];
-    return [...groupBy(hosts, ({ node }) => node.labels[key]).values()].slice(0, MOST_TRIED).flatMap((slots) => {
-      const around = new Neighbourhood(sandbox, slots[0] as Slot, key);
-      const anchors = around.anchorsOf(kind.pod).filter((pod) => pod.nodeName !== undefined);
-      return shares.flatMap((share) => {
-        const wanted = (family: readonly Pod[]) => this.wantedBeside(family, share);
-        const together = key === HOSTNAME ? wanted(anchors.slice(0, 1)) : [];
-        const roomFor = (slot: Slot) => () => this.makeRoom(slot, around, together.length > 0 ? together : [[kind, 1]]);
-        const moveOf = (anchor: Pod) => () => this.moveFamily(around, around.familyOf(anchor, key), key, wanted);
-        return [...slots.slice(0, MOST_TRIED).map(roomFor), ...anchors.slice(0, MOST_TRIED).map(moveOf)];
+/** Applies the best remedy in the sandbox and returns its moves, or says why there is none. */
+export function* applyRemedy(search: Search, kind: Kind): Steps<Step[] | Verdict | undefined> {
+  const { board, pending } = search;
+  const { sandbox, meter, now } = board.pass;
+  const hosts = hostsFor(board, kind);
+  const freeing = hosts.find(
+    (slot) => board.mayUse(kind, slot) && !shortfall(slot, kind.filter.need, now).some(Boolean),
+  );
+  if (freeing) return verdict("waiting", "room-exists", `terminating pods are freeing room on ${freeing.node.name}`);
+
+  const bought = board.shop.purchases.length;
+  const waiting = sum(pending, (each) => each.waiting.length);
+  const workable: { attempt: Attempt; cost: number }[] = [];
+  const obstacles: Obstacle[] = [];
+  let tried = 0;
+  for (const singly of [false, true])
+    for (const attempt of workable.length > 0 ? [] : attemptsFor(search, kind, hosts, singly)) {
+      tried++;
+      sandbox.trial(() => {
+        const outcome = attempt();
+        if (!Array.isArray(outcome)) obstacles.push(...(outcome ? [outcome] : []));
+        else if (outcome.length > 0) workable.push({ attempt, cost: costOf(search, outcome, bought, waiting) });
       });
-    });
-  }
-
-  /** The pending pods tied to the family, directly or through one another; one `share`-th of each kind. */
-  private wantedBeside(family: readonly Pod[], share: number): Bundle {
-    const { sandbox } = this.board.pass;
-    const anchors = [...family];
-    const wanted = new Map<Kind, number>();
-    for (const anchor of anchors) {
-      for (const kind of stillWaiting(this.pending).filter(
-        (each) => !wanted.has(each) && follows(sandbox, each.pod, anchor),
-      )) {
-        wanted.set(kind, Math.max(1, Math.ceil(kind.waiting.length / share)));
-        anchors.push(kind.pod);
-      }
+      if (meter.due(50)) yield;
     }
-    return [...wanted];
-  }
-
-  /** Why the pods may not be evicted for a move. */
-  private hold(pods: readonly Pod[]): Stay | undefined {
-    const { state, members } = this.board.pass;
-    for (const [name = "", onNode] of groupBy(pods, (pod) => pod.nodeName)) {
-      const node = state.nodes.get(name);
-      if (!node || !members.has(name))
-        return { code: "unmanaged", message: `node ${name} belongs to no managed group` };
-      const hold = nodeProtection(node) ?? this.evictions.hold(name, onNode);
-      if (hold) return hold;
-    }
-    const fixed = pods.find(
-      (pod) => !isWorkload(pod) || !pod.conduct.owner || (pod.conduct.owner.kind === "Job" && !isSafeToEvict(pod)),
-    );
-    if (fixed) {
-      const why =
-        fixed.conduct.owner?.kind === "Job"
-          ? "is a Job's, and is not marked safe to evict"
-          : "would not be recreated elsewhere";
-      return { code: "pod-protected", message: `pod ${fixed.key} ${why}`, pod: fixed.key };
-    }
-    const refusal = this.evictions.budgets.refusal(pods);
-    return refusal && { code: refusal.code, message: refusal.message, pod: refusal.pod, budgets: refusal.budgets };
-  }
-
-  private kinds(pods: readonly Pod[], also: Bundle = []): Kind[] {
-    const kinds = finish(kindsOf(this.board.pass, pods));
-    finish(considerAll(this.board, [...kinds, ...also.map(([kind]) => kind)]));
-    return kinds;
-  }
-
-  private placeAll(kinds: readonly Kind[], allowed: Allowed): boolean {
-    finish(this.board.fill(kinds, allowed));
-    finish(pack(this.board, kinds, "relocation", allowed));
-    return stillWaiting(kinds).length === 0;
-  }
-
-  private destinations(pods: readonly Pod[]): Slot[] {
-    return [...new Set(pods.flatMap((pod) => this.board.placements.get(pod) ?? []))];
-  }
-
-  /** Moves the fewest unrelated pods off the node that give the wanted pods room there. */
-  private makeRoom(from: Slot, around: Neighbourhood, bundle: Bundle): ReturnType<Attempt> {
-    const { board } = this;
-    const { sandbox } = board.pass;
-    const need = bundle.reduce<number[]>((all, [{ filter }, count]) => addInto(all, filter.need, count), []);
-    const isAnchor = (pod: Pod) => this.pending.some((kind) => follows(sandbox, kind.pod, pod));
-    const unrelated = from.load.pods
-      .filter((pod) => isWorkload(pod) && !from.removed?.has(pod) && !around.isTied(pod) && !isAnchor(pod))
-      .sort((a, b) => compareText(a.key, b.key));
-    const leaders: Pod[] = [];
-    let blocked: Stay | undefined;
-    for (;;) {
-      const short = need.map((amount, column) => Math.max(0, amount - (from.free[column] ?? 0)) * Math.sign(amount));
-      if (!short.some(Boolean)) break;
-      const relief = ({ shape }: Pod) =>
-        sum(short.entries(), ([c, gap]) => (gap ? Math.min(gap, shape.need[c] ?? 0) / gap : 0));
-      // Of pods that help equally, the smallest is the easiest to place.
-      const pod = least(unrelated.filter(relief), (each) => -relief(each) + 1e-9 * (each.shape.requests.cpu ?? 0));
-      if (!pod) return blocked;
-      unrelated.splice(unrelated.indexOf(pod), 1);
-      const hold = this.hold([...leaders, pod]);
-      const hasPlace = () =>
-        sandbox.trial(() => {
-          sandbox.remove(pod, from);
-          return isExpendable(pod, board.pass) || this.placeAll(this.kinds([pod]), (slot) => slot !== from);
-        });
-      blocked ??= hold;
-      if (hold || !hasPlace()) continue;
-      leaders.push(pod);
-      sandbox.remove(pod, from);
-    }
-    const wanted = bundle.flatMap(([{ waiting }, count]) => waiting.slice(-count));
-    if (leaders.length === 0 || bundle.some(([kind, count]) => board.placeOn(kind, from, count) < count))
-      return undefined;
-    const moved = leaders.filter((pod) => !isExpendable(pod, board.pass));
-    if (!this.placeAll(this.kinds(moved), (slot) => slot !== from)) return undefined;
-    return {
-      kind: "make-room",
-      key: `room ${from.node.uid}`,
-      from,
-      to: this.destinations(moved),
-      leaders,
-      followers: [],
-      wanted,
-    };
-  }
-
-  /** Moves an anchor and all that is tied to it to a node, or a domain, that holds the wanted pods as well. */
-  private moveFamily(
-    around: Neighbourhood,
-    family: Pod[],
-    key: string,
-    wantedBy: (family: readonly Pod[]) => Bundle,
-  ): ReturnType<Attempt> {
-    const { board } = this;
-    const { sandbox } = board.pass;
-    const running = inEvictionOrder(family.filter(({ nodeName }) => nodeName !== undefined));
-    const isFollower = (pod: Pod) =>
-      running.some((other) => follows(sandbox, pod, other) && !follows(sandbox, other, pod));
-    const leaders = running.filter((pod) => !isFollower(pod));
-    const [leader] = leaders;
-    const from = leader && around.slots.get(leader);
-    const bundle = wantedBy(family);
-    if (!leader || !from || bundle.length === 0) return undefined;
-    const wanted = bundle.flatMap(([{ waiting }, count]) => waiting.slice(-count));
-    for (const pod of family) sandbox.remove(pod, around.slots.get(pod) ?? from);
-    const kinds = this.kinds(family, bundle).sort(
-      (a, b) => +isFollower(a.pod) - +isFollower(b.pod) || +!a.pod.nodeName - +!b.pod.nodeName,
-    );
-    const whole: Bundle = [...kinds.map((kind) => [kind, kind.waiting.length] as const), ...bundle];
-    const domain = from.node.labels[key];
-    const placed =
-      key === HOSTNAME
-        ? placeTogether(board, whole, "relocation", (slot) => slot !== from)
-        : this.placeInOtherDomain(whole, key, domain);
-    if (!placed) return undefined;
-    const { namespace, conduct } = leader;
-    const remedy = {
-      kind: "family",
-      key: `family ${namespace}/${conduct.owner?.name}`,
-      from,
-      to: this.destinations(running),
-      leaders,
-      wanted,
-    } as const;
-    // The rules are asked last, so that they are named only if the move would otherwise work.
-    return this.hold(running) ?? { ...remedy, followers: running.filter(isFollower) };
-  }
-
-  private placeInOtherDomain(bundle: Bundle, key: string, own: string | undefined): boolean {
-    const { board } = this;
-    const { sandbox } = board.pass;
-    const slots = [...board.room.slots, ...board.shop.offers.map(({ sample }) => sample)];
-    const domains = [...new Set(slots.map(({ node }) => node.labels[key]))].filter(
-      (value) => value !== undefined && value !== own,
-    );
-    const kinds = bundle.map(([kind]) => kind);
-    const place = (domain: string | undefined) => {
-      const allowed: Allowed = ({ node }) => node.labels[key] === domain;
-      const hosted = bundle.filter(([{ pod }], at) => at === 0 || isTiedToHost(pod.shape));
-      return Boolean(placeTogether(board, hosted, "relocation", allowed)) && this.placeAll(kinds, allowed);
-    };
-    const costs = domains.slice(0, MOST_TRIED).map((domain) => ({
-      domain,
-      cost: sandbox.trial(() =>
-        place(domain) ? sum(board.shop.purchases, ({ offer }) => offer.group.price + 1e-6) : Infinity,
-      ),
-    }));
-    const best = least(costs, ({ cost }) => cost);
-    return best !== undefined && best.cost < Infinity && place(best.domain);
-  }
+  const steps = least(workable, ({ cost }) => cost)?.attempt();
+  if (Array.isArray(steps)) return steps;
+  const obstacle = least(obstacles, ({ passing }) => +!passing);
+  if (obstacle) return blocked(obstacle);
+  if (tried === 0) return undefined;
+  const where =
+    tieOf(kind.pod) === HOSTNAME ? "node that there is or that could be bought" : `${tieOf(kind.pod)} domain`;
+  return verdict("unhelpable", "family-too-large", `no ${where} holds it with the pods that it is tied to`);
 }
