@@ -38,7 +38,13 @@ export class BellowsError extends Error {
   }
 }
 
-export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+export function messageOf(error: unknown): string {
+  try {
+    return error instanceof Error ? error.message : String(error);
+  } catch {
+    return "an error without a text";
+  }
+}
 
 /** Gives a foreign error a code and says what was being done; one of ours passes through. */
 export function asBellowsError(error: unknown, code: ErrorCode, doing: string): BellowsError {

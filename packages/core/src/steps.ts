@@ -10,7 +10,7 @@ export function finish<Result>(steps: Steps<Result>): Result {
 }
 
 /** The work in one step: a few milliseconds' worth. */
-const STEP = 30_000;
+const STEP = 12_000;
 
 /** Counts work in units of about one filter check, so that bounds on work do not depend on the clock. */
 export class Meter {

@@ -66,6 +66,11 @@ export class ClusterState {
     return host.load;
   }
 
+  /** The pods that are bound to a node that does not exist. */
+  orphans(): Pod[] {
+    return [...this.hosts].flatMap(([name, { pods }]) => (this.nodes.has(name) ? [] : pods));
+  }
+
   /** Bound pods by label. A cluster in which no pod has an affinity or a spread never pays for this index. */
   byLabel(): PodsByLabel {
     return this.labelled ?? finish(this.indexLabels(new Meter()));

@@ -69,11 +69,9 @@ export class Storage {
 
   /** The scheduler does not count pods whose node is gone. */
   users(claim: string): number {
-    const { podsByNode, nodes, claimUsers } = this.state;
+    const { claimUsers } = this.state;
     this.orphanedClaims ??= groupBy(
-      [...podsByNode].flatMap(([node, pods]) =>
-        nodes.has(node) ? [] : [...pods].flatMap(({ shape }) => shape.claims),
-      ),
+      this.state.orphans().flatMap(({ shape }) => shape.claims),
       (key) => key,
     );
     return (

@@ -1,9 +1,9 @@
-import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import { digest, filterRecord } from "../collections.ts";
 import type { Extensions, Reads } from "../extensions.ts";
 import { isReadOnNodes, POD_ANNOTATIONS } from "./annotations.ts";
 import { annotations, identity, optional, pickAnnotations, read, textMap, time, valueAt } from "./fields.ts";
+import { Interner } from "./interner.ts";
 import type { LabelSet } from "./labels.ts";
 import { isTrue, type Node, readNode } from "./node.ts";
 import type { Conduct, Pod } from "./pod.ts";
@@ -16,30 +16,13 @@ const daemonSetObject = z.object({
   spec: z.object({ template: z.object({ metadata: optional({ labels: textMap, annotations }), spec: podSpec }) }),
 });
 
-/** Shares equal values. Sharing saves memory and work, and nothing depends on it, so old entries may be dropped. */
-class Interner<T extends object | string> {
-  private readonly values = new LRUCache<string, T>({
-    maxSize: 16_000_000,
-    sizeCalculation: (_, key) => key.length + 200,
-  });
-
-  share(key: string, make: () => T): T {
-    let value = this.values.get(key);
-    if (!value) {
-      value = make();
-      this.values.set(key, value);
-    }
-    return value;
-  }
-}
-
 /** Turns pods, DaemonSets and nodes into slim forms, keeping what the extensions declare that they read. */
 export class Reader {
   readonly columns = new Columns();
   private readonly shapes = new Interner<Shape>();
   private readonly labelSets = new Interner<LabelSet>();
   private readonly conducts = new Interner<Conduct>();
-  private readonly nodeNames = new Interner<string>();
+  private readonly nodeNames = new Interner<{ name: string }>();
   private readonly reads: Record<keyof Reads, string[]>;
 
   constructor({ predicates = [], evictionRules = [], pendingPodFilters = [] }: Extensions) {
@@ -88,7 +71,7 @@ export class Reader {
       shape: this.shape(pod, namespace, raw),
       labelSet,
       conduct: this.conduct(pod),
-      nodeName: nodeName ? this.nodeNames.share(nodeName, () => nodeName) : undefined,
+      nodeName: nodeName ? this.nodeNames.share(nodeName, () => ({ name: nodeName })).name : undefined,
       nominatedNode: status?.nominatedNodeName || undefined,
       createdAt: metadata.creationTimestamp ?? 0,
       startedAt: status?.startTime ?? undefined,

@@ -126,9 +126,11 @@ export function* decide(situation: Situation, meter: Meter): Steps<Decision> {
   const notices: Notice[] = [];
   const pass = yield* surveyGroups(openSurvey(situation, meter, notices), situation.groups);
   const { memory, groups, members, sandbox } = pass;
+  yield;
   const ready = yield* setStage(pass);
   followMove(pass, ready);
   followSwap(pass);
+  yield;
   const status = statusOf(pass);
 
   const board = new Board(pass, ready);
@@ -143,6 +145,7 @@ export function* decide(situation: Situation, meter: Meter): Steps<Decision> {
   );
   growToMinimum(board);
   yield* startSwap(board, evictions, ready);
+  yield;
   const { scaleUp, orderedFor } = writeOrders(board);
   board.room.close();
 
@@ -157,6 +160,7 @@ export function* decide(situation: Situation, meter: Meter): Steps<Decision> {
   }
   yield* startDrains(pass, unneeded, ready);
   memory.timers = unneeded.timers.all();
+  yield;
   const cleanUps = cleanUp(pass);
   tidy(pass);
 

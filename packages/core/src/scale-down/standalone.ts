@@ -44,8 +44,9 @@ export function createUsageTracker(): UsageTracker {
         sandbox,
         ordered.filter(({ node }) => node.ready && !blind.has(node.name)),
         -Infinity,
+        claims,
       );
-      const reasons = slots.map((slot) => ledger.reserve(slot, claims));
+      const reasons = slots.map((slot) => ledger.reserve(slot));
       claims = new Map([...ledger.claims].map(([pod, { node }]) => [pod.key, node.name]));
       return slots.map((slot, at): Reservation => {
         const [node, reason] = [slot.node.name, reasons[at]];

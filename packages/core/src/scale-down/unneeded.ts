@@ -49,7 +49,12 @@ export class UnneededNodes {
     // Room is taken from nodes that stay, and only then from candidates, the last in line first.
     const usable = new Set(destinations);
     const lastResort = queue.map(({ slot }) => slot).filter((slot) => usable.delete(slot));
-    const tracker = new UsageTracker(sandbox, [...usable, ...lastResort.reverse()], settings.expendablePriorityCutoff);
+    const tracker = new UsageTracker(
+      sandbox,
+      [...usable, ...lastResort.reverse()],
+      settings.expendablePriorityCutoff,
+      timers.all().flatMap(({ claims = [] }) => claims),
+    );
     const floors = new Floors(pass);
     const mark = sandbox.mark();
     yield* this.reserveForDrains(tracker, floors);
@@ -72,10 +77,7 @@ export class UnneededNodes {
         continue;
       }
       const refused = "code" in budget ? budget : undefined;
-      const needed =
-        floors.refusal(member) ??
-        (passing ? undefined : refused) ??
-        tracker.reserve(slot, timer?.claims && new Map(timer.claims));
+      const needed = floors.refusal(member) ?? (passing ? undefined : refused) ?? tracker.reserve(slot);
       if (needed) {
         this.needed(name, needed);
         continue;

@@ -1,8 +1,10 @@
+import type { Tally } from "../cluster/counts.ts";
 import { RoomIndex, Seeker } from "../cluster/room-index.ts";
 import type { Sandbox } from "../cluster/sandbox.ts";
 import { podsOn, type Slot } from "../cluster/slot.ts";
-import { bump } from "../collections.ts";
+import { addTo, bump, compareText, entry } from "../collections.ts";
 import { isWorkload, type Pod } from "../model/pod.ts";
+import { addInto, shortColumn, type Vector } from "../model/resources.ts";
 import { DRAIN_TAINT } from "../model/taints.ts";
 import type { Taint } from "../ports/cluster.ts";
 import type { Filter } from "../predicates/filter.ts";
@@ -29,31 +31,58 @@ export class UsageTracker {
   private readonly room: RoomIndex;
   private readonly cutoff: number;
   private readonly leaving = new Set<Slot>();
+  /** Pods with an affinity that have been given a claim, by the pods that they follow. */
+  private readonly followers = new Map<Tally, Set<Pod>>();
+  /** The claims from before that have yet to be renewed, and the room that they add up to. */
+  private readonly earlier = new Map<Pod, Slot>();
+  private readonly promised = new Map<Slot, Vector>();
 
-  /** Destinations are used in the order given. Pods below the `cutoff` priority reserve nothing. */
-  constructor(sandbox: Sandbox, destinations: readonly Slot[], cutoff: number) {
+  /**
+   * Destinations are used in the order given. Pods below the `cutoff` priority reserve nothing. A pod keeps the
+   * destination that it has in `earlier`, a list of pod and node names, if that still takes it.
+   */
+  constructor(
+    sandbox: Sandbox,
+    destinations: readonly Slot[],
+    cutoff: number,
+    earlier: Iterable<readonly [string, string]>,
+  ) {
     this.sandbox = sandbox;
     this.room = new RoomIndex(sandbox, destinations);
     this.cutoff = cutoff;
+    for (const [key, name] of earlier) {
+      const [pod, slot] = [sandbox.state.pods.get(key), sandbox.slot(name)];
+      if (!pod || !slot || !this.room.has(slot)) continue;
+      this.earlier.set(pod, slot);
+      addInto(
+        entry(this.promised, slot, () => []),
+        pod.shape.need,
+      );
+    }
   }
 
   close(): void {
     this.room.close();
   }
 
-  /**
-   * Reserves room for all the node's pods, those that hold claims on it included, or changes nothing and says why
-   * not. A pod keeps the destination that it had `before`, by pod name, if that still takes it.
-   */
-  reserve(slot: Slot, before?: ReadonlyMap<string, string>): Stay | undefined {
+  /** Reserves room for all the node's pods, those that hold claims on it included, or changes nothing and says why not. */
+  reserve(slot: Slot): Stay | undefined {
     const { sandbox } = this;
     const pods = inEvictionOrder(podsOn(slot).filter((pod) => isWorkload(pod) && pod.shape.priority >= this.cutoff));
+    const before = new Map<Pod, Slot>();
+    for (const pod of this.earlier.size > 0 ? pods : []) {
+      const old = this.earlier.get(pod);
+      if (!old) continue;
+      this.earlier.delete(pod);
+      before.set(pod, old);
+      addInto(this.promised.get(old) ?? [], pod.shape.need, -1);
+    }
     const mark = sandbox.mark();
-    const attempt = (kept: typeof before, skip: number) => {
+    const attempt = (kept: typeof before | undefined, skip: number) => {
       closeSlot(sandbox, slot);
       this.leaving.add(slot);
       for (const pod of pods) sandbox.remove(pod, slot);
-      const stuck = this.place(pods, kept, skip);
+      const stuck = this.place(pods, kept, skip) ?? this.orphanedBy(pods);
       const reason = stuck && this.explain(stuck);
       if (reason) {
         sandbox.rollback(mark);
@@ -62,8 +91,8 @@ export class UsageTracker {
       return reason;
     };
     let reason = attempt(before, 0);
-    // Old claims may stand in the way of a packing that exists, and so may the first place for an anchor.
-    if (reason && before) reason = attempt(undefined, 0);
+    // Old claims, its own or a later candidate's, may stand in the way, and so may the first place for an anchor.
+    if (reason && this.promised.size > 0) reason = attempt(undefined, 0);
     const tries =
       reason && pods.some(({ shape }) => isTiedToHost(shape)) ? Math.min(FAMILY_TRIES, this.room.slots.length) : 0;
     for (let skip = 1; reason && skip < tries; skip++) if (!attempt(undefined, skip)) reason = undefined;
@@ -71,22 +100,28 @@ export class UsageTracker {
   }
 
   /** Returns the first pod that finds no room. The first `skip` nodes that the largest pod could go to are left out. */
-  private place(pods: readonly Pod[], before: ReadonlyMap<string, string> | undefined, skip: number): Pod | undefined {
+  private place(pods: readonly Pod[], before: ReadonlyMap<Pod, Slot> | undefined, skip: number): Pod | undefined {
     const { sandbox, room, leaving } = this;
     const skipped = new Set<Slot>();
     for (const slot of skip > 0 && pods[0] ? room.accepting(sandbox.filter(pods[0])) : [])
       if (skipped.add(slot).size === skip) break;
     const allowed = (slot: Slot) => !leaving.has(slot) && !skipped.has(slot);
+    // A claim that is placed anew takes room that no other has been promised, if there is any.
+    const isSpare = ({ need }: Filter, slot: Slot) => {
+      const promised = before && this.promised.get(slot);
+      return !promised || shortColumn(need, addInto([...slot.free], promised, -1)) < 0;
+    };
     const seekers = new Map<Filter, Seeker>();
     const placed = (pod: Pod) => {
       const filter = sandbox.filter(pod);
-      const old = sandbox.slot(before?.get(pod.key));
-      if (!seekers.has(filter)) seekers.set(filter, new Seeker(room, filter, allowed));
-      const slot = old && room.has(old) && allowed(old) && filter.accepts(old) ? old : seekers.get(filter)?.find();
+      const old = before?.get(pod);
+      const seeker = () => new Seeker(room, filter, (slot) => allowed(slot) && isSpare(filter, slot));
+      const slot = old && allowed(old) && filter.accepts(old) ? old : entry(seekers, filter, seeker).find();
       if (!slot) return false;
       const previous = this.claims.get(pod);
       sandbox.add(pod, slot);
       this.claims.set(pod, slot);
+      if (pod.shape.affinity.length > 0) addTo(this.followers, sandbox.topology.tally(pod.shape.affinity, true), pod);
       sandbox.onRollback(() => (previous ? this.claims.set(pod, previous) : this.claims.delete(pod)));
       return true;
     };
@@ -102,6 +137,27 @@ export class UsageTracker {
       left = stuck;
     }
     return undefined;
+  }
+
+  /** A pod whose claim rested on being near one of the pods that have now moved. */
+  private orphanedBy(moved: readonly Pod[]): Pod | undefined {
+    const { sandbox } = this;
+    const tallies = new Set(
+      this.followers.size > 0 ? moved.flatMap(({ labelSet }) => sandbox.topology.profile(labelSet).countedIn) : [],
+    );
+    return [...tallies]
+      .flatMap((tally) => [...(this.followers.get(tally) ?? [])])
+      .sort((a, b) => compareText(a.key, b.key))
+      .find((pod) => {
+        const slot = this.claims.get(pod);
+        const refusal =
+          slot &&
+          sandbox.trial(() => {
+            sandbox.remove(pod, slot);
+            return sandbox.filter(pod).refusal(slot);
+          });
+        return refusal?.code === "pod-affinity";
+      });
   }
 
   private explain(pod: Pod): Stay {

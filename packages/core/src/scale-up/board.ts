@@ -67,16 +67,6 @@ export class Board {
     return count;
   }
 
-  unplace(kind: Kind, pod: Pod, slot: Slot): void {
-    this.pass.sandbox.remove(pod, slot);
-    this.placements.delete(pod);
-    kind.waiting.push(pod);
-    this.pass.sandbox.onRollback(() => {
-      kind.waiting.pop();
-      this.placements.set(pod, slot);
-    });
-  }
-
   /** Whether the kind may count on the node, whatever the filters say. */
   mayUse(kind: Kind, slot: Slot): boolean {
     const group = this.future.get(slot)?.group ?? this.pass.members.get(slot.node.name)?.group;

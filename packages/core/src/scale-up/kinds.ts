@@ -119,8 +119,8 @@ export function isPlain({ sandbox }: Pass, { pod: { shape, labelSet }, followers
  * Lower is better. An offer that has failed since these pods began to wait comes after all that have not, and the
  * longest ago first, so that a fallback never circles among groups whose backoff has run out.
  */
-export const tierOf = ({ oldest }: Kind, { rank, failedAt }: Offer): number =>
-  failedAt !== undefined && failedAt >= oldest ? 1e6 + Math.abs(failedAt) : rank;
+export const tierOf = ({ oldest }: Kind, { rank, failedAt, scarce }: Offer): number =>
+  failedAt !== undefined && failedAt >= oldest ? 2e6 + Math.abs(failedAt) : rank + (scarce ? 1e6 : 0);
 
 /** The offers of the best tier. */
 export function bestTier(kind: Kind, offers: readonly Offer[]): Offer[] {

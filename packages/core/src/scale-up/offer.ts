@@ -28,6 +28,8 @@ export interface Offer {
   readonly failedAt: number | undefined;
   /** Its group's place in the expanders' ranking; lower is better. */
   rank: number;
+  /** Whether it is being saved for the pods that can go nowhere else. */
+  scarce: boolean;
 }
 
 function blockOf({ now, settings, health }: Pass, group: Group, { zone, allocatable }: Template): Block | undefined {
@@ -67,6 +69,7 @@ export function offersOf(pass: Pass): Offer[] {
         block: blockOf(pass, group, template),
         failedAt: failures.length > 0 ? Math.max(...failures) : undefined,
         rank: 0,
+        scarce: false,
       };
     }),
   );

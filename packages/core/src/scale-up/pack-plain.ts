@@ -1,12 +1,13 @@
 // Buys nodes for pods that only their size constrains, by handing the sizes to the solver.
 import { compareText, entry, groupBy, sum } from "../collections.ts";
-import { addInto, shortColumn } from "../model/resources.ts";
+import { addInto, CPU, MEMORY, shortColumn } from "../model/resources.ts";
 import type { OrderPurpose } from "../plan/types.ts";
 import type { Steps } from "../steps.ts";
 import { type Allowed, type Board, stillWaiting } from "./board.ts";
 import { pickOffer } from "./families.ts";
 import { bestTier, type Kind } from "./kinds.ts";
 import type { Offer } from "./offer.ts";
+import { hedge } from "./packing/hedge.ts";
 import type { Bin, Item, Pattern } from "./packing/problem.ts";
 import { solve } from "./packing/solve.ts";
 
@@ -29,7 +30,8 @@ function* pack(
 ): Steps<Packing | undefined> {
   const { names } = pass.sandbox.columns;
   const total = demands.reduce<number[]>((all, { kind }) => addInto(all, kind.filter.need), []);
-  const columns = [...total.keys()].filter((c) => total[c]).sort((a, b) => compareText(names[a] ?? "", names[b] ?? ""));
+  const others = [...total.keys()].filter((c) => c > MEMORY && total[c]);
+  const columns = [CPU, MEMORY, ...others.sort((a, b) => compareText(names[a] ?? "", names[b] ?? ""))];
   const bins = sets.map(
     (offers): Bin => ({
       room: Float64Array.from(columns, (c) =>
@@ -50,7 +52,7 @@ function* pack(
     items.push({ size, bins: open, count: kind.waiting.length, worth: kind.worth });
     if (pass.meter.due(10)) yield;
   }
-  const patterns = yield* solve(items, bins, pass.meter);
+  const patterns = yield* hedge(items, bins, yield* solve(items, bins, pass.meter), pass.meter);
   const nodeOf = ({ bin, items, counts }: Pattern) => {
     const content = items.map((item, i): [Demand, number] => [demands[item] as Demand, counts[i] ?? 0]);
     return {

@@ -1,5 +1,5 @@
 // Buys nodes one at a time for pods whose place depends on more than their size.
-import { groupBy, sum } from "../collections.ts";
+import { sum } from "../collections.ts";
 import type { OrderPurpose } from "../plan/types.ts";
 import type { Steps } from "../steps.ts";
 import { type Allowed, type Board, dependsOnOthers, stillWaiting } from "./board.ts";
@@ -10,8 +10,6 @@ import { addNodeOf, type Offer } from "./offer.ts";
 
 /** How many other kinds are considered for the rest of a node's room. */
 const LOOK_AHEAD = 48;
-/** How often spreads are put right again after the nodes bought for them have added domains. */
-const MOST_REPAIRS = 4;
 
 /** Buys the node that takes the kind's next pod and, with the pods to come, gives the most for its price. */
 function buyFor(board: Board, kind: Kind, others: readonly Kind[], purpose: OrderPurpose, allowed: Allowed): boolean {
@@ -41,7 +39,8 @@ function buyFor(board: Board, kind: Kind, others: readonly Kind[], purpose: Orde
   return offer !== undefined && board.placeOn(kind, board.buy(offer, purpose, pinned(offer)), 1) > 0;
 }
 
-function* serve(
+/** `plain` are the kinds that will fill the room left over. */
+export function* packTied(
   board: Board,
   kinds: readonly Kind[],
   plain: readonly Kind[],
@@ -50,7 +49,9 @@ function* serve(
 ): Steps {
   const stride = Math.ceil(plain.length / LOOK_AHEAD);
   const fillers = plain.filter((_, i) => i % stride === 0);
-  for (let left = stillWaiting(kinds); left.length > 0; ) {
+  // Anchors go before followers, and the choosy before those that can fill any gap.
+  const ordered = kinds.toSorted((a, b) => +leadsFamily(b) - +leadsFamily(a) || a.offers.length - b.offers.length);
+  for (let left = stillWaiting(ordered); left.length > 0; ) {
     const before = board.placements.size;
     for (const [at, kind] of left.entries()) {
       while (
@@ -69,47 +70,5 @@ function* serve(
       }
     }
     left = board.placements.size > before ? stillWaiting(left).filter(dependsOnOthers) : [];
-  }
-}
-
-/** Takes back the pods whose spread would not hold if all new nodes came up together. Returns whether any were. */
-function* takeBackSkewed(board: Board, kind: Kind, pods: Kind["waiting"]): Steps<boolean> {
-  const before = kind.waiting.length;
-  for (const [slot, placed] of groupBy(pods, (pod) => board.placements.get(pod))) {
-    for (const pod of slot && board.future.has(slot) ? placed : []) {
-      if (!slot) break;
-      const holds = board.pass.sandbox.trial(() => {
-        board.pass.sandbox.remove(pod, slot);
-        return kind.filter.refusal(slot)?.code !== "topology-spread";
-      });
-      if (holds) break;
-      board.unplace(kind, pod, slot);
-    }
-    if (board.pass.meter.due()) yield;
-  }
-  return kind.waiting.length > before;
-}
-
-/** `plain` are the kinds that will fill the room left over. */
-export function* packTied(
-  board: Board,
-  kinds: readonly Kind[],
-  plain: readonly Kind[],
-  purpose: OrderPurpose,
-  allowed: Allowed,
-): Steps {
-  // Anchors go before followers, and the choosy before those that can fill any gap.
-  const ordered = kinds.toSorted((a, b) => +leadsFamily(b) - +leadsFamily(a) || a.offers.length - b.offers.length);
-  // A pod with followers or an anchor cannot be taken back alone.
-  const spread = ordered
-    .filter(({ pod, followers }) => pod.shape.spreads.length > 0 && followers.length + pod.shape.affinity.length === 0)
-    .map((kind) => ({ kind, pods: [...kind.waiting] }));
-  for (let repairs = 0, bought = -1; ; repairs++) {
-    yield* serve(board, ordered, plain, purpose, allowed);
-    if (repairs === MOST_REPAIRS || bought === board.shop.purchases.length) return;
-    bought = board.shop.purchases.length;
-    let skewed = false;
-    for (const { kind, pods } of spread) skewed = (yield* takeBackSkewed(board, kind, pods)) || skewed;
-    if (!skewed) return;
   }
 }

@@ -13,7 +13,14 @@ const BUDGET = 2_500_000;
 /** How many items each bin is filled around in one round. */
 const STARTS = 10;
 
+export interface Solution {
+  readonly patterns: readonly Pattern[];
+  /** The cost of the best fractional packing found, which whole nodes can only approach. Absent if none was sought. */
+  readonly bound: number | undefined;
+}
+
 class Solver {
+  bound: number | undefined;
   private readonly items: readonly Item[];
   private readonly bins: readonly Bin[];
   private readonly meter: Meter;
@@ -41,6 +48,7 @@ class Solver {
     for (let dive = 0; left.some(Boolean) && this.share() < 1; dive++) {
       const cover = yield* this.relax(dive === 0 ? 60 : 4, dive === 0 ? 0.5 : 1);
       const bound = sum(fixed, this.priceOf) + cover.cost();
+      this.bound ??= bound;
       if (sum(best, this.priceOf) <= bound * 1.003) break;
       const solution = cover.solution().sort((a, b) => b.amount - a.amount);
       // Whole numbers are kept. Failing those, the largest fractions are rounded up: boldly while many remain.
@@ -111,7 +119,7 @@ class Solver {
 }
 
 /** Bins that hold all the items, at close to the least cost. Items that share no bin are solved apart. */
-export function* solve(items: readonly Item[], bins: readonly Bin[], meter: Meter): Steps<Pattern[]> {
+export function* solve(items: readonly Item[], bins: readonly Bin[], meter: Meter): Steps<Solution> {
   const part = bins.map((_, bin) => bin);
   for (const shared of new Set(items.map((item) => item.bins))) {
     const joined = new Set(shared.map((bin) => part[bin]));
@@ -119,15 +127,18 @@ export function* solve(items: readonly Item[], bins: readonly Bin[], meter: Mete
     if (joined.size > 1) for (const [bin, label] of part.entries()) if (joined.has(label)) part[bin] = to;
   }
   const packed: Pattern[][] = [];
+  let bound = 0;
   for (const label of new Set(part)) {
-    const numbers = [...items.keys()].filter((at) => part[items[at]?.bins[0] as number] === label);
+    const numbers = [...items.keys()].filter((at) => items[at]?.count && part[items[at]?.bins[0] as number] === label);
     if (numbers.length === 0) continue;
-    const patterns = yield* new Solver(
+    const solver = new Solver(
       numbers.map((at) => items[at] as Item),
       bins,
       meter,
-    ).solve();
+    );
+    const patterns = yield* solver.solve();
+    bound += solver.bound ?? Number.NaN;
     packed.push(patterns.map((pattern) => ({ ...pattern, items: pattern.items.map((at) => numbers[at] as number) })));
   }
-  return packed.flat();
+  return { patterns: packed.flat(), bound: Number.isNaN(bound) ? undefined : bound };
 }
