@@ -1,4 +1,14 @@
-import { createFitChecker, createSnapshot, parseDuration, parseQuantity, plan, resolveOptions } from "@bellows/core";
+import {
+  buildTemplates,
+  createFitChecker,
+  createSnapshot,
+  createUnneededTimers,
+  createUsageTracker,
+  parseDuration,
+  parseQuantity,
+  plan,
+  resolveOptions,
+} from "@bellows/core";
 import { node, nodeGroup, pod } from "@bellows/core/testing";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
@@ -143,6 +153,21 @@ describe("bad settings are refused by name", () => {
     expect(() => resolveOptions(options)).toThrow(
       expect.objectContaining({ code: "invalid-option", message: expect.stringContaining(message) }),
     );
+  });
+
+  it.each([
+    [() => createSnapshot().add({ kind: "List", items: [] }), "add its items one by one"],
+    [
+      () => createSnapshot({ predicates: [{ name: "slow", refuse: async () => undefined }] }),
+      "predicates[0].refuse: must not be async",
+    ],
+    [() => pod("p", { node: "n" }), "pod: node: is not known"],
+    [() => buildTemplates({}), "node group (no name)"],
+    [() => createUsageTracker().reserve(createSnapshot(), "n"), "candidates: expected array"],
+    [() => createUnneededTimers().markUnneeded("n"), "now: expected number"],
+    [() => parseDuration(5), "5 is not a duration"],
+  ])("as are a newcomer's slips (%#)", (slip, message) => {
+    expect(slip).toThrow(expect.objectContaining({ name: "BellowsError", message: expect.stringContaining(message) }));
   });
 
   it("as are extensions and groups", () => {

@@ -80,7 +80,11 @@ const clusters = fc
         pricePerHour: (cpu * price) / 200,
         template,
       });
-      nodes.push(...names.map((name, i) => node(name, { ...group.template, zone: ZONES[i % zones] })));
+      nodes.push(
+        ...names.map((name, i) =>
+          node(name, { ...template, allocatable: group.template.allocatable, zone: ZONES[i % zones] }),
+        ),
+      );
       return group;
     });
     const pods = apps.flatMap(({ cpu, gib, count, constraint }, a) =>

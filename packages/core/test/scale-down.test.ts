@@ -189,17 +189,6 @@ describe("candidates are judged together", () => {
       2,
     ],
     ["a budget is shared", [beside(["x", "y", "z"]), onEach(["x", "y", "z"], 1), budget("b", "web", 2)], 2],
-    [
-      "a follower does not count on an anchor that leaves",
-      [
-        beside(["x", "y", "z"]),
-        node("y", { zone: "zone-b" }),
-        node("z", { zone: "zone-b", annotations: { [`${CA}scale-down-disabled`]: "true" } }),
-        app("db", 1, { on: "y" }),
-        app("side", 0.1, { on: "x", spec: near("db", ZONE) }),
-      ],
-      1,
-    ],
     ["the minimum holds for the batch", beside(["w", "x", "y", "z"], { minSize: 2 }), 2],
     ["nodes that are only ordered do not hold it up", beside(["x", "y"], { minSize: 2, targetSize: 4 }), 0],
   ])("%s", (_, world, count) => expect(planOf(world).unneeded).toHaveLength(count));
@@ -265,6 +254,15 @@ describe("on their own", () => {
     expect(destinations([])).toEqual(["a", "b"]);
     expect(destinations([app("new", 2, { on: "a" })])).toEqual(["c", "b"]);
     expect(destinations([app("new", 2, { on: "a" }), app("newer", 2, { on: "c" })])).toEqual(["b", "no-room"]);
+  });
+
+  it("a follower's claim keeps its anchor in the zone", () => {
+    const nodes = [node("a"), node("x"), node("y", { zone: "zone-b" }), node("z", { zone: "zone-b" })];
+    const pods = [app("side", 0.1, { on: "x", spec: near("db", ZONE) }), app("db", 1, { on: "y" })];
+    expect(createUsageTracker().reserve(snapshotOf([nodes, pods]), ["x", "y"])).toMatchObject([
+      { fits: true, moves: [{ to: "z" }] },
+      { fits: true, moves: [{ to: "z" }] },
+    ]);
   });
 
   it("timers run until their node is needed", () => {

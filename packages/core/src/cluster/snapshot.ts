@@ -1,7 +1,7 @@
 import { own } from "../collections.ts";
 import { BellowsError } from "../errors.ts";
 import type { Extensions, NodeInfo } from "../extensions.ts";
-import { textAt } from "../model/fields.ts";
+import { textAt, valueAt } from "../model/fields.ts";
 import { Reader } from "../model/reader.ts";
 import { checkExtensions } from "../options/extensions.ts";
 import type { KubeObject } from "../ports/cluster.ts";
@@ -80,6 +80,9 @@ export class LiveSnapshot implements Snapshot {
     if (kind === undefined) {
       const name = textAt(object, "metadata", "name") ?? "(no name)";
       throw new BellowsError("invalid-input", `object ${name}: kind: is missing`);
+    }
+    if (kind.endsWith("List") && Array.isArray(valueAt(object, "items"))) {
+      throw new BellowsError("invalid-input", `a ${kind} cannot be added whole: add its items one by one`);
     }
     // Custom resources reuse these names, as OpenKruise's DaemonSet and Longhorn's Node do.
     const group = /^(.*)\//.exec(textAt(object, "apiVersion") ?? "")?.[1] ?? "apps";

@@ -19,7 +19,7 @@ export function durationOf(text: string): number | undefined {
 
 /** Reads a Go duration, such as `90s` or `1h30m0s`, as milliseconds. */
 export function parseDuration(text: string): number {
-  const ms = durationOf(text);
+  const ms = typeof text === "string" ? durationOf(text) : undefined;
   if (ms !== undefined) return ms;
   throw new BellowsError("invalid-input", `${JSON.stringify(text)} is not a duration such as 30s, 10m or 1h30m`);
 }

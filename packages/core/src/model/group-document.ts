@@ -105,7 +105,10 @@ function parse(document: unknown) {
  * Reads a `NodeGroup` document, as `bellows groups` prints it or a person writes it. Unknown fields become the
  * group's `warnings`. Throws `invalid-input`, naming the group and the field.
  */
-export function groupFromDocument(document: unknown, { snapshot, now }: GroupDocumentContext): NodeGroup {
+export function groupFromDocument(document: unknown, context: GroupDocumentContext): NodeGroup {
+  if (!Number.isFinite(context?.now))
+    throw new BellowsError("invalid-input", "groupFromDocument: now: expected a time in epoch milliseconds");
+  const { snapshot, now } = context;
   const name = (document as Partial<NodeGroupDocument> | null | undefined)?.metadata?.name;
   const refuse = (problem: string, cause?: unknown) =>
     new BellowsError("invalid-input", `NodeGroup ${name || "without a name"}: ${problem}`, { cause });

@@ -1,7 +1,9 @@
 // The two halves of scale-down, for embedders who bring their own policy.
+import { z } from "zod";
 import { Sandbox } from "../cluster/sandbox.ts";
 import { liveSnapshot, type Snapshot } from "../cluster/snapshot.ts";
 import { BellowsError } from "../errors.ts";
+import { check } from "../model/fields.ts";
 import type { Reason, StayCode } from "../plan/reasons.ts";
 import { finish, Meter } from "../steps.ts";
 import { workloadsOn } from "./candidates.ts";
@@ -29,6 +31,7 @@ export function createUsageTracker(): UsageTracker {
   return {
     reserve(snapshot, candidates) {
       const live = liveSnapshot(snapshot);
+      check(z.array(z.string()), candidates, () => "candidates", "invalid-input");
       const sandbox = new Sandbox(live, new Meter());
       finish(live.catchUp(sandbox.meter));
       finish(sandbox.populate());
@@ -83,11 +86,14 @@ export interface UnneededTimers {
 
 /** Makes timers, going on from an earlier `list` if given. */
 export function createUnneededTimers(from: readonly UnneededTimer[] = []): UnneededTimers {
+  const time = (value: number, name: string) => check(z.number(), value, () => name, "invalid-input");
+  check(z.array(z.object({ node: z.string(), since: z.number() })), from, () => "timers", "invalid-input");
   const timers = new Timers(from.map(({ node, since }) => ({ node, uid: node, since })));
   return {
-    markUnneeded: (node, now) => void timers.start(node, node, now),
+    markUnneeded: (node, now) => void timers.start(node, node, time(now, "now")),
     markNeeded: (node) => void timers.stop(node),
-    due: (now, forMs) => timers.all().flatMap(({ node, since }) => (now - since >= forMs ? [node] : [])),
+    due: (now, forMs) =>
+      timers.all().flatMap(({ node, since }) => (time(now, "now") - since >= time(forMs, "forMs") ? [node] : [])),
     list: () => timers.all().map(({ node, since }) => ({ node, since })),
   };
 }

@@ -94,7 +94,9 @@ export class UsageTracker {
     // Old claims, its own or a later candidate's, may stand in the way, and so may the first place for an anchor.
     if (reason && this.promised.size > 0) reason = attempt(undefined, 0);
     const tries =
-      reason && pods.some(({ shape }) => isTiedToHost(shape)) ? Math.min(FAMILY_TRIES, this.room.slots.length) : 0;
+      reason && (this.isFollowed(pods) || pods.some(({ shape }) => isTiedToHost(shape)))
+        ? Math.min(FAMILY_TRIES, this.room.slots.length)
+        : 0;
     for (let skip = 1; reason && skip < tries; skip++) if (!attempt(undefined, skip)) reason = undefined;
     return reason;
   }
@@ -137,6 +139,11 @@ export class UsageTracker {
       left = stuck;
     }
     return undefined;
+  }
+
+  private isFollowed(pods: readonly Pod[]): boolean {
+    const { topology } = this.sandbox;
+    return pods.some(({ labelSet }) => topology.profile(labelSet).countedIn.some((tally) => this.followers.has(tally)));
   }
 
   /** A pod whose claim rested on being near one of the pods that have now moved. */

@@ -26,7 +26,7 @@ export interface TemplateInput {
 export function buildTemplates({
   group,
   snapshot = createSnapshot(),
-  now = group.readAt,
+  now = group?.readAt ?? 0,
   ...rest
 }: TemplateInput): GroupTemplate[] {
   const situation = situationOf({ ...rest, snapshot, groups: [group], now });

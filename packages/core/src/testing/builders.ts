@@ -1,3 +1,4 @@
+import { BellowsError } from "../errors.ts";
 import { HOSTNAME, ZONE } from "../model/labels.ts";
 import type { KubeObject, Taint } from "../ports/cluster.ts";
 import type { NodeGroup } from "../ports/provider.ts";
@@ -8,6 +9,13 @@ const LONG_AGO = Date.UTC(2020, 0, 1);
 const SIZE = { cpu: "4", memory: "16Gi", pods: "110" };
 const DEFAULT_ZONE = "zone-a";
 const providerIdOf = (node: string) => `test://${node}`;
+
+/** A misspelt option would quietly test something else. */
+function refuseUnknown(builder: string, options: object, known: string): void {
+  const unknown = Object.keys(options).find((key) => !known.split(" ").includes(key));
+  if (unknown)
+    throw new BellowsError("invalid-option", `${builder}: ${unknown}: is not known; the options are ${known}`);
+}
 
 /** What `pod` takes. */
 export interface PodOptions {
@@ -35,6 +43,7 @@ export interface PodOptions {
 
 /** A Pod object for `Snapshot.add`. */
 export function pod(name: string, options: PodOptions = {}): KubeObject {
+  refuseUnknown("pod", options, "namespace on requests labels annotations owner createdAt metadata spec status");
   const { namespace = "default", on, labels, annotations, createdAt = LONG_AGO } = options;
   const { owner = { kind: "ReplicaSet", name: labels?.app ?? name } } = options;
   const requests = { cpu: "100m", memory: "128Mi", ...options.requests };
@@ -81,6 +90,7 @@ export interface NodeOptions {
 
 /** A Node object for `Snapshot.add`. Name it in a `nodeGroup`'s `nodes` to make it managed. */
 export function node(name: string, options: NodeOptions = {}): KubeObject {
+  refuseUnknown("node", options, "allocatable zone labels annotations taints ready cordoned createdAt");
   const { zone = DEFAULT_ZONE, annotations, taints, ready = true, cordoned, createdAt = LONG_AGO } = options;
   const allocatable = { ...SIZE, ...options.allocatable };
   const labels = { [HOSTNAME]: name, [ZONE]: zone, ...options.labels };

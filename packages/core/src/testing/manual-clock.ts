@@ -1,3 +1,4 @@
+import { BellowsError } from "../errors.ts";
 import { type Clock, systemClock } from "../ports/clock.ts";
 
 /** A clock that moves only when told to. */
@@ -31,6 +32,8 @@ export function manualClock(start = Date.UTC(2030, 0, 1)): ManualClock {
         signal?.addEventListener("abort", abort, { once: true });
       }),
     async advance(ms) {
+      if (!(Number.isFinite(ms) && ms >= 0))
+        throw new BellowsError("invalid-option", `advance: expected milliseconds, found ${ms}`);
       const end = now + ms;
       for (;;) {
         await systemClock.sleep(0);
