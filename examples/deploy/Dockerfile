@@ -5,7 +5,8 @@ WORKDIR /src
 COPY . .
 RUN pnpm install --frozen-lockfile && pnpm run build
 RUN mkdir /packs && for name in core kube-adapter cloudprovider-aws cloudprovider-externalgrpc cloudprovider-fake \
-      simulator prometheus cli; do (cd "packages/$name" && pnpm pack --pack-destination /packs) || exit 1; done
+      simulator prometheus cli; do (cd "packages/$name" && pnpm pack --config.ignore-scripts=true \
+      --pack-destination /packs) || exit 1; done
 WORKDIR /app
 RUN npm init --yes && npm install --omit=dev /packs/*.tgz
 
