@@ -1,5 +1,6 @@
 // A cut-over from Cluster Autoscaler and the way back, in order, under the example's service accounts.
 import { readFileSync } from "node:fs";
+import { gzipSync } from "node:zlib";
 import { afterAll, beforeAll, beforeEach, describe, expect, it } from "vitest";
 import { parse } from "yaml";
 import { startAws } from "../../src/aws/index.ts";
@@ -205,6 +206,23 @@ describe.skipIf(!programs)("deployed as in the example", () => {
       expect(await plane.get("ConfigMap", `kube-system/${name}`)).toBeUndefined();
     }
     expect(aws.group("workers")).toMatchObject({ desired: 1, instances: [{ protected: false }] });
+  });
+
+  it("leaves a later release's state alone, fails its health check meanwhile, and starts afresh without it", async () => {
+    const binaryData = { "state.gz": gzipSync('{"version":2}').toString("base64") };
+    const metadata = { name: "bellows-state", namespace: "kube-system" };
+    const stored = await plane.create({ kind: "ConfigMap", metadata, data: { format: "1" }, binaryData });
+    await plane.scale("web", 2);
+    acting = start(writer, "run", ...QUICK, "--max-failing-time=1s");
+    await acting.logged("the stored state has version 2", ({ code }) => code === "unreadable-state");
+    await waitFor("the health check to fail", async () => (await acting.get("/health-check")).status === 500);
+    expect(await plane.get("ConfigMap", "kube-system/bellows-state")).toEqual(stored);
+    expect(size()).toBe(1);
+
+    await plane.delete("ConfigMap", "kube-system/bellows-state");
+    await running("web", 2);
+    await waitFor("the health check to pass", async () => (await acting.get("/health-check")).status === 200);
+    expect((await acting.stop()).status).toBe(0);
   });
 
   it("no log holds a secret, even of refused calls at the most verbose level", async () => {
