@@ -11,7 +11,7 @@ import { isExpendable } from "../scale-up/triage.ts";
 import { type Obstacle, obstacleTo } from "./movable.ts";
 import { moveFamily, type Terms } from "./move-family.ts";
 import { needOf, type Outcome, podsIn, type Search, type Step } from "./search.ts";
-import { Neighbourhood } from "./ties.ts";
+import { byName, Neighbourhood } from "./ties.ts";
 
 /** What the node lacks for `need`, once its terminating pods have gone. */
 export function shortfall({ free, load }: Slot, need: Readonly<Vector>, now: number): Vector {
@@ -24,7 +24,7 @@ function neighboursOn(search: Search, around: Neighbourhood, bundle: Bundle): Po
   const anchors = new Set(bundle.flatMap(([{ pod }]) => around.anchorsOf(pod)));
   const seen = new Set<Pod>();
   const sets: Pod[][] = [];
-  for (const pod of around.pods) {
+  for (const pod of around.pods.toSorted(byName)) {
     if (seen.has(pod) || !isWorkload(pod) || pod.nodeName === undefined) continue;
     const family = around.familyOf(pod);
     for (const member of family) seen.add(member);

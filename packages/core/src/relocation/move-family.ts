@@ -12,7 +12,10 @@ import { isTiedToHost } from "../scale-up/kinds.ts";
 import { type Obstacle, obstacleTo } from "./movable.ts";
 import { MOST_TRIED, needOf, type Outcome, ownerKey, podsIn, type Search } from "./search.ts";
 import { lureOutside } from "./steering.ts";
-import { comesAfter, domainOf, type Neighbourhood } from "./ties.ts";
+import { domainOf, type Neighbourhood, waitsForOneOf } from "./ties.ts";
+
+/** The most running pods that one move evicts. It is above what one node holds, so only a wider domain reaches it. */
+const MOST_MOVED = 256;
 
 const PASSING: readonly GroupBlockCode[] = [
   "backoff",
@@ -89,7 +92,9 @@ export function moveFamily(
   const { pass } = board;
   const { sandbox } = pass;
   const { topologyKey } = around;
-  const isFollower = (pod: Pod) => comesAfter(sandbox, pod, family);
+  const size = sum(family, ({ nodeName }) => +(nodeName !== undefined));
+  if (size > MOST_MOVED) return { message: `its family has ${size} running pods, and at most ${MOST_MOVED} are moved` };
+  const isFollower = waitsForOneOf(sandbox, family);
   const running = inEvictionOrder(family.filter(({ nodeName }) => nodeName !== undefined));
   const unbound = family.filter(({ nodeName }) => nodeName === undefined);
   const leaders = running.filter((pod) => !isFollower(pod));

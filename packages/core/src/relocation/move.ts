@@ -1,6 +1,6 @@
 // Follows the one move that is evicting pods. The scheduler makes the placements, so each step is checked.
 import type { Slot } from "../cluster/slot.ts";
-import { compareText, groupBy } from "../collections.ts";
+import { groupBy } from "../collections.ts";
 import { HOSTNAME } from "../model/labels.ts";
 import type { Pod } from "../model/pod.ts";
 import { hold, type Move } from "../plan/memory.ts";
@@ -9,7 +9,7 @@ import { Evictions } from "../scale-down/evictions.ts";
 import { fixture } from "./movable.ts";
 import { evictedBy, ownerKey, type Step } from "./search.ts";
 import { bystandersOf } from "./steering.ts";
-import { comesAfter, domainOf, follows, Neighbourhood, tieOf } from "./ties.ts";
+import { byName, domainOf, follows, Neighbourhood, tieOf, waitsForOneOf } from "./ties.ts";
 
 /** How long a family is left alone after a failed move; it doubles with each further move. */
 const REST_MS = 5 * 60_000;
@@ -46,7 +46,7 @@ function siblingsOf({ state, meter }: Pass, marks: Move["leaders"]): Pod[] {
   meter.spent += state.pods.size / 4;
   for (const pod of state.pods.values())
     if (names.has(pod.conduct.owner?.name ?? pod.name) && isLive(pod) && owners.has(ownerKey(pod))) siblings.push(pod);
-  return siblings.sort((a, b) => compareText(a.key, b.key));
+  return siblings.sort(byName);
 }
 
 /** The pending pods of the owners that the move concerns. Any replica may take the room that was made for another. */
@@ -162,7 +162,8 @@ function sendStrays(pass: Pass, move: Move): boolean {
   const strays = straysAround(pass, move, move.closed, members, []).filter((pod) => !fixture(pass, evictions, [pod]));
   // Only a host can be closed whole. In a wider domain, a chain goes link by link, or its old pods would hold it there.
   const isHost = (move.topologyKey ?? HOSTNAME) === HOSTNAME;
-  const next = isHost ? strays : strays.filter((pod) => !comesAfter(sandbox, pod, strays));
+  const waits = waitsForOneOf(sandbox, strays);
+  const next = strays.filter((pod) => isHost || !waits(pod));
   const isOver = (mark: Marks[number]) => !present(pass, [mark]).some(isLive);
   move.followers = [...move.followers.filter(isOver), ...next.map(markOf)];
   if (next.length > 0 || move.phase === "leading") enter(move, "following", pass.now);
@@ -195,6 +196,10 @@ function checkOutcome(pass: Pass, move: Move, open: readonly Slot[]): void {
   const missing = waiting.length - (move.spare ?? 0);
   if (missing <= 0) return void endMove(pass, move, "done", "the pods that waited have a node");
   if (waiting.some((pod) => open.some((slot) => pass.sandbox.filter(pod).accepts(slot)))) return;
+  // Replicas that were added meanwhile are no failure of this move.
+  const arrived = move.kind === "make-room" || successorsIn(pass, move).some(({ nodeName }) => nodeName === move.to);
+  if (arrived && present(pass, move.wanted).every(isBound))
+    return void endMove(pass, move, "done", "the pods that waited have a node, and others wait now");
   const tries = `${move.tries} ${move.tries > 1 ? "tries" : "try"}`;
   endMove(
     pass,

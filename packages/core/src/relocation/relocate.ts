@@ -13,7 +13,7 @@ import { applyRemedy, hostsFor } from "./remedies.ts";
 import { evictedBy, ownerKey, Search, type Step } from "./search.ts";
 
 /** The work that one pass spends on finding remedies. */
-const BUDGET = 2_000_000;
+const BUDGET = 1_000_000;
 /** Among more kinds than this, the search starts elsewhere from time to time, so that hopeless ones starve none. */
 const MANY_KINDS = 50;
 const TURN_MS = 10 * 60_000;

@@ -1,5 +1,5 @@
 // Lists the remedies for a pod that lacks only room where its affinity points, and applies the least disruptive.
-import type { Slot } from "../cluster/slot.ts";
+import { podsOn, type Slot } from "../cluster/slot.ts";
 import { groupBy, least, sum } from "../collections.ts";
 import { HOSTNAME } from "../model/labels.ts";
 import type { Pod } from "../model/pod.ts";
@@ -12,19 +12,19 @@ import { makeRoom, shortfall } from "./make-room.ts";
 import type { Obstacle } from "./movable.ts";
 import { moveFamily } from "./move-family.ts";
 import { evictedBy, MOST_TRIED, type Outcome, type Search, type Step } from "./search.ts";
-import { domainOf, Neighbourhood, tieOf } from "./ties.ts";
+import { domainOf, follows, Neighbourhood, tieOf } from "./ties.ts";
 
 /** How many evictions a new node is worth when remedies are compared. */
 const NODE_WEIGHT = 2.5;
 
 type Attempt = () => Outcome;
 
-/** The ready nodes that lack nothing for the kind but room. */
-export function hostsFor({ pass, room, future }: Board, { pod, filter }: Kind): Slot[] {
+/** The nodes, ready or on their way, that lack nothing for the kind but room. */
+export function hostsFor({ pass, room }: Board, { pod, filter }: Kind): Slot[] {
   const { bySlot } = pass.sandbox.topology.tally(pod.shape.affinity, true);
   if (bySlot.size === 0) return [];
   const near = tieOf(pod) === HOSTNAME ? [...bySlot.keys()].sort((a, b) => a.index - b.index) : room.slots;
-  return near.filter((slot) => room.has(slot) && !future.has(slot) && !filter.failingButForRoom(slot));
+  return near.filter((slot) => room.has(slot) && !filter.failingButForRoom(slot));
 }
 
 function attemptsIn(search: Search, kind: Kind, hosts: readonly Slot[], around: Neighbourhood, share: number) {
@@ -97,11 +97,25 @@ function blocked({ message, passing, pod, budgets }: Obstacle): Verdict {
   return { outcome: passing ? "waiting" : "unhelpable", reason };
 }
 
+function tooLarge({ pod }: Kind): Verdict {
+  const where = tieOf(pod) === HOSTNAME ? "node that there is or that could be bought" : `${tieOf(pod)} domain`;
+  return verdict("unhelpable", "family-too-large", `no ${where} holds it with the pods that it is tied to`);
+}
+
 /** Applies the best remedy in the sandbox and returns its moves, or says why there is none. */
 export function* applyRemedy(search: Search, kind: Kind): Steps<Step[] | Verdict | undefined> {
   const { board, pending } = search;
   const { sandbox, meter, now } = board.pass;
-  const hosts = hostsFor(board, kind);
+  const all = hostsFor(board, kind);
+  const hosts = all.filter((slot) => !board.future.has(slot));
+  if (hosts.length === 0) {
+    // Scale-up has sized the node of a pending anchor for as much of its family as any node holds.
+    const hasRunningAnchor = (slot: Slot) =>
+      podsOn(slot).some((pod) => pod.nodeName !== undefined && follows(sandbox, kind.pod, pod));
+    if (all.some(hasRunningAnchor))
+      return verdict("waiting", "relocation", "the node of the pod that it is tied to is not ready yet");
+    return all.length > 0 && tieOf(kind.pod) === HOSTNAME ? tooLarge(kind) : undefined;
+  }
   const freeing = hosts.find(
     (slot) => board.mayUse(kind, slot) && !shortfall(slot, kind.filter.need, now).some(Boolean),
   );
@@ -126,8 +140,5 @@ export function* applyRemedy(search: Search, kind: Kind): Steps<Step[] | Verdict
   if (Array.isArray(steps)) return steps;
   const obstacle = least(obstacles, ({ passing }) => +!passing);
   if (obstacle) return blocked(obstacle);
-  if (tried === 0) return undefined;
-  const where =
-    tieOf(kind.pod) === HOSTNAME ? "node that there is or that could be bought" : `${tieOf(kind.pod)} domain`;
-  return verdict("unhelpable", "family-too-large", `no ${where} holds it with the pods that it is tied to`);
+  return tried > 0 ? tooLarge(kind) : undefined;
 }

@@ -11,7 +11,7 @@ import { type Kind, kindsOf } from "../scale-up/kinds.ts";
 import { considerAll, pack } from "../scale-up/pack.ts";
 import { finish } from "../steps.ts";
 import type { Obstacle } from "./movable.ts";
-import { domainOf, follows, tieOf } from "./ties.ts";
+import { domainOf, follows, seeks, tieOf } from "./ties.ts";
 
 /** One move. A remedy may take several. */
 export interface Step {
@@ -95,9 +95,9 @@ export class Search {
       this.widelyTied = [...byShape.values()];
     }
     meter.spent += this.widelyTied.length * pods.length;
-    const picks = ({ shape }: Pod, { labelSet }: Pod) =>
-      shape.affinity.every((term) => sandbox.topology.picks(term, labelSet));
-    return [...new Set(this.widelyTied.filter((other) => pods.some((pod) => picks(other, pod))).map(tieOf))];
+    return [
+      ...new Set(this.widelyTied.filter((other) => pods.some((pod) => seeks(sandbox, other.shape, pod))).map(tieOf)),
+    ];
   }
 
   /** Where the pods may go from their node without leaving the zone, or other domain, of pods tied to them. */

@@ -1,23 +1,31 @@
 import type { Sandbox } from "../cluster/sandbox.ts";
 import { podsOn, type Slot } from "../cluster/slot.ts";
-import { compareText, entry } from "../collections.ts";
+import { compareText, entry, groupBy } from "../collections.ts";
 import { HOSTNAME, labelOf } from "../model/labels.ts";
 import { isWorkload, type Pod } from "../model/pod.ts";
+import type { Shape } from "../model/shape.ts";
 import { isTiedToHost } from "../scale-up/kinds.ts";
 
 /** Whether `anchor` is a pod that `follower` must be near. */
-export const follows = ({ topology }: Sandbox, follower: Pod, anchor: Pod): boolean =>
-  follower !== anchor &&
-  follower.shape.affinity.length > 0 &&
-  follower.shape.affinity.every((term) => topology.picks(term, anchor.labelSet));
+export const follows = (sandbox: Sandbox, follower: Pod, anchor: Pod): boolean =>
+  follower !== anchor && seeks(sandbox, follower.shape, anchor);
 
-/** Whether the pod must wait for one of the others to land. Pods that follow each other are peers, and do not. */
-export const comesAfter = (sandbox: Sandbox, pod: Pod, others: readonly Pod[]): boolean =>
-  others.some((other) => follows(sandbox, pod, other) && !follows(sandbox, other, pod));
+/** Whether pods of the shape must be near such a pod. */
+export const seeks = ({ topology }: Sandbox, { affinity }: Shape, { labelSet }: Pod): boolean =>
+  affinity.length > 0 && affinity.every((term) => topology.picks(term, labelSet));
+
+/** Tells the pods that must wait for one of these to land. Pods that follow each other are peers, and do not. */
+export function waitsForOneOf(sandbox: Sandbox, pods: readonly Pod[]): (pod: Pod) => boolean {
+  const byShape = [...groupBy(pods, ({ shape }) => shape).values()];
+  const samples = byShape.flatMap((alike) => [...new Map(alike.map((pod) => [pod.labelSet, pod])).values()]);
+  return (pod) => samples.some((other) => follows(sandbox, pod, other) && !follows(sandbox, other, pod));
+}
 
 /** The narrowest topology that the pod is tied by. */
 export const tieOf = ({ shape }: Pod): string =>
   isTiedToHost(shape) ? HOSTNAME : (shape.affinity[0]?.topologyKey ?? HOSTNAME);
+
+export const byName = (a: Pod, b: Pod): number => compareText(a.key, b.key);
 
 export const domainOf = ({ node }: Slot, topologyKey: string): string | undefined => labelOf(node.labels, topologyKey);
 
@@ -26,11 +34,12 @@ export class Neighbourhood {
   readonly topologyKey: string;
   /** The node that each pod is on. */
   readonly slots = new Map<Pod, Slot>();
+  /** In no particular order. */
   readonly pods: Pod[];
   private readonly sandbox: Sandbox;
   /** The pods whose tie keeps them in this domain. */
   private readonly tied: Pod[];
-  private readonly anchors = new Map<Pod, Pod[]>();
+  private readonly anchors = new Map<Pod | Shape, Pod[]>();
 
   constructor(sandbox: Sandbox, around: Slot, topologyKey: string) {
     const domain = domainOf(around, topologyKey);
@@ -39,39 +48,44 @@ export class Neighbourhood {
       for (const pod of podsOn(slot)) if (pod.deletionAt === undefined) this.slots.set(pod, slot);
     this.sandbox = sandbox;
     this.topologyKey = topologyKey;
-    this.pods = [...this.slots.keys()].sort((a, b) => compareText(a.key, b.key));
-    this.tied = this.pods.filter(
-      (pod) => pod.shape.affinity.length > 0 && isWorkload(pod) && [HOSTNAME, topologyKey].includes(tieOf(pod)),
-    );
+    this.pods = [...this.slots.keys()];
+    this.tied = this.pods
+      .filter((pod) => pod.shape.affinity.length > 0 && isWorkload(pod) && [HOSTNAME, topologyKey].includes(tieOf(pod)))
+      .sort(byName);
     sandbox.meter.spent += 5 * this.pods.length;
   }
 
-  /** The pods that satisfy the follower's affinity where it stands, or anywhere here if it is not placed. */
+  /** The pods that match the follower's affinity where it stands, itself too; anywhere here if it is not placed. */
   anchorsOf(follower: Pod): Pod[] {
-    return entry(this.anchors, follower, () => {
-      const host = tieOf(follower) === HOSTNAME ? this.slots.get(follower) : undefined;
-      const near = host && this.topologyKey !== HOSTNAME ? podsOn(host) : this.pods;
+    const host = tieOf(follower) === this.topologyKey ? undefined : this.slots.get(follower);
+    return entry(this.anchors, host ? follower : follower.shape, () => {
+      const near = host ? podsOn(host) : this.pods;
       this.sandbox.meter.spent += near.length;
-      return near.filter((pod) => this.slots.has(pod) && follows(this.sandbox, follower, pod));
+      return near.filter((pod) => this.slots.has(pod) && seeks(this.sandbox, follower.shape, pod)).sort(byName);
     });
   }
 
   /** The pod with those that it must be near and those that would be left with no anchor, chains included. */
   familyOf(member: Pod): Pod[] {
     const family = new Set([member]);
+    const settled = new Set<Pod[]>();
     for (let before = 0; before < family.size; ) {
       before = family.size;
       this.sandbox.meter.spent += this.tied.length;
       for (const pod of this.tied) {
         const its = this.anchorsOf(pod);
         if (!family.has(pod)) {
-          if (its.length > 0 && its.every((each) => family.has(each))) family.add(pod);
-        } else if (its.every(isWorkload)) {
-          // A pod that follows a DaemonSet finds its anchor on the next node too.
-          const peers = its.filter((other) => follows(this.sandbox, other, pod));
-          const hasOne = its.some((each) => family.has(each));
-          for (const each of hasOne ? peers : its.slice(0, 1)) family.add(each);
+          const isCovered = (each: Pod) => each === pod || family.has(each);
+          if (its.some((each) => each !== pod) && its.every(isCovered)) family.add(pod);
+          continue;
         }
+        // A pod that follows a DaemonSet finds its anchor on the next node too.
+        if (settled.has(its) || !its.every(isWorkload)) continue;
+        settled.add(its);
+        const others = its.filter((each) => each !== pod);
+        const peers = others.filter((other) => follows(this.sandbox, other, pod));
+        const hasOne = peers.length > 0 || others.some((each) => family.has(each));
+        for (const each of hasOne ? peers : others.slice(0, 1)) family.add(each);
       }
     }
     return [...family];
@@ -85,7 +99,10 @@ export class Neighbourhood {
       before = strays.size;
       for (const pod of this.tied.filter((each) => !members.includes(each) && !strays.has(each))) {
         const goes = (other: Pod) =>
-          leaving.includes(other) || strays.has(other) || (follows(sandbox, other, pod) && !members.includes(other));
+          other === pod ||
+          leaving.includes(other) ||
+          strays.has(other) ||
+          (follows(sandbox, other, pod) && !members.includes(other));
         if ([...members, ...strays].some((each) => follows(sandbox, pod, each)) && this.anchorsOf(pod).every(goes))
           strays.add(pod);
       }

@@ -78,6 +78,20 @@ describe("the choice of a remedy", () => {
     expect(planFor([small([N])], four)).toMatchObject({ buys: { small: 1 }, moves: ["a-0", "c-0"] });
   });
 
+  it("does not depend on the order of the objects", () => {
+    const objects = [
+      twoFamilies,
+      pods("web", 1, ["x", "x", "x"]),
+      pods("green", 1, ["x"]),
+      followers("green", 2, [null]),
+    ].flat(2);
+    const [forwards, backwards] = [objects, objects.toReversed()].map((each) =>
+      planFor([small([N, "x"]), large()], each),
+    );
+    expect(forwards.moves).toHaveLength(2);
+    expect(backwards).toEqual(forwards);
+  });
+
   it("waits for room that a terminating pod is freeing, but not for one that is stuck", () => {
     const leaving = (at) => pods("web", 3, [N], { metadata: { deletionTimestamp: new Date(at).toISOString() } });
     const red = [pods("red", 1, [N]), followers("red", 1, [null])];
@@ -302,6 +316,22 @@ describe("a tie by zone", () => {
     });
   });
 
+  it("does not move a family of hundreds", () => {
+    const hosts = ["x", "y", "z"];
+    const running = followers(
+      "db",
+      0.04,
+      hosts.flatMap((host) => Array(100).fill(host)),
+      { key: ZONE },
+    );
+    const result = planFor(
+      [a(hosts), b()],
+      [pods("db", 0, ["x"]), running, pods("more", 1, [null], { spec: near("db", ZONE) })],
+    );
+    expect(result).toMatchObject(NOTHING);
+    expect(result.reason.message).toContain("301 running pods");
+  });
+
   it("keeps an anchor in its zone when it moves for a follower on its host", () => {
     const objects = [pods("db", 4, [N]), zonal(4, ["x"]), pods("side", 1, [null], { spec: near("db") })];
     const cheap = fleet("cheap", 8, [], { zones: ["zone-b"], pricePerHour: 0.01 });
@@ -328,6 +358,13 @@ describe("a family that is all pending", () => {
     expect(planFor([small(), large()], pods("ring", 2, [null, null, null], { spec: near("ring") })).buys).toEqual({
       large: 1,
     });
+  });
+
+  it("that no node holds gets the largest, and the rest are told why they stay", () => {
+    const result = planFor([small(), large()], family("red", 8));
+    expect(result).toMatchObject({ buys: { large: 1 }, moves: [] });
+    const left = result.pending.filter(({ outcome }) => outcome !== "scale-up");
+    expect(left).toMatchObject([{ outcome: "unhelpable", reason: { code: "family-too-large" } }]);
   });
 
   it("gets that node also when an existing one has room for the anchor alone", () => {

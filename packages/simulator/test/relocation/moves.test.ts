@@ -112,6 +112,17 @@ describe("a move", () => {
     expect(nodesOf(...RED, "late")).toEqual(LARGE);
   });
 
+  it("counts as done though followers that were added meanwhile still wait, and the next move serves them", async () => {
+    const { sim, seen, nodesOf, outcomes, until } = simulation([
+      outgrown(),
+      fleet("huge", [], { cpu: "16", memory: "64Gi" }),
+    ]);
+    await until(() => seen.podEvicted.length > 1);
+    sim.apply(...followers("red", Array(9).fill(null)).slice(5));
+    await sim.advance("5m");
+    expect([nodesOf(...RED), outcomes()]).toEqual([[expect.stringContaining("huge")], ["done", "done"]]);
+  });
+
   it("is not needed by a family that starts all at once", async () => {
     const workloads = [deployment("red", 1), deployment("red-near", 5, { affinity: near("red") })];
     const { sim, nodesOf } = simulation([fleet("small", []), fleet("large", [], { cpu: "8" }), workloads]);

@@ -46,5 +46,6 @@ const autoscaler = createAutoscaler({
     removeInstances: announced("removeInstances", inCloud("removeInstances")),
   },
 });
-autoscaler.on("fault", ({ error }) => ask({ method: "fault", request: error.message }));
+autoscaler.on("planned", (event) => process.send({ method: "planned", request: event }));
+autoscaler.on("fault", ({ error }) => process.send({ method: "fault", request: error.message }));
 await autoscaler.run({ signal: new AbortController().signal });

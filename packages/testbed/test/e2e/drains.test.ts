@@ -113,6 +113,7 @@ describe.skipIf(!programs)("drains on a real control plane", () => {
       child.on("message", async ({ id, method, request, ...write }) => {
         const { options, isFatal } = await begun;
         if (!method && isFatal?.(write)) return void kill();
+        if (method === "planned") return void bed.seen.planned.push(request);
         if (method === "fault") return void bed.seen.fault.push({ error: new Error(request) });
         const args = [request, AbortSignal.timeout(60_000)].filter(Boolean);
         const start = { server: bed.plane.server, ca: bed.plane.tls.cert, token: bed.plane.token, options };
@@ -126,7 +127,9 @@ describe.skipIf(!programs)("drains on a real control plane", () => {
     const evicts = (when, app) => (call) =>
       call.when === when && call.write === "evictPod" && call.details[0].name.startsWith(app);
     const terminates = (when) => (call) => call.when === when && call.write === "removeInstances";
-    const cordoning = (more = {}) => quick({ drain: { cordon: true }, ...more });
+    // The node that a person has cordoned counts as one drain.
+    const cordoning = (scaleDown = {}) =>
+      quick({ drain: { cordon: true }, scaleDown: { maxDrainPercent: 100, ...scaleDown } });
 
     /** Kills a process that drains `node`, beside a node that a person has cordoned. Returns the next process. */
     async function killedAt(isFatal, prepare = async (_node) => {}) {
@@ -181,7 +184,7 @@ describe.skipIf(!programs)("drains on a real control plane", () => {
       const cordon = (node) => bed.plane.patch("Node", node, { spec: { unschedulable: true } });
       const { next, persons, node } = await killedAt(taints("after", DRAIN), cordon);
       expect(await bed.marks()).toContain(`${node}: ${DRAIN}`);
-      next.start(cordoning({ scaleDown: { enabled: false } }));
+      next.start(cordoning({ enabled: false }));
       await bed.marksBecome([`${persons}: cordon`, `${node}: cordon`]);
       await next.kill();
     });
