@@ -51,5 +51,4 @@ test("the heap is flat over 10,000 passes with churn", { timeout: 600_000 }, asy
   await sim.stop();
   expect(sim.status().nodesRemoved).toBeGreaterThan(500);
   expect((late - warm) / 2 ** 20).toBeLessThan(1);
-  console.log((late - warm) / 2 ** 20, process.cpuUsage());
 });

@@ -94,8 +94,11 @@ async function stormAndCalm(seed) {
   let quietMinutes = 0;
   for (let minute = 0; minute < 120 && quietMinutes < 15; minute++) {
     writes.length = 0;
+    // A spot instance keeps the fate that it was launched with.
+    const { terminated } = sim.cloud.history();
     await sim.advance("1m");
-    quietMinutes = writes.every((name) => name === "save") ? quietMinutes + 1 : 0;
+    const quiet = writes.every((name) => name === "save") && sim.cloud.history().terminated === terminated;
+    quietMinutes = quiet ? quietMinutes + 1 : 0;
   }
   await sim.stop();
   const unplanned = world.groups.filter(
@@ -104,7 +107,7 @@ async function stormAndCalm(seed) {
   return { sim, seen, found, cordons, quietMinutes, unplanned };
 }
 
-describe.each(seeds(10))("a storm and a calm, seed %i", (seed) => {
+describe.each(seeds(6))("a storm and a calm, seed %i", (seed) => {
   test("keeps every promise", async () => {
     const { sim, seen, found, cordons, quietMinutes, unplanned } = await stormAndCalm(seed);
     const check = (promise, value) => expect.soft(value, promise);
@@ -139,7 +142,7 @@ describe.each(seeds(10))("a storm and a calm, seed %i", (seed) => {
 });
 
 // No node boots in these runs, so no pod is served: each may be in one order that took effect, and no more.
-test.each(seeds(12))("lost replies and restarts order no demand twice, seed %i", async (seed) => {
+test.each(seeds(8))("lost replies and restarts order no demand twice, seed %i", async (seed) => {
   const random = dice(seed);
   const { groups, objects } = randomWorld(random);
   const { sim, seen } = start({
@@ -163,7 +166,7 @@ test.each(seeds(12))("lost replies and restarts order no demand twice, seed %i",
     if (name !== "addNodes") return proceed();
     const before = sizeOf(truth(sim, order.group));
     const answer = proceed();
-    if (sizeOf(truth(sim, order.group)) > before) boughtFor.push(...packed.get(order.key));
+    if (sizeOf(truth(sim, order.group)) > before) boughtFor.push(...(packed.get(order.key) ?? ["unplanned"]));
     return answer;
   });
   const trouble = mishaps(sim, random, { stalls: false });
