@@ -15,7 +15,7 @@ import {
   time,
 } from "./fields.ts";
 import { zoneOf } from "./labels.ts";
-import { type Columns, fromMilli, quantitiesOf, type Vector } from "./resources.ts";
+import { fromMilli, quantitiesOf, type Vector } from "./resources.ts";
 import { CORDON_TAINT, plainTaint, taintFields } from "./taints.ts";
 
 export interface Node extends NodeInfo {
@@ -55,10 +55,20 @@ const nodeObject = z.object({
 /** YAML reads a bare True as a boolean. */
 export const isTrue = (status: string | null | undefined): boolean => status === "True" || status === "true";
 
-export function readNode(object: unknown, columns: Columns, wanted: (annotation: string) => boolean): Node {
+type Size = Pick<Node, "allocatable" | "capacity" | "room">;
+
+/** `sizeOf` lets nodes of one size share it. */
+export function readNode(
+  object: unknown,
+  sizeOf: (allocatable: Resources, capacity: Resources) => Size,
+  wanted: (annotation: string) => boolean,
+): Node {
   const { metadata, spec, status } = read(nodeObject, object, "Node");
   const labels = metadata.labels ?? {};
-  const allocatable = fromMilli(status?.allocatable ?? status?.capacity);
+  const size = sizeOf(
+    fromMilli(status?.allocatable ?? status?.capacity),
+    fromMilli(status?.capacity ?? status?.allocatable),
+  );
   const is = (type: string) => status?.conditions?.some((c) => c.type === type && isTrue(c.status)) ?? false;
   return {
     name: metadata.name,
@@ -68,9 +78,9 @@ export function readNode(object: unknown, columns: Columns, wanted: (annotation:
     annotations: pickAnnotations(metadata.annotations, wanted),
     taints: (spec?.taints ?? []).map(plainTaint),
     zone: zoneOf(labels),
-    allocatable,
-    capacity: status?.capacity ? fromMilli(status.capacity) : allocatable,
-    room: columns.vector(allocatable),
+    allocatable: size.allocatable,
+    capacity: size.capacity,
+    room: size.room,
     cordoned: spec?.unschedulable ?? false,
     cordonedAt: spec?.taints?.find(({ key }) => key === CORDON_TAINT.key)?.timeAdded ?? undefined,
     ready: is("Ready") && !is("NetworkUnavailable"),

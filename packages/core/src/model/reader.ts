@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { digest, filterRecord } from "../collections.ts";
-import type { Extensions, Reads } from "../extensions.ts";
+import type { Extensions, Reads, Resources } from "../extensions.ts";
 import { isReadOnNodes, POD_ANNOTATIONS } from "./annotations.ts";
 import { annotations, identity, optional, pickAnnotations, read, textMap, time, valueAt } from "./fields.ts";
 import { Interner } from "./interner.ts";
@@ -8,7 +8,7 @@ import type { LabelSet } from "./labels.ts";
 import { isTrue, type Node, readNode } from "./node.ts";
 import type { Conduct, Pod } from "./pod.ts";
 import { type PodObject, podObject, podSpec } from "./pod-schema.ts";
-import { Columns, PODS } from "./resources.ts";
+import { Columns, PODS, type Vector } from "./resources.ts";
 import { constraintsOf, type Shape } from "./shape.ts";
 
 const daemonSetObject = z.object({
@@ -23,6 +23,8 @@ export class Reader {
   private readonly labelSets = new Interner<LabelSet>();
   private readonly conducts = new Interner<Conduct>();
   private readonly nodeNames = new Interner<{ name: string }>();
+  private readonly resources = new Interner<Resources>();
+  private readonly rooms = new Interner<Vector>();
   private readonly reads: Record<keyof Reads, string[]>;
 
   constructor({ predicates = [], evictionRules = [], pendingPodFilters = [] }: Extensions) {
@@ -37,7 +39,13 @@ export class Reader {
   }
 
   node(object: unknown): Node {
-    return readNode(object, this.columns, (key) => isReadOnNodes(key) || this.reads.nodeAnnotations.includes(key));
+    const share = (resources: Resources) => this.resources.share(JSON.stringify(resources), () => resources);
+    const sizeOf = (allocatable: Resources, capacity: Resources) => ({
+      allocatable: share(allocatable),
+      capacity: share(capacity),
+      room: this.rooms.share(JSON.stringify(allocatable), () => this.columns.vector(allocatable)),
+    });
+    return readNode(object, sizeOf, (key) => isReadOnNodes(key) || this.reads.nodeAnnotations.includes(key));
   }
 
   pod(object: unknown): Pod {

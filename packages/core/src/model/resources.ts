@@ -74,4 +74,6 @@ const ACCELERATOR = /\/(gpu|gpu\.shared|i915|xe|gaudi|tpu|neuron|neuroncore|dire
 
 /** The name of the node's main accelerator, if it has one. */
 export const gpuResourceOf = (resources: Resources): string | undefined =>
-  Object.keys(resources).find((resource) => ACCELERATOR.test(resource) && (resources[resource] ?? 0) > 0);
+  Object.keys(resources).find(
+    (resource) => isExtended(resource) && ACCELERATOR.test(resource) && (resources[resource] ?? 0) > 0,
+  );

@@ -5,6 +5,7 @@ import type { Resources } from "../extensions.ts";
 import { lacksDevices } from "../groups/booting.ts";
 import type { Group, Member } from "../groups/group.ts";
 import { HOSTNAME, type Labels } from "../model/labels.ts";
+import type { Node } from "../model/node.ts";
 import { isHard, isOurs } from "../model/taints.ts";
 import { resourcesOf } from "../options/resolve.ts";
 import type { Learned } from "../plan/memory.ts";
@@ -22,14 +23,30 @@ import {
 type Witnesses = readonly [Member, ...Member[]];
 const any = (members: readonly Member[]): members is Witnesses => members.length > 0;
 
-const agreed = (witnesses: Witnesses, keep: (key: string) => boolean): Labels =>
-  filterRecord(
-    witnesses[0].node.labels,
-    (key, value) => keep(key) && witnesses.every(({ node }) => node.labels[key] === value),
-  );
+/** The keys for which every witness has the value that `valueFor` gives. It visits each node once. */
+function agreedKeys(
+  witnesses: Witnesses,
+  keys: readonly string[],
+  valueFor: (node: Node, key: string) => string | undefined,
+): readonly string[] {
+  let agreed = keys;
+  for (const { node } of witnesses) {
+    if (agreed.length === 0) break;
+    const agrees = (key: string) => node.labels[key] === valueFor(node, key);
+    if (!agreed.every(agrees)) agreed = agreed.filter(agrees);
+  }
+  return agreed;
+}
+
+function agreed(witnesses: Witnesses, keep: (key: string) => boolean): Labels {
+  const { labels } = witnesses[0].node;
+  const keys = agreedKeys(witnesses, Object.keys(labels).filter(keep), (_, key) => labels[key]);
+  return filterRecord(labels, (key) => keys.includes(key));
+}
 
 /** The least of each resource that all of them have. */
-function leastOf(all: readonly Resources[]): Record<string, number> {
+function leastOf(every: readonly Resources[]): Record<string, number> {
+  const all = [...new Set(every)];
   const lowest = (name: string) => all.reduce((low, each) => Math.min(low, own(each, name) ?? 0), Infinity);
   return filterRecord(
     Object.fromEntries(Object.keys(all[0] ?? {}).map((name) => [name, lowest(name)])),
@@ -42,10 +59,8 @@ function labelsOf(group: Group, witnesses: Witnesses, trusted: (key: string) => 
   const keys = Object.keys(first.labels)
     .filter((key) => key !== HOSTNAME)
     .sort();
-  const zoneKeys = keys.filter((key) => witnesses.every(({ node }) => node.labels[key] === node.zone && node.zone));
-  const nameKeys = keys.filter(
-    (key) => !zoneKeys.includes(key) && witnesses.every(({ node }) => node.labels[key] === node.name),
-  );
+  const zoneKeys = first.zone ? [...agreedKeys(witnesses, keys, ({ zone }) => zone)] : [];
+  const nameKeys = agreedKeys(witnesses, keys, ({ name }) => name).filter((key) => !zoneKeys.includes(key));
   const lasting = (key: string) =>
     key !== HOSTNAME &&
     trusted(key) &&
@@ -55,8 +70,9 @@ function labelsOf(group: Group, witnesses: Witnesses, trusted: (key: string) => 
     first.labels[key] !== instance.id &&
     !(group.source.template.mixedSizes && isSizeLabel(key));
   const zoneLabels = { ...group.memory.learned?.zoneLabels };
-  for (const [zone, inZone] of groupBy(witnesses, ({ node }) => node.zone)) {
-    if (any(inZone)) zoneLabels[zone] = agreed(inZone, (key) => isZonalLabel(key) && lasting(key));
+  const isZonal = (key: string) => isZonalLabel(key) && lasting(key);
+  for (const [zone, inZone] of keys.some(isZonal) ? groupBy(witnesses, ({ node }) => node.zone) : []) {
+    if (any(inZone)) zoneLabels[zone] = agreed(inZone, isZonal);
   }
   return { zoneKeys, nameKeys, zoneLabels, labels: agreed(witnesses, (key) => !isZonalLabel(key) && lasting(key)) };
 }
@@ -99,12 +115,13 @@ export function learn(survey: Survey, group: Group): void {
   const declared = {
     allocatable: filterRecord(resourcesOf(source.template.allocatable), (name) => name.includes("/")),
   };
+  const promisesDevices = Object.keys(declared.allocatable).length > 0;
   const healthy = group.members.filter(
     (member) =>
       member.status === "ready" &&
       isOfRevision(group, member) &&
       !member.node.taints.some((taint) => isStartupTaint(taint, settings)) &&
-      !lacksDevices(member.node, declared),
+      !(promisesDevices && lacksDevices(member.node, declared)),
   );
   if (!any(healthy)) return;
   const taints = taintsOf(survey, group, healthy);
