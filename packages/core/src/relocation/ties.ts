@@ -74,18 +74,19 @@ export class Neighbourhood {
       this.sandbox.meter.spent += this.tied.length;
       for (const pod of this.tied) {
         const its = this.anchorsOf(pod);
+        // Followers that match their own affinity are no anchors to one another.
+        const isPeer = (other: Pod) => seeks(this.sandbox, other.shape, pod);
         if (!family.has(pod)) {
-          const isCovered = (each: Pod) => each === pod || family.has(each);
-          if (its.some((each) => each !== pod) && its.every(isCovered)) family.add(pod);
+          if (its.some((each) => family.has(each)) && its.every((each) => family.has(each) || isPeer(each)))
+            family.add(pod);
           continue;
         }
         // A pod that follows a DaemonSet finds its anchor on the next node too.
         if (settled.has(its) || !its.every(isWorkload)) continue;
         settled.add(its);
-        const others = its.filter((each) => each !== pod);
-        const peers = others.filter((other) => follows(this.sandbox, other, pod));
-        const hasOne = peers.length > 0 || others.some((each) => family.has(each));
-        for (const each of hasOne ? peers : others.slice(0, 1)) family.add(each);
+        const anchors = its.filter((each) => !isPeer(each));
+        const needed = anchors.some((each) => family.has(each)) ? [] : anchors.slice(0, 1);
+        for (const each of [...needed, ...its.filter(isPeer)]) family.add(each);
       }
     }
     return [...family];

@@ -188,6 +188,15 @@ describe("a family", () => {
     expect(planFor([small([N])], objects)).toMatchObject({ ...NOTHING, outcomes: ["unhelpable: family-too-large"] });
   });
 
+  it("stays whole when its followers carry the anchor's label too", () => {
+    const objects = [
+      pods("red", 2, [N]),
+      followers("red", 1, [N, N, null], { labels: { app: "red" }, owner: { kind: "ReplicaSet", name: "red-near" } }),
+    ];
+    const moves = ["red-0 red-near-0 red-near-1"];
+    expect(planFor([small([N]), large()], objects)).toMatchObject({ buys: { large: 1 }, moves });
+  });
+
   it("leaves behind a DaemonSet's pod that its anchor is tied to", () => {
     const template = { metadata: { labels: { app: "agent" } }, spec: { containers: [{ name: "main" }] } };
     const agent = { kind: "DaemonSet", metadata: { name: "agent", namespace: "default" }, spec: { template } };

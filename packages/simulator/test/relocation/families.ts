@@ -41,7 +41,9 @@ export const outgrown = (anchor = {}, follower = {}) => [
 
 /** A simulation that records its events, each with its time. */
 export function simulation(objects, config = {}) {
-  const sim = createSimulation({ objects: objects.flat(Infinity), ...config });
+  // Few idle passes keep the tests quick. The loop hurries by itself while pods are being moved.
+  const options = { scanIntervalMs: 65_000, drain: { settleMs: 2000 }, ...config.options };
+  const sim = createSimulation({ objects: objects.flat(Infinity), ...config, options });
   const seen = {};
   for (const name of ["scaledUp", "scaledDown", "podEvicted", "relocationStarted", "relocationFinished", "planned"]) {
     seen[name] = [];

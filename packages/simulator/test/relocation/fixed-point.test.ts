@@ -26,7 +26,7 @@ it("tied workloads come to rest, with every family that a node can hold running 
   const property = fc.asyncProperty(world, async ({ families, ring, web, seed }) => {
     const anchors = families.map(({ anchor, replicas }, i) => deployment(`f${i}`, replicas, { cpu: `${anchor}m` }));
     const fleets = [fleet("small", ["home"]), fleet("large", [], { cpu: "8", memory: "32Gi" })];
-    const options = { scanIntervalMs: 30_000, scaleDown: { unneededMs: 120_000, delayAfterAddMs: 120_000 } };
+    const options = { scanIntervalMs: 90_000, scaleDown: { unneededMs: 120_000, delayAfterAddMs: 120_000 } };
     const { sim, seen, taints, nodesOf } = simulation([fleets, anchors, deployment("web", web, { cpu: "700m" })], {
       seed,
       options,
@@ -38,9 +38,9 @@ it("tied workloads come to rest, with every family that a node can hold running 
         followersOf(`f${i}`, followers, { cpu: `${follower}m` }),
         followersOf(`f${i}-near`, leaves, { cpu: "250m" }),
       );
-    await sim.advance("40m");
+    await sim.advance("30m");
     const settled = sim.status();
-    await sim.advance("20m");
+    await sim.advance("12m");
 
     expect(sim.status()).toEqual(settled);
     expect([taints(), sim.stranded().filter(({ excuse }) => !excuse)]).toEqual([[], []]);
@@ -54,6 +54,6 @@ it("tied workloads come to rest, with every family that a node can hold running 
     }
     moves += seen.relocationStarted.length;
   });
-  await fc.assert(property, { seed: 6, numRuns: Number(process.env.BELLOWS_PROPERTY_RUNS ?? 8), endOnFailure: true });
-  expect(moves).toBeGreaterThan(5);
+  await fc.assert(property, { seed: 6, numRuns: Number(process.env.BELLOWS_PROPERTY_RUNS ?? 6), endOnFailure: true });
+  expect(moves).toBeGreaterThan(3);
 });

@@ -73,6 +73,12 @@ describe("a move", () => {
     }
   });
 
+  it("takes followers along that carry the anchor's label too", async () => {
+    const { sim, nodesOf, outcomes } = simulation(outgrown({}, { app: "red" }));
+    await sim.advance("5m");
+    expect([nodesOf("red"), live(sim, "red").length, outcomes()]).toEqual([LARGE, 6, ["done"]]);
+  });
+
   it("takes a StatefulSet's anchor, whose successor has its name", async () => {
     const { sim, nodesOf, outcomes } = simulation(outgrown({ owner: "StatefulSet/red" }));
     await sim.advance("5m");
@@ -204,10 +210,12 @@ describe("steering", () => {
 
   it("gives up and lifts its taints if the anchor never comes back", async () => {
     const [fleets, large, , rest] = outgrown();
-    const { sim, seen, taints, until } = simulation([fleets, large, deployment("red", 1, { cpu: "100m" }), rest]);
+    const { sim, seen, taints, until } = simulation([fleets, large, deployment("red", 1, { cpu: "100m" }), rest], {
+      options: { relocation: { stepTimeoutMs: 20_000 } },
+    });
     await until(() => seen.podEvicted.length > 0, 100);
     sim.scale("Deployment/red", 0);
-    await sim.advance("7m");
+    await sim.advance("2m");
     expect(seen.relocationFinished).toMatchObject([{ outcome: "given-up" }]);
     expect(taints()).toEqual([]);
   });
@@ -230,13 +238,14 @@ describe("hooks and budgets", () => {
     expect([seen.podEvicted, taints()]).toEqual([[], []]);
   });
 
-  it("a delay is kept, and then the move goes on", async () => {
-    const { sim, seen, nodesOf } = hooked((count) =>
-      count === 1 ? { action: "delay", forMs: 600_000 } : { action: "proceed" },
-    );
-    await sim.advance("10m");
+  it("a delay is kept, with the destination, and then the move goes on", async () => {
+    const answer = (count) => (count === 1 ? { action: "delay", forMs: 60_000 } : { action: "proceed" });
+    const options = { scaleDown: { unneededMs: 0, delayAfterAddMs: 0 } };
+    const { sim, seen, asked, nodesOf, until } = hooked(answer, outgrown(), { options });
+    await until(() => asked.length > 0);
+    await sim.advance("55s");
     expect(seen.podEvicted).toEqual([]);
-    await sim.advance("4m");
+    await sim.advance("2m");
     expect([nodesOf(...RED), sim.cloud.history().launched]).toEqual([LARGE, 1]);
   });
 
@@ -256,14 +265,19 @@ describe("hooks and budgets", () => {
 });
 
 describe("an interruption", () => {
-  it.each([0, 1200_000])("a restart of %i ms at any moment of a move with two tries resumes it", async (downMs) => {
-    for (let afterMs = 0; afterMs <= 100_000; afterMs += 20_000) {
+  it.each([0, 1200_000])("a restart of %i ms at any step of a move with two tries resumes it", async (downMs) => {
+    for (const [tainted, evictions] of [
+      [1, 0],
+      [1, 1],
+      [2, 1],
+      [2, 2],
+      [2, 3],
+    ]) {
       const { sim, nodesOf, outcomes, taints, until } = simulation([outgrown(), decoys(1)], unsteered());
-      await until(() => taints().length > 0, 5000);
-      await sim.advance(afterMs);
+      await until(() => taints().length === tainted && sim.status().evictions >= evictions, 500);
       sim.restart({ downMs });
       await sim.advance(downMs + 180_000);
-      expect([nodesOf(...RED), outcomes(), taints()], `after ${afterMs} ms`).toEqual([LARGE, ["done"], []]);
+      expect([nodesOf(...RED), outcomes(), taints()], `after ${evictions} evictions`).toEqual([LARGE, ["done"], []]);
       expect(sim.cloud.history().launched).toBe(1);
     }
   });

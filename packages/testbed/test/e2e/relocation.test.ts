@@ -1,14 +1,14 @@
 import { describe, expect, it } from "vitest";
-import { deployment, disruptionBudget, findPrograms, waitFor } from "../../src/index.ts";
-import { group, HOST, quick, sharedCluster } from "./support.ts";
+import { barePod, deployment, disruptionBudget, findPrograms, waitFor } from "../../src/index.ts";
+import { group, HOST, quick, sharedCluster, ZONE } from "./support.ts";
 
 const programs = await findPrograms("kubernetes");
 /** How often the five families are moved. */
 const RUNS = Array.from({ length: Number(process.env.BELLOWS_RELOCATION_RUNS ?? 1) }, (_, i) => i + 1);
 const FIVE = ["red", "green", "blue", "cyan", "pink"];
 
-const near = (app) => {
-  const term = { labelSelector: { matchLabels: { app } }, topologyKey: HOST };
+const near = (app, topologyKey = HOST) => {
+  const term = { labelSelector: { matchLabels: { app } }, topologyKey };
   return { affinity: { podAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [term] } } };
 };
 const annotations = { "testbed/shutdown-ms": "200" };
@@ -77,6 +77,34 @@ describe.skipIf(!programs)("relocation on a real control plane", () => {
     bed.start(quick({ relocation: { maxBystanders: 0 } }));
     await expectTogether(apps);
     expect(apps.flatMap(evictionsOf).map(({ node }) => node.includes("decoy"))).toEqual([false, true]);
+  });
+
+  const nodesOf = async (app, count) => (await bed.running(app, count)).map(({ spec }) => spec.nodeName);
+  const ended = async () => (await waitFor("the move to end", () => bed.seen.relocationFinished[0])).outcome;
+
+  it("moves pods that are tied to each other to a larger node", async () => {
+    const large = group("large", { template: { allocatable: { cpu: "8", memory: "32Gi" } } });
+    const [home] = await bed.openCloud([group("general", { running: 1 }), large, decoys(1)]);
+    await bed.applyOn(home, deployment("ring", { replicas: 4, cpu: "1", annotations, spec: near("ring") }));
+    await bed.plane.scale("ring", 6);
+    bed.start();
+    expect(await ended()).toBe("done");
+    expect(await nodesOf("ring", 6)).toEqual(Array(6).fill(expect.stringContaining("large")));
+    expect(bed.cloud.history().launched).toBe(1);
+  });
+
+  it("moves a family out of a zone that cannot grow, though the anchor would fit there again", async () => {
+    const groups = [group("full", { running: 3, minSize: 3, maxSize: 3 }), group("open", { zones: ["b"] })];
+    const [home, , other] = await bed.openCloud(groups);
+    await bed.applyOn(home, anchor("db"));
+    await bed.applyOn(other, barePod("fixed", { cpu: "2" }));
+    await bed.plane.apply(deployment("db-near", { replicas: 3, cpu: "3", annotations, spec: near("db", ZONE) }));
+    await bed.running("db-near", 2);
+    bed.start();
+    expect(await ended()).toBe("done");
+    const nodes = [...(await nodesOf("db", 1)), ...(await nodesOf("db-near", 3))];
+    expect(nodes).toEqual(Array(4).fill(expect.stringContaining("open")));
+    expect([bed.cloud.history().launched, evictionsOf("db").length]).toEqual([3, 1]);
   });
 
   it("leaves every pod where it is if budgets forbid the move, and names them", async () => {
