@@ -9,7 +9,7 @@ import { Evictions } from "../scale-down/evictions.ts";
 import { fixture } from "./movable.ts";
 import { evictedBy, ownerKey, type Step } from "./search.ts";
 import { bystandersOf } from "./steering.ts";
-import { byName, domainOf, follows, Neighbourhood, tieOf, waitsForOneOf } from "./ties.ts";
+import { byName, domainOf, follows, Neighbourhood, seeks, tieOf, waitsForOneOf } from "./ties.ts";
 
 /** How long a family is left alone after a failed move; it doubles with each further move. */
 const REST_MS = 5 * 60_000;
@@ -53,6 +53,15 @@ function siblingsOf({ state, meter }: Pass, marks: Move["leaders"]): Pod[] {
 const waitingIn = (pass: Pass, { leaders, followers, wanted }: Pick<Move, "leaders" | "followers" | "wanted">) =>
   siblingsOf(pass, [...leaders, ...followers, ...present(pass, wanted).map(markOf)]).filter((pod) => !isBound(pod));
 
+/**
+ * The destination, to be closed until the old leaders are gone, if they are tied to each other. Their successors can
+ * only land after that, and kube-scheduler retries them when a taint is lifted, but not when their last peer goes.
+ */
+function gateFor({ sandbox, members }: Pass, leaders: readonly Pod[], to: string): string[] {
+  const arePeers = leaders.some(({ shape }) => leaders.some((other) => seeks(sandbox, shape, other)));
+  return arePeers && members.has(to) ? [to] : [];
+}
+
 /** The record of a move that is about to start. */
 export function moveFor(pass: Pass, step: Step, ready: readonly Slot[], held: readonly string[]): Move {
   const { kind, key, topologyKey, from, to } = step;
@@ -64,13 +73,15 @@ export function moveFor(pass: Pass, step: Step, ready: readonly Slot[], held: re
   };
   // The wanted pods must still be able to land on a node that is being cleared for them.
   const closed = kind === "family" ? [...new Set(pods.flatMap(({ nodeName }) => nodeName ?? []))] : [];
+  const target = (to[0] ?? from).node.name;
+  if (kind === "family") closed.push(...gateFor(pass, step.leaders, target));
   const grace = Math.max(...pods.map(({ conduct }) => conduct.graceSeconds * 1000));
   return {
     key,
     kind,
     topologyKey,
     from: from.node.name,
-    to: (to[0] ?? from).node.name,
+    to: target,
     phase: "tainting",
     phaseAt: pass.now,
     tries: 1,
@@ -146,6 +157,7 @@ function tryAgain(pass: Pass, move: Move, successors: Pod[], open: readonly Slot
   move.leaders = [...landed, ...peers].map(markOf);
   move.siblings.push(...move.leaders.map(({ uid }) => uid));
   move.closed = [...new Set([...move.closed, ...nodes, ...joined.flatMap(({ nodeName }) => nodeName ?? [])])];
+  move.closed.push(...gateFor(pass, [...landed, ...peers], move.to));
   move.avoided = move.avoided.filter((name) => !move.closed.includes(name));
   move.tries++;
   enter(move, "leading", pass.now);
@@ -174,7 +186,7 @@ function sendStrays(pass: Pass, move: Move): boolean {
 function checkLeaders(pass: Pass, move: Move, open: readonly Slot[]): void {
   const successors = successorsIn(pass, move);
   const landed = successors.filter(isBound);
-  if (landed.length === 0) return;
+  if (landed.length === 0 || move.closed.includes(move.to)) return;
   if (canJoin(pass, move, successors, open)) {
     if (landed.length < Math.max(move.leaders.length, successors.length)) return;
   } else if (tryAgain(pass, move, successors, open)) return;
@@ -217,6 +229,8 @@ export function followMove(pass: Pass, destinations: readonly Slot[]): void {
   if (!settings.relocation.enabled || !settings.scaleDown.enabled)
     return void endMove(pass, move, "given-up", "relocation was switched off or paused");
   const { phase } = move;
+  if (!pass.stale && present(pass, move.leaders).length === 0)
+    move.closed = move.closed.filter((name) => name !== move.to);
   const open = destinations.filter(({ node }) => !move.closed.includes(node.name));
   // The cluster is looked at before the clock, so that a move resumes however long its process was down.
   if (!pass.stale && !present(pass, phase === "leading" ? move.leaders : move.followers).some(isLive)) {
