@@ -89,11 +89,11 @@ export interface LimitOptions {
   maxDollarsPerHour?: number;
 }
 
-/** A set of nodes is failing when its unready ones exceed both numbers. */
+/** The cluster, a zone or a group is failing when its unready ones exceed both numbers. */
 export interface HealthOptions {
-  /** In percent. Default: 45. */
+  /** The share of its nodes that may be unready, in percent. Default: 45. */
   maxUnreadyPercent?: number;
-  /** In nodes. Default: 3. */
+  /** How many may be unready, whatever their share. Default: 3. */
   okUnreadyCount?: number;
 }
 
@@ -185,7 +185,7 @@ export interface DrainOptions {
 export interface RelocationOptions {
   /** Whether pods are moved. Default: true. */
   enabled?: boolean;
-  /** How often an anchor is evicted before the move is given up. Default: 3. */
+  /** How often the pod that others follow is evicted before the move is given up. Default: 3. */
   maxTries?: number;
   /** The most other nodes that get a PreferNoSchedule taint to steer the scheduler. Default: 20. */
   maxBystanders?: number;
