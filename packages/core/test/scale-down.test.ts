@@ -233,6 +233,13 @@ describe("a drain starts", () => {
     expect(after(10, beside(names)).removals).toHaveLength(20);
   });
 
+  it("not for pods tied to each other, whose replacements would wait for the old ones' node", () => {
+    const result = after(10, [beside(["x"]), replicas("ring", 2, 0.1, { on: "x", spec: near("ring") })]);
+    expect([result.removals, whyKept(result, "x").code]).toEqual([[], "would-strand"]);
+    const family = [onX({}), app("side", 0.1, { on: "x", spec: near("p") })];
+    expect(after(10, [beside(["x"]), family]).removals).toHaveLength(1);
+  });
+
   it("not if the scheduler's spreading would strand a pod that a tight packing fits", () => {
     const pods = [0.7, 0.6, 0.5].map((cpu, i) => app(`p${i}`, cpu, { on: "x" }));
     const targets = [node("target", { allocatable: { cpu: 0.7 } }), node("wide", { allocatable: { cpu: 1.1 } })];

@@ -1,12 +1,13 @@
 // The first remedy: an anchor and all that is tied to it go to a node, or a domain, that holds its pending pods too.
+
 import type { Slot } from "../cluster/slot.ts";
 import { least, sum } from "../collections.ts";
 import { HOSTNAME } from "../model/labels.ts";
 import type { Pod } from "../model/pod.ts";
 import { addInto, shortColumn } from "../model/resources.ts";
-import type { GroupBlockCode } from "../plan/reasons.ts";
 import { inEvictionOrder } from "../scale-down/evictions.ts";
 import type { Allowed, Board } from "../scale-up/board.ts";
+import { PASSING } from "../scale-up/explain.ts";
 import { type Bundle, placeTogether } from "../scale-up/families.ts";
 import { isTiedToHost } from "../scale-up/kinds.ts";
 import { type Obstacle, obstacleTo } from "./movable.ts";
@@ -17,15 +18,6 @@ import { domainOf, type Neighbourhood, waitsForOneOf } from "./ties.ts";
 /** The most running pods that one move evicts. It is above what one node holds, so only a wider domain reaches it. */
 const MOST_MOVED = 256;
 
-const PASSING: readonly GroupBlockCode[] = [
-  "backoff",
-  "zone-outage",
-  "group-unhealthy",
-  "order-in-doubt",
-  "stale-view",
-  "pass-limit",
-];
-
 /** Names a group whose node would hold the family, but which may not grow. */
 function blockedGroup({ shop }: Board, whole: Bundle, pods: readonly Pod[], allowed: Allowed): Obstacle | undefined {
   const need = needOf(pods);
@@ -34,7 +26,7 @@ function blockedGroup({ shop }: Board, whole: Bundle, pods: readonly Pod[], allo
     const block = holds && allowed(offer.sample) && shop.refusal(offer);
     if (!block) return [];
     const message = `group ${offer.group.name}, whose node would hold the family, cannot grow: ${block.message}`;
-    return [{ message, passing: PASSING.some((code) => code === block.code) }];
+    return [{ message, passing: PASSING.has(block.code) }];
   });
   return least(blocks, ({ passing }) => +!passing);
 }

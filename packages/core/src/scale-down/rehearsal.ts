@@ -3,6 +3,7 @@ import type { Sandbox } from "../cluster/sandbox.ts";
 import type { Slot } from "../cluster/slot.ts";
 import { isWorkload, type Pod } from "../model/pod.ts";
 import { CPU, MEMORY, shortColumn } from "../model/resources.ts";
+import { isTiedToHost } from "../scale-up/kinds.ts";
 import { inEvictionOrder } from "./evictions.ts";
 import { closeSlot } from "./usage-tracker.ts";
 
@@ -35,6 +36,9 @@ export function schedulersPick(
   return best;
 }
 
+const isAlone = ({ topology }: Sandbox, { shape }: Pod, leaving: Slot): boolean =>
+  isTiedToHost(shape) && [...topology.tally(shape.affinity, true).bySlot.keys()].every((slot) => slot === leaving);
+
 /** Plays the node's drain as the scheduler would, in the sandbox. Returns the pods that would be left pending. */
 export function rehearse(
   sandbox: Sandbox,
@@ -49,6 +53,8 @@ export function rehearse(
   closeSlot(sandbox, slot);
   for (const pod of pods) sandbox.remove(pod, slot);
   const stranded = (pod: Pod) => {
+    // The first of a set that is tied to itself may go anywhere, but not while its old peers are terminating.
+    if (isAlone(sandbox, pod, slot)) return true;
     const pick = schedulersPick(sandbox, pod, destinations, avoided);
     if (pick) sandbox.add(pod, pick);
     return !pick;

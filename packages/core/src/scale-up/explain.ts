@@ -45,7 +45,7 @@ const REMEDIES: Record<Code, string> = {
 };
 
 /** Blocks that pass by themselves. */
-const PASSING = new Set<Code>([
+export const PASSING = new Set<Code>([
   "backoff",
   "zone-outage",
   "group-unhealthy",
