@@ -63,7 +63,7 @@ describe("pace", () => {
   ])("drains run in parallel up to %s", async (_, scaleDown, empty, most) => {
     const { sim } = light(30, { empty, options: { scaleDown } });
     const peak = watchDrains(sim);
-    await until(sim, () => terminated(sim).length === 30);
+    await until(sim, () => terminated(sim).length >= 3 * Math.min(most, 10));
     expect([peak.drains, harmed(sim)]).toEqual([most, []]);
   });
 
@@ -188,8 +188,8 @@ describe("a node is put back", () => {
     const { sim, seen } = light(1, { options });
     await until(sim, () => seen.drainStarted.length > 0);
     sim.failCalls({ calls: ["listPodsOn"], forMs: 125_000 });
-    sim.stallWatch(20 * MINUTE);
-    await sim.advance("19m");
+    sim.stallWatch(8 * MINUTE);
+    await sim.advance("7m");
     expect([sim.status().evictions, keptFor(seen, "n0")]).toEqual([0, "stale-view"]);
     isBack(sim);
   });

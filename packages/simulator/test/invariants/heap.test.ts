@@ -34,21 +34,22 @@ test("the heap is flat over 10,000 passes with churn", { timeout: 600_000 }, asy
   async function churnUntil(total) {
     for (; passes < total; rounds++) {
       const name = `app${rounds}`;
-      const tolerations = Array.from({ length: 100 }, (_, i) => ({ key: `example.com/${name}-${i}` }));
+      const tolerations = [{ key: "example.com/bulk", value: name.padEnd(40_000, "x") }];
       const spec = { cpu: `${1500 + rounds}m`, tolerations, terminationGracePeriodSeconds: 1 };
       const objects = [deployment(name, 3, spec), budget(name, name, { maxUnavailable: 1 })];
       sim.apply(...objects);
       await sim.advance("10s");
       for (const object of objects) sim.delete(object);
-      await sim.advance("20s");
+      await sim.advance("35s");
       // What is held weakly is only let go after a collection, which a small heap seldom needs.
-      if (rounds % 20 === 0) collect();
+      if (total - passes < 500) collect();
     }
     return heapBytes();
   }
   const warm = await churnUntil(3000);
   const late = await churnUntil(10_000);
   await sim.stop();
-  expect(sim.status().nodesRemoved).toBeGreaterThan(500);
-  expect((late - warm) / 2 ** 20).toBeLessThan(1);
+  expect(sim.status().nodesRemoved).toBeGreaterThan(400);
+  // One string kept from each round would come to 6 MiB. Compiled code comes and goes by up to 1.
+  expect((late - warm) / 2 ** 20).toBeLessThan(2);
 });

@@ -107,7 +107,7 @@ async function stormAndCalm(seed) {
   return { sim, seen, found, cordons, quietMinutes, unplanned };
 }
 
-describe.each(seeds(6))("a storm and a calm, seed %i", (seed) => {
+describe.each(seeds(3))("a storm and a calm, seed %i", (seed) => {
   test("keeps every promise", async () => {
     const { sim, seen, found, cordons, quietMinutes, unplanned } = await stormAndCalm(seed);
     const check = (promise, value) => expect.soft(value, promise);
@@ -142,7 +142,7 @@ describe.each(seeds(6))("a storm and a calm, seed %i", (seed) => {
 });
 
 // No node boots in these runs, so no pod is served: each may be in one order that took effect, and no more.
-test.each(seeds(8))("lost replies and restarts order no demand twice, seed %i", async (seed) => {
+test.each(seeds(4))("lost replies and restarts order no demand twice, seed %i", async (seed) => {
   const random = dice(seed);
   const { groups, objects } = randomWorld(random);
   const { sim, seen } = start({

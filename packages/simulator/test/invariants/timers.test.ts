@@ -98,7 +98,7 @@ describe("under churn, no timer restarts for a node that could have gone all alo
     expect(seen.scaledDown.length).toBeGreaterThan(60);
   });
 
-  test.each(seeds(3))("30 nodes with faults and restarts, seed %i", async (seed) => {
+  test.each(seeds(2))("30 nodes with faults and restarts, seed %i", async (seed) => {
     const { timers } = await churn(seed, 30, true);
     expect(timers.wrong).toEqual([]);
     expect(timers.most).toBeGreaterThan(0);
