@@ -7,40 +7,47 @@ import type { Slot } from "./slot.ts";
 export class RoomIndex {
   readonly slots: Slot[] = [];
   private readonly sandbox: Sandbox;
-  private readonly positions = new Map<Slot, number>();
+  /** By slot index, plus one; zero for a slot that is not here. */
+  private positions: Int32Array;
   private leaves = 0;
   private cpu = new Float64Array(0);
   private memory = new Float64Array(0);
   private readonly watcher = (slot: Slot) => {
-    const position = this.positions.get(slot);
-    if (position !== undefined) this.refresh(position);
+    const position = this.positions[slot.index];
+    if (position) this.refresh(position - 1);
   };
 
   constructor(sandbox: Sandbox, slots: readonly Slot[] = []) {
     this.sandbox = sandbox;
-    for (const slot of slots) this.positions.set(slot, this.slots.push(slot) - 1);
+    this.positions = new Int32Array(sandbox.slots.length);
+    for (const slot of slots) this.positions[slot.index] = this.slots.push(slot);
     this.rebuild();
-    sandbox.watchers.add(this.watcher);
+    sandbox.watchers = [...sandbox.watchers, this.watcher];
   }
 
   /** Stops following the sandbox. */
   close(): void {
-    this.sandbox.watchers.delete(this.watcher);
+    this.sandbox.watchers = this.sandbox.watchers.filter((watcher) => watcher !== this.watcher);
   }
 
   has(slot: Slot): boolean {
-    return this.positions.has(slot);
+    return this.slots[(this.positions[slot.index] ?? 0) - 1] === slot;
   }
 
   /** Appends a slot, until the sandbox is rolled back past this point. */
   push(slot: Slot): void {
     const position = this.slots.push(slot) - 1;
-    this.positions.set(slot, position);
+    if (slot.index >= this.positions.length) {
+      const grown = new Int32Array(2 * slot.index + 1);
+      grown.set(this.positions);
+      this.positions = grown;
+    }
+    this.positions[slot.index] = position + 1;
     if (position < this.leaves) this.refresh(position);
     else this.rebuild();
     this.sandbox.onRollback(() => {
       this.slots.pop();
-      this.positions.delete(slot);
+      this.positions[slot.index] = 0;
       this.refresh(position);
     });
   }
@@ -48,7 +55,8 @@ export class RoomIndex {
   /** The first position from `from` on whose slot has room for `need`, or -1. */
   next(need: Readonly<Vector>, from: number): number {
     if (from >= this.slots.length) return -1;
-    const [cpu, memory] = [need[CPU] ?? 0, need[MEMORY] ?? 0];
+    const cpu = need[CPU] ?? 0;
+    const memory = need[MEMORY] ?? 0;
     for (let at = from + this.leaves; ; ) {
       this.sandbox.meter.spent += 0.25;
       if ((this.cpu[at] ?? -1) >= cpu && (this.memory[at] ?? -1) >= memory) {

@@ -24,16 +24,20 @@ export class Sandbox {
   readonly slots: Slot[] = [];
   readonly topology: Topology;
   readonly storage: Storage;
+  readonly labelsMatter: boolean;
   /** Told whenever a slot's free room changes. */
-  readonly watchers = new Set<(slot: Slot) => void>();
+  watchers: readonly ((slot: Slot) => void)[] = [];
   /** What extensions threw, by extension. */
   readonly faults = new Map<string, unknown>();
-  private readonly byName = new Map<string | undefined, Slot>();
+  private readonly positions: ReadonlyMap<string | undefined, number>;
   private readonly filters = new Map<Shape, Map<LabelSet, Filter>>();
+  private readonly unlabelledFilters = new Map<Shape, Filter>();
   private readonly undo: (() => void)[] = [];
 
   constructor(snapshot: LiveSnapshot, meter: Meter) {
     this.state = snapshot.state;
+    this.positions = snapshot.state.positions();
+    this.labelsMatter = snapshot.state.labelsMatter();
     this.columns = snapshot.reader.columns;
     this.extensions = snapshot.extensions;
     this.meter = meter;
@@ -45,17 +49,22 @@ export class Sandbox {
   *populate(view: (node: Node) => Node = (node) => node): Steps {
     for (const node of this.state.sortedNodes()) {
       const load = this.state.load(node.name);
-      this.byName.set(node.name, this.append(view(node), load, undefined));
+      this.append(view(node), load, undefined);
       if (this.meter.due(10 + load.pods.length)) yield;
     }
   }
 
   /** A real node's slot. */
   slot(name: string | undefined): Slot | undefined {
-    return this.byName.get(name);
+    const position = this.positions.get(name);
+    return position === undefined ? undefined : this.slots[position];
   }
 
   filter(pod: Pod): Filter {
+    if (!this.labelsMatter)
+      return (
+        this.unlabelledFilters.get(pod.shape) ?? entry(this.unlabelledFilters, pod.shape, () => new Filter(pod, this))
+      );
     const byLabels = entry(this.filters, pod.shape, () => new Map<LabelSet, Filter>());
     return entry(byLabels, pod.labelSet, () => new Filter(pod, this));
   }
@@ -148,7 +157,7 @@ export class Sandbox {
       slot.attached = by === 1 ? [...slot.attached, pod] : slot.attached.filter((other) => other !== pod);
       for (const claim of pod.shape.claims) bump(this.storage.movedUsers, claim, by);
     }
-    this.topology.podMoved(pod, slot, by);
-    for (const watcher of this.watchers) watcher(slot);
+    if (this.labelsMatter) this.topology.podMoved(pod, slot, by);
+    for (let i = 0; i < this.watchers.length; i++) this.watchers[i]?.(slot);
   }
 }

@@ -20,6 +20,7 @@ export interface Unreadable {
 export const termKey = ({ selector, namespaces, namespaceSelector, topologyKey }: PodTerm): string =>
   JSON.stringify([selector, namespaces, namespaceSelector, topologyKey]);
 
+const byName = (a: Node, b: Node) => compareText(a.name, b.name);
 const hasTerms = ({ shape }: Pod) => shape.affinity.length + shape.antiAffinity.length + shape.spreads.length > 0;
 
 /** The cluster's slim objects with their indexes, updated one change at a time. */
@@ -41,6 +42,7 @@ export class ClusterState {
   /** By kind and key. */
   readonly unreadable = new Map<string, Unreadable>();
 
+  readonly byProviderId = new Map<string, readonly Node[]>();
   readonly pending = new Set<Pod>();
   /** Bound pods by each of their anti-affinity terms. */
   readonly repellers = new Map<string, { term: PodTerm; pods: Set<Pod> }>();
@@ -49,14 +51,18 @@ export class ClusterState {
 
   /** Each node's pods, with their summary for as long as they do not change. */
   private readonly hosts = new Map<string, { pods: Pod[]; load: Load | undefined }>();
-  private sorted: Node[] | undefined;
+  private order: { nodes: Node[]; positions: Map<string, number> } | undefined;
   private labelled: PodsByLabel | undefined;
-  private needsLabels = false;
+  private podsWithTerms = 0;
 
   /** By name, so that no decision depends on the order in which objects arrived. */
   sortedNodes(): readonly Node[] {
-    this.sorted ??= [...this.nodes.values()].sort((a, b) => compareText(a.name, b.name));
-    return this.sorted;
+    return this.ordered().nodes;
+  }
+
+  /** Each node's place in `sortedNodes`. */
+  positions(): ReadonlyMap<string | undefined, number> {
+    return this.ordered().positions;
   }
 
   load(nodeName: string): Load {
@@ -76,15 +82,32 @@ export class ClusterState {
     return this.labelled ?? finish(this.indexLabels(new Meter()));
   }
 
-  /** Builds what `byLabel` would, in steps, if a pod has been seen that will ask for it. */
+  /** Whether any pod has an affinity or a spread. If none has, pods' labels decide no placement. */
+  labelsMatter(): boolean {
+    return this.podsWithTerms > 0 || [...this.daemonSets.values()].some(hasTerms);
+  }
+
+  /** Builds what `byLabel` would, in steps, if some pod will ask for it. */
   *prepare(meter: Meter): Steps {
-    if (this.needsLabels && !this.labelled) yield* this.indexLabels(meter);
+    if (this.labelsMatter() && !this.labelled) yield* this.indexLabels(meter);
   }
 
   setNode(name: string, node: Node | undefined): void {
+    const old = this.nodes.get(name);
+    if (old?.providerId) {
+      const others = this.byProviderId.get(old.providerId)?.filter((each) => each !== old) ?? [];
+      if (others.length > 0) this.byProviderId.set(old.providerId, others);
+      else this.byProviderId.delete(old.providerId);
+    }
+    if (node?.providerId) {
+      const twins = this.byProviderId.get(node.providerId);
+      this.byProviderId.set(node.providerId, twins ? [...twins, node].sort(byName) : [node]);
+    }
     if (node) this.nodes.set(name, node);
     else this.nodes.delete(name);
-    this.sorted = undefined;
+    const position = this.order?.positions.get(name);
+    if (this.order && node && position !== undefined) this.order.nodes[position] = node;
+    else this.order = undefined;
   }
 
   /** A finished pod takes nothing from its node, so it is not kept. */
@@ -95,6 +118,14 @@ export class ClusterState {
       this.pods.set(key, pod);
       this.index(pod);
     } else this.pods.delete(key);
+  }
+
+  private ordered() {
+    if (!this.order) {
+      this.order = { nodes: [...this.nodes.values()].sort(byName), positions: new Map() };
+      for (const { name } of this.order.nodes) this.order.positions.set(name, this.order.positions.size);
+    }
+    return this.order;
   }
 
   private *indexLabels(meter: Meter): Steps<PodsByLabel> {
@@ -109,7 +140,7 @@ export class ClusterState {
 
   private index(pod: Pod): void {
     const { nodeName, shape } = pod;
-    this.needsLabels ||= hasTerms(pod);
+    if (hasTerms(pod)) this.podsWithTerms++;
     if (nodeName === undefined) {
       if (pod.deletionAt === undefined) this.pending.add(pod);
       return;
@@ -129,6 +160,7 @@ export class ClusterState {
 
   private unindex(pod: Pod): void {
     const { nodeName = "", shape } = pod;
+    if (hasTerms(pod)) this.podsWithTerms--;
     const host = this.hosts.get(nodeName);
     if (!host) return void this.pending.delete(pod);
     host.pods.splice(host.pods.indexOf(pod), 1);

@@ -26,6 +26,9 @@ export function judgeHealth({ state, settings }: Survey, members: ReadonlyMap<st
     const unready = nodes.filter(({ ready }) => !ready).length;
     return unready > tolerated && unready * 100 > nodes.length * maxUnreadyPercent;
   };
+  let unready = 0;
+  for (const { status } of members.values()) if (status === "unready") unready++;
+  if (unready <= okUnreadyCount) return { outages: new Set(), failing: new Map(), clusterFailing: false };
   const witnesses: Witness[] = [];
   for (const node of state.sortedNodes()) {
     const member = members.get(node.name);

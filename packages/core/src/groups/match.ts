@@ -1,4 +1,4 @@
-import { entry, groupBy } from "../collections.ts";
+import { entry } from "../collections.ts";
 import type { Node } from "../model/node.ts";
 import type { Survey } from "../plan/pass.ts";
 import type { Instance } from "../ports/provider.ts";
@@ -7,51 +7,47 @@ import type { Group, Member } from "./group.ts";
 export interface Matching {
   readonly members: Map<string, Member>;
   readonly ambiguous: Set<string>;
-  /** Instances that name a node, even ambiguously. */
-  readonly registered: Set<Instance>;
+  /** Instances that name no node, not even ambiguously. */
+  readonly nodeless: Set<Instance>;
 }
 
 const NONE: readonly Node[] = [];
 
 /** Pairs nodes with instances, and fills in each group's members. */
 export function matchNodes({ state }: Pick<Survey, "state">, groups: readonly Group[]): Matching {
-  const byProviderId = groupBy(state.sortedNodes(), (node) => node.providerId);
-  const firstClaims = new Map<Node, Member>();
   /** Every claim on the few nodes that have more than one. */
   const contested = new Map<Node, Member[]>();
-  const matching: Matching = { members: new Map(), ambiguous: new Set(), registered: new Set() };
+  const matching: Matching = { members: new Map(), ambiguous: new Set(), nodeless: new Set() };
   for (const group of groups) {
     const live = group.live.length < group.source.instances.length ? new Set(group.live) : undefined;
     for (const instance of group.source.instances) {
-      const nodes = (instance.providerId && byProviderId.get(instance.providerId)) || NONE;
-      const named = instance.nodeName === undefined ? undefined : state.nodes.get(instance.nodeName);
+      const nodes = (instance.providerId && state.byProviderId.get(instance.providerId)) || NONE;
+      const named =
+        instance.nodeName === undefined || instance.nodeName === nodes[0]?.name
+          ? undefined
+          : state.nodes.get(instance.nodeName);
       // Names are reused: a node with another provider id is another machine.
       const byName = named && !(named.providerId && instance.providerId);
       const all = byName ? [...nodes, named] : nodes;
-      if (all.length > 0) matching.registered.add(instance);
+      if (all.length === 0) matching.nodeless.add(instance);
       for (const node of all) {
         if (all.length > 1) matching.ambiguous.add(node.name);
         const gone = instance.state === "parked" ? "parked" : "leaving";
         const status = live?.has(instance) === false || node.deleting ? gone : node.ready ? "ready" : "unready";
         const member: Member = { node, group, instance, status };
-        const first = firstClaims.get(node);
+        const first = matching.members.get(node.name);
         if (first) entry(contested, node, () => [first]).push(member);
-        else firstClaims.set(node, member);
+        else matching.members.set(node.name, member);
       }
     }
   }
   for (const [node, all] of contested) {
     // A machine on its way out may hand its name to its successor.
     const [successor, ...rivals] = all.filter(({ status }) => status !== "leaving");
-    if (successor) firstClaims.set(node, successor);
+    if (successor) matching.members.set(node.name, successor);
     if (rivals.length > 0) matching.ambiguous.add(node.name);
   }
-  for (const node of state.sortedNodes()) {
-    const member = firstClaims.get(node);
-    if (!member) continue;
-    matching.members.set(node.name, member);
-    member.group.members.push(member);
-  }
+  for (const member of matching.members.values()) member.group.members.push(member);
   return matching;
 }
 

@@ -5,7 +5,7 @@ import { emptyGroupMemory, type GroupMemory } from "../plan/memory.ts";
 import type { Pass, Survey } from "../plan/pass.ts";
 import type { NodeGroup } from "../ports/provider.ts";
 import type { Steps } from "../steps.ts";
-import { buildTemplatesOf, commonLabels } from "../template/build.ts";
+import { buildTemplatesOf, type CommonLabels, commonLabels } from "../template/build.ts";
 import { learn } from "../template/learn.ts";
 import { noteNewborns, settleBoots } from "./booting.ts";
 import type { Group } from "./group.ts";
@@ -93,10 +93,14 @@ export function* surveyGroups(survey: Survey, sources: readonly NodeGroup[]): St
   const absent = [...remembered.values()].filter(({ listedAt }) => now - listedAt < ABSENCE_MS);
   memory.groups = [...groups.map((group) => group.memory), ...absent];
 
-  const { members, ambiguous, registered } = matchNodes(survey, groups);
+  const { members, ambiguous, nodeless } = matchNodes(survey, groups);
   if (meter.due(6 * members.size)) yield;
   const orders = groupBy(memory.orders, (order) => order.group);
-  const common = commonLabels(survey.state.sortedNodes());
+  let shared: CommonLabels | undefined;
+  const common = () => {
+    shared ??= commonLabels(survey.state.sortedNodes());
+    return shared;
+  };
   for (const group of groups) {
     if (meter.due(100 + 20 * group.members.length)) yield;
     noteNewborns(survey, group);
@@ -108,7 +112,7 @@ export function* surveyGroups(survey: Survey, sources: readonly NodeGroup[]): St
     if (settleBoots(survey, group)) refresh();
     setPrice(survey, group);
     group.orders = orders.get(group.name) ?? [];
-    accountFor(survey, group, awaitRegistration(survey, group, registered));
+    accountFor(survey, group, awaitRegistration(survey, group, nodeless));
   }
   if (meter.due(6 * members.size)) yield;
   memory.orders = groups.flatMap((group) => group.orders);

@@ -7,12 +7,12 @@ import { mightBe } from "./match.ts";
 import { hasOrderInDoubt } from "./orders.ts";
 
 /** Sorts the instances without a node into the overdue ones and those, returned, that are still awaited. */
-export function awaitRegistration(survey: Survey, group: Group, registered: ReadonlySet<Instance>): Instance[] {
+export function awaitRegistration(survey: Survey, group: Group, nodeless: ReadonlySet<Instance>): Instance[] {
   const { now } = survey;
   const before = new Map(group.memory.nodeless.map((record) => [record.id, record]));
   const awaited: Instance[] = [];
   group.memory.nodeless = [];
-  for (const instance of group.live.filter((each) => !registered.has(each))) {
+  for (const instance of nodeless.size > 0 ? group.live.filter((each) => nodeless.has(each)) : []) {
     // Later on, an old instance without a node has resumed or lost its Node, and gets the full time.
     const since = group.firstSight ? (instance.launchedAt ?? now) : now;
     const record = before.get(instance.id) ?? {

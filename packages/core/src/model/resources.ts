@@ -14,7 +14,7 @@ export class Columns {
   private readonly byName = new Map(this.names.map((name, column) => [name, column]));
 
   of(resource: string): number {
-    return entry(this.byName, resource, () => this.names.push(resource) - 1);
+    return this.byName.get(resource) ?? entry(this.byName, resource, () => this.names.push(resource) - 1);
   }
 
   vector(resources: Resources): Vector {

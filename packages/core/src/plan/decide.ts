@@ -121,6 +121,15 @@ function tidy({ memory, now, groups }: Pass): void {
   memory.plannedAt = now;
 }
 
+function keptNodes({ state, members }: Pass, reasons: UnneededNodes["kept"]): Plan["kept"] {
+  const kept: Plan["kept"] = [];
+  for (const { name } of state.sortedNodes()) {
+    const reason = reasons.get(name);
+    if (reason) kept.push({ node: name, group: members.get(name)?.group.name, reason });
+  }
+  return kept;
+}
+
 /** One plan: account for the groups, serve pending pods, then see which nodes can go. */
 export function* decide(situation: Situation, meter: Meter): Steps<Decision> {
   const notices: Notice[] = [];
@@ -176,10 +185,7 @@ export function* decide(situation: Situation, meter: Meter): Steps<Decision> {
     relocations,
     ...(memory.swap && { replacement: { nodes: memory.swap.nodes, savingPerHour: memory.swap.savingPerHour } }),
     pending,
-    kept: pass.state.sortedNodes().flatMap(({ name }) => {
-      const reason = unneeded.kept.get(name);
-      return reason ? [{ node: name, group: members.get(name)?.group.name, reason }] : [];
-    }),
+    kept: keptNodes(pass, unneeded.kept),
     unregistered: cleanUps.flatMap(({ group, instances }) => instances.map(({ id }) => ({ group, instance: id }))),
     cancellations: groups
       .filter(({ cancel }) => cancel > 0)

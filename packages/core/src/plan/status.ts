@@ -46,7 +46,7 @@ export function statusOf(pass: Pass): ClusterStatus {
   const nodes = noNodes();
   for (const state of Object.keys(nodes) as (keyof NodeCounts)[])
     nodes[state] = sum(groups, (group) => group.nodes[state]);
-  for (const { name, ready } of pass.state.sortedNodes()) {
+  for (const { name, ready } of pass.members.size < pass.state.nodes.size ? pass.state.sortedNodes() : []) {
     if (!pass.members.has(name)) nodes[draining.has(name) ? "leaving" : ready ? "ready" : "unready"]++;
   }
   const totals = totalsOf(pass, false);

@@ -56,7 +56,8 @@ export const podAntiAffinity: Prepare = ({ shape }, { topology }) => {
   });
 };
 
-export const existingAntiAffinity: Prepare = ({ labelSet }, { topology }) => {
+export const existingAntiAffinity: Prepare = ({ labelSet }, { topology, labelsMatter }) => {
+  if (!labelsMatter) return [];
   const { repelledBy } = topology.profile(labelSet);
   const repels = ({ term, holders }: Repeller, slot: Slot) => occupied(holders.by(term.topologyKey), term, slot);
   return [

@@ -3,7 +3,7 @@ import type { Slot } from "../cluster/slot.ts";
 import { bump, compareText } from "../collections.ts";
 import { isActive, type Member } from "../groups/group.ts";
 import { isDaemon, isMirror, isWorkload, type Pod } from "../model/pod.ts";
-import { addInto, gpuResourceOf } from "../model/resources.ts";
+import { addInto, CPU, gpuResourceOf, MEMORY } from "../model/resources.ts";
 import type { Pass } from "../plan/pass.ts";
 import { isExpendable } from "../scale-up/triage.ts";
 import { nodeProtection, type Stay } from "./eviction-rules.ts";
@@ -20,26 +20,22 @@ export interface Candidate {
   readonly replaced: boolean;
 }
 
-/** The share of the node's busiest resource that is requested, with that resource's name. */
-function utilizationOf(pass: Pass, { node, group }: Member, load: Load): [number, string] {
+/** The share of the node's busiest resource that is requested. */
+function utilizationOf(pass: Pass, { node, group }: Member, load: Load): { utilization: number; resource: string } {
   const { scaleDown, expendablePriorityCutoff } = pass.settings;
-  const isIgnored = (pod: Pod) =>
-    isMirror(pod) ? scaleDown.ignoreMirrorPodUtilization : isDaemon(pod) && group.settings.ignoreDaemonSetUtilization;
-  const used = [...load.used];
-  const room = [...node.room];
+  let { used } = load;
+  let { room } = node;
   for (const pod of load.lowestPriority < expendablePriorityCutoff ? load.pods : load.others) {
-    const ignored = isIgnored(pod);
-    if (ignored) addInto(room, pod.shape.need, -1);
-    if (ignored || pod.deletionAt !== undefined || isExpendable(pod, pass)) addInto(used, pod.shape.need, -1);
+    const ignored = isMirror(pod)
+      ? scaleDown.ignoreMirrorPodUtilization
+      : isDaemon(pod) && group.settings.ignoreDaemonSetUtilization;
+    if (ignored) room = addInto([...room], pod.shape.need, -1);
+    if (ignored || pod.deletionAt !== undefined || isExpendable(pod, pass))
+      used = addInto([...used], pod.shape.need, -1);
   }
-  const share = (resource: string): [number, string] => {
-    const column = pass.sandbox.columns.of(resource);
-    return [(used[column] ?? 0) / Math.max(1, room[column] ?? 0), resource];
-  };
-  const gpu = gpuResourceOf(node.allocatable);
-  if (gpu) return share(gpu);
-  const [cpu, memory] = [share("cpu"), share("memory")];
-  return cpu[0] >= memory[0] ? cpu : memory;
+  const share = (column: number) => (used[column] ?? 0) / Math.max(1, room[column] ?? 0);
+  const resource = gpuResourceOf(node.allocatable) ?? (share(CPU) >= share(MEMORY) ? "cpu" : "memory");
+  return { utilization: share(pass.sandbox.columns.of(resource)), resource };
 }
 
 export const workloadsOn = ({ load }: Slot): Pod[] =>
@@ -63,7 +59,7 @@ export function screen(
     return { code: "unready", message: "unready nodes are not removed" };
   const protection = nodeProtection(node);
   if (protection) return protection;
-  const [utilization, resource] = utilizationOf(pass, member, slot.load);
+  const { utilization, resource } = utilizationOf(pass, member, slot.load);
   const isGpu = resource !== "cpu" && resource !== "memory";
   const threshold = isGpu ? group.settings.gpuUtilizationThreshold : group.settings.utilizationThreshold;
   // A node with nothing to evict is idle however much its DaemonSets request, unless the threshold forbids all.

@@ -22,8 +22,8 @@ export interface Rules {
 const OWN_CONTROLLERS = new Set(["ReplicaSet", "ReplicationController", "StatefulSet", "Job"]);
 
 export function nodeProtection({ annotations }: Node): Stay | undefined {
-  const key = [SCALE_DOWN_DISABLED, DO_NOT_DISRUPT].find((each) => annotations[each] === "true");
-  return key === undefined ? undefined : { code: "node-protected", message: `the node is annotated ${key}` };
+  const key = annotations[SCALE_DOWN_DISABLED] === "true" ? SCALE_DOWN_DISABLED : DO_NOT_DISRUPT;
+  return annotations[key] === "true" ? { code: "node-protected", message: `the node is annotated ${key}` } : undefined;
 }
 
 export const isSafeToEvict = ({ conduct }: Pod): boolean => conduct.annotations[SAFE_TO_EVICT] === "true";

@@ -8,6 +8,7 @@ import type { UnneededNodes } from "./unneeded.ts";
 /** Adds a drain to the memory for each unneeded node whose time has come, if the scheduler would place its pods. */
 export function* startDrains(pass: Pass, unneeded: UnneededNodes, destinations: readonly Slot[]): Steps {
   const { sandbox, memory, now, meter, settings } = pass;
+  if (unneeded.found.length === 0) return;
   const pace = new Pace(pass);
   const avoided = new Set(unneeded.timers.all().flatMap(({ node }) => sandbox.slot(node) ?? []));
   const play = (slot: Slot) => rehearse(sandbox, slot, destinations, avoided, settings.expendablePriorityCutoff);
@@ -19,6 +20,7 @@ export function* startDrains(pass: Pass, unneeded: UnneededNodes, destinations: 
     let refusal = pace.refusal(candidate, timer);
     if (!refusal && meter.spent > deadline) refusal = { code: "work-budget", message: "this pass ran out of work" };
     if (!refusal) {
+      unneeded.unclaim();
       for (const earlier of underWay) {
         play(earlier);
         if (meter.due()) yield;

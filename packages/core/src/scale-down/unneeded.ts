@@ -22,6 +22,7 @@ export class UnneededNodes {
   readonly found: { candidate: Candidate; timer: Timer; report: UnneededNode }[] = [];
   private readonly pass: Pass;
   private readonly evictions: Evictions;
+  private unclaimed: number | undefined;
 
   constructor(pass: Pass, evictions: Evictions) {
     const { memory, state, now, settings } = pass;
@@ -32,11 +33,12 @@ export class UnneededNodes {
     this.timers = new Timers(memory.timers.filter(({ node, uid }) => watched && state.nodes.get(node)?.uid === uid));
   }
 
-  /** `reserved` are nodes that a relocation or a replacement counts on. Leaves the sandbox as it found it. */
+  /** `reserved` are nodes that a relocation or a replacement counts on. The claims stay in the sandbox until `unclaim`. */
   *find(destinations: readonly Slot[], reserved: ReadonlySet<string>): Steps {
     const { pass, timers } = this;
     const { sandbox, settings, meter } = pass;
     const candidates = yield* this.screenAll(reserved);
+    if (candidates.length + pass.memory.drains.length === 0) return;
     const byName = new Map(candidates.map((candidate) => [candidate.member.node.name, candidate]));
     const waiting = timers.all().flatMap(({ node }) => byName.get(node) ?? []);
     const fresh = byPreference(
@@ -56,7 +58,8 @@ export class UnneededNodes {
       timers.all().flatMap(({ claims = [] }) => claims),
     );
     const floors = new Floors(pass);
-    const mark = sandbox.mark();
+
+    this.unclaimed = sandbox.mark();
     yield* this.reserveForDrains(tracker, floors);
     const deadline = meter.spent + settings.scaleDown.workBudget;
     const reserving: Candidate[] = [];
@@ -89,7 +92,12 @@ export class UnneededNodes {
     }
     for (const candidate of reserving) this.record(candidate, tracker);
     tracker.close();
-    sandbox.rollback(mark);
+  }
+
+  /** Takes the claims out of the sandbox, if they are still there. */
+  unclaim(): void {
+    if (this.unclaimed !== undefined) this.pass.sandbox.rollback(this.unclaimed);
+    this.unclaimed = undefined;
   }
 
   private *screenAll(reserved: ReadonlySet<string>): Steps<Candidate[]> {
@@ -99,7 +107,8 @@ export class UnneededNodes {
     const replaced = new Set(memory.swap && memory.swap.phase !== "buying" ? memory.swap.nodes : []);
     const candidates: Candidate[] = [];
     for (const { name } of pass.state.sortedNodes()) {
-      const [member, slot] = [pass.members.get(name), sandbox.slot(name)];
+      const member = pass.members.get(name);
+      const slot = sandbox.slot(name);
       if (pass.meter.due(15)) yield;
       if (draining.get(name)?.phase === "terminated") {
         this.timers.stop(name);
@@ -107,11 +116,13 @@ export class UnneededNodes {
       }
       if (draining.has(name) || !slot) continue;
       const verdict = member && screen(pass, this.evictions, member, slot, replaced.has(name));
-      const brake = brakeOn(pass, name);
+      if (verdict && "code" in verdict && verdict.code !== "unreadable-object") {
+        this.needed(name, verdict);
+        continue;
+      }
       // A brake says nothing about whether the node is needed, so its timer runs on.
-      if (verdict && "code" in verdict && verdict.code !== "unreadable-object") this.needed(name, verdict);
-      else if (reserved.has(name))
-        this.needed(name, { code: "reserved", message: "pods are being moved to or from it" });
+      const brake = brakeOn(pass, name);
+      if (reserved.has(name)) this.needed(name, { code: "reserved", message: "pods are being moved to or from it" });
       else if (brake) this.kept.set(name, brake);
       else if (verdict && "code" in verdict) this.kept.set(name, verdict);
       else if (verdict) candidates.push(verdict);
@@ -151,9 +162,9 @@ export class UnneededNodes {
   }
 
   private needed(name: string, reason: Stay): void {
-    const member = this.pass.members.get(name);
     this.kept.set(name, reason);
-    if (this.timers.stop(name) && member && reason.code !== "leaving") {
+    const member = this.timers.stop(name) && this.pass.members.get(name);
+    if (member && reason.code !== "leaving") {
       this.pass.notify("nodeNeeded", { node: name, uid: member.node.uid, group: member.group.name, reason });
     }
   }

@@ -30,6 +30,7 @@ export interface Kind {
   pinnedIn: ReadonlySet<Group>;
 }
 
+const UNMATCHED = { countedIn: [], repelledBy: [] };
 const NOWHERE: ReadonlySet<Group> = new Set();
 
 /** A little for the pod itself, so that one without requests is worth placing too. */
@@ -45,7 +46,7 @@ export function* kindsOf({ sandbox, meter }: Pass, pods: readonly Pod[]): Steps<
   if (meter.due(5 * sorted.length)) yield;
   // Labels matter only through the terms that match them, so all terms must be known first.
   const shapes = new Set<Shape>();
-  for (const pod of sorted) {
+  for (const pod of sandbox.labelsMatter ? sorted : []) {
     const { shape } = pod;
     const hasTerms = shape.affinity.length + shape.antiAffinity.length + shape.spreads.length > 0;
     if (hasTerms && shapes.size < shapes.add(shape).size) sandbox.filter(pod);
@@ -53,22 +54,24 @@ export function* kindsOf({ sandbox, meter }: Pass, pods: readonly Pod[]): Steps<
   }
   const kinds = new Map<string, Kind>();
   for (const pod of sorted) {
-    const { countedIn, repelledBy } = topology.profile(pod.labelSet);
+    const { countedIn, repelledBy } = sandbox.labelsMatter ? topology.profile(pod.labelSet) : UNMATCHED;
     const tallies = countedIn.length + repelledBy.length > 0 && [
       ...countedIn,
       ...repelledBy.map(({ holders }) => holders),
     ];
     const key = tallies ? `${pod.shape.id} ${tallies.map(({ id }) => id).sort()}` : pod.shape.id;
-    const kind = entry(kinds, key, () => ({
-      pod,
-      filter: sandbox.filter(pod),
-      waiting: [],
-      worth: worthOf(pod.shape),
-      oldest: pod.createdAt,
-      followers: [],
-      offers: [],
-      pinnedIn: NOWHERE,
-    }));
+    const kind =
+      kinds.get(key) ??
+      entry(kinds, key, () => ({
+        pod,
+        filter: sandbox.filter(pod),
+        waiting: [],
+        worth: worthOf(pod.shape),
+        oldest: pod.createdAt,
+        followers: [],
+        offers: [],
+        pinnedIn: NOWHERE,
+      }));
     kind.waiting.push(pod);
     kind.oldest = Math.min(kind.oldest, pod.createdAt);
     if (meter.due(3)) yield;

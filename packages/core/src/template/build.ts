@@ -61,7 +61,7 @@ const OVERRIDE = "the autoscaler's options";
 function buildTemplate(
   { name, source, settings, memory: { learned } }: Group,
   zone: string,
-  common: CommonLabels,
+  common: () => CommonLabels,
 ): Template {
   const declared = source.template;
   const override = settings.template;
@@ -83,7 +83,7 @@ function buildTemplate(
   );
   const labels = merge(
     "label",
-    [learned ? {} : { ...common.labels, ...inZone(common.zoneKeys) }, ASSUMED],
+    [learned ? {} : { ...common().labels, ...inZone(common().zoneKeys) }, ASSUMED],
     [{ ...learned?.labels, ...own(learned?.zoneLabels, zone), ...inZone(learned?.zoneKeys) }, LEARNED],
     [{ ...declared.labels, ...inZone(zoneValued) }],
     [inZone([ZONE]), "the group's zones"],
@@ -131,7 +131,7 @@ function buildTemplate(
 }
 
 /** Merges the user's overrides, what the provider declares and what real nodes have shown. */
-export const buildTemplatesOf = (group: Group, common: CommonLabels): Template[] =>
+export const buildTemplatesOf = (group: Group, common: () => CommonLabels): Template[] =>
   group.zones.map((zone) => buildTemplate(group, zone, common));
 
 export function nodeFrom(template: Template, name: string, columns: Columns): Node {
