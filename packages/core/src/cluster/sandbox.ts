@@ -34,6 +34,7 @@ export class Sandbox {
   private readonly unlabelledFilters = new Map<Shape, Filter>();
   private readonly undo: (() => void)[] = [];
 
+  /** The snapshot must have caught up, and must not change while the sandbox is in use. */
   constructor(snapshot: LiveSnapshot, meter: Meter) {
     this.state = snapshot.state;
     this.positions = snapshot.state.positions();

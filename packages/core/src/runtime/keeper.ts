@@ -97,6 +97,11 @@ export class Keeper {
     throw new BellowsError("cluster-failed", "the state is too large for its store, even without what can be rebuilt");
   }
 
+  /** A state that cannot be read counts, so that it can still be cleared. */
+  isStored(call: Call): Promise<boolean> {
+    return this.read(call).then(Boolean, () => true);
+  }
+
   async clear(call: Call): Promise<void> {
     await call("deleting the stored state", "cluster-failed", (signal) => this.store.clear(signal));
     this.memory = this.revision = undefined;

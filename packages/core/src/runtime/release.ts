@@ -19,12 +19,13 @@ export async function releaseAll(
     .sortedNodes()
     .filter((node) => mayChange(node, names.has(node.providerId) || names.has(node.name)) && !hasMarks(node, NO_MARKS));
   const described = marked.map(({ name }) => `Bellows's taints, cordon and annotation on node ${name}`);
-  if (dryRun) return [...described, ...(provider.release ? ["the provider's marks, if any"] : []), "the stored state"];
+  if (await keeper.isStored(call)) described.push("the stored state");
+  if (dryRun) return [...described, ...(provider.release ? ["the provider's marks, if any"] : [])];
   // If this fails half-way, running it again finishes the job.
   await inParallel(marked, async (node) => void (await setMarks(world, node, NO_MARKS)));
   await keeper.clear(call);
   const theirs = await call("releasing the provider's marks", "provider-failed", (signal) =>
     provider.release?.(signal),
   );
-  return [...described, ...(theirs ?? []), "the stored state"];
+  return [...described, ...(theirs ?? [])];
 }

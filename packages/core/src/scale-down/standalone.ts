@@ -32,8 +32,8 @@ export function createUsageTracker(): UsageTracker {
     reserve(snapshot, candidates) {
       const live = liveSnapshot(snapshot);
       check(z.array(z.string()), candidates, () => "candidates", "invalid-input");
+      finish(live.catchUp(new Meter()));
       const sandbox = new Sandbox(live, new Meter());
-      finish(live.catchUp(sandbox.meter));
       finish(sandbox.populate());
       const slots = [...new Set(candidates)].map((name) => {
         const slot = sandbox.slot(name);
