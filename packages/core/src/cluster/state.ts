@@ -2,7 +2,7 @@ import { bump, compareText, entry } from "../collections.ts";
 import type { Node } from "../model/node.ts";
 import type { Plain, PlainKind } from "../model/objects.ts";
 import type { Pod } from "../model/pod.ts";
-import type { PodTerm } from "../model/shape.ts";
+import { hasTerms, type PodTerm } from "../model/shape.ts";
 import type { ObjectKind } from "../ports/cluster.ts";
 import { finish, Meter, type Steps } from "../steps.ts";
 import { PodsByLabel } from "./label-index.ts";
@@ -21,7 +21,6 @@ export const termKey = ({ selector, namespaces, namespaceSelector, topologyKey }
   JSON.stringify([selector, namespaces, namespaceSelector, topologyKey]);
 
 const byName = (a: Node, b: Node) => compareText(a.name, b.name);
-const hasTerms = ({ shape }: Pod) => shape.affinity.length + shape.antiAffinity.length + shape.spreads.length > 0;
 
 /** The cluster's slim objects with their indexes, updated one change at a time. */
 export class ClusterState {
@@ -84,7 +83,7 @@ export class ClusterState {
 
   /** Whether any pod has an affinity or a spread. If none has, pods' labels decide no placement. */
   labelsMatter(): boolean {
-    return this.podsWithTerms > 0 || [...this.daemonSets.values()].some(hasTerms);
+    return this.podsWithTerms > 0 || [...this.daemonSets.values()].some(({ shape }) => hasTerms(shape));
   }
 
   /** Builds what `byLabel` would, in steps, if some pod will ask for it. */
@@ -140,7 +139,7 @@ export class ClusterState {
 
   private index(pod: Pod): void {
     const { nodeName, shape } = pod;
-    if (hasTerms(pod)) this.podsWithTerms++;
+    if (hasTerms(pod.shape)) this.podsWithTerms++;
     if (nodeName === undefined) {
       if (pod.deletionAt === undefined) this.pending.add(pod);
       return;
@@ -160,7 +159,7 @@ export class ClusterState {
 
   private unindex(pod: Pod): void {
     const { nodeName = "", shape } = pod;
-    if (hasTerms(pod)) this.podsWithTerms--;
+    if (hasTerms(pod.shape)) this.podsWithTerms--;
     const host = this.hosts.get(nodeName);
     if (!host) return void this.pending.delete(pod);
     host.pods.splice(host.pods.indexOf(pod), 1);

@@ -164,3 +164,7 @@ export function constraintsOf({ metadata, spec, status }: PodObject, namespace: 
 /** Whether such a pod takes more from its node than resources: ports or attached volumes. */
 export const attaches = ({ ports, claims, disks }: Constraints): boolean =>
   ports.length + claims.length + disks.length > 0;
+
+/** Whether other pods' labels bear on where such a pod may run. */
+export const hasTerms = ({ affinity, antiAffinity, spreads }: Constraints): boolean =>
+  affinity.length + antiAffinity.length + spreads.length > 0;

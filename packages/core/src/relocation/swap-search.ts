@@ -2,7 +2,6 @@ import type { Slot } from "../cluster/slot.ts";
 import { sum } from "../collections.ts";
 import type { Member } from "../groups/group.ts";
 import type { Pod } from "../model/pod.ts";
-import { addInto } from "../model/resources.ts";
 import { heldBy } from "../plan/memory.ts";
 import type { Pass } from "../plan/pass.ts";
 import { type Candidate, screen } from "../scale-down/candidates.ts";
@@ -17,6 +16,7 @@ import { kindsOf } from "../scale-up/kinds.ts";
 import { considerAll, pack } from "../scale-up/pack.ts";
 import { isExpendable } from "../scale-up/triage.ts";
 import type { Steps } from "../steps.ts";
+import { needOf } from "./search.ts";
 
 export interface FoundSwap {
   readonly old: readonly Member[];
@@ -41,7 +41,7 @@ export function isWorthwhile(
 
 /** What the node's pods would cost on a perfectly filled node of the best offer, as a share of its own price. */
 function efficiencyOf({ shop, pass }: Board, { member, pods }: Candidate): number {
-  const need = pods.reduce<number[]>((all, { shape }) => addInto(all, shape.need), []);
+  const need = needOf(pods);
   const filter = pods[0] && pass.sandbox.filter(pods[0]);
   const costs = shop.offers
     .filter((offer) => !offer.block && filter?.suits(offer.sample))

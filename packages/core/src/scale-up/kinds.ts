@@ -5,7 +5,7 @@ import { estimatePrice } from "../groups/price.ts";
 import { HOSTNAME } from "../model/labels.ts";
 import type { Pod } from "../model/pod.ts";
 import { shortColumn } from "../model/resources.ts";
-import { attaches, type Shape } from "../model/shape.ts";
+import { attaches, hasTerms, type Shape } from "../model/shape.ts";
 import type { Pass } from "../plan/pass.ts";
 import type { Filter } from "../predicates/filter.ts";
 import type { Steps } from "../steps.ts";
@@ -48,8 +48,7 @@ export function* kindsOf({ sandbox, meter }: Pass, pods: readonly Pod[]): Steps<
   const shapes = new Set<Shape>();
   for (const pod of sandbox.labelsMatter ? sorted : []) {
     const { shape } = pod;
-    const hasTerms = shape.affinity.length + shape.antiAffinity.length + shape.spreads.length > 0;
-    if (hasTerms && shapes.size < shapes.add(shape).size) sandbox.filter(pod);
+    if (hasTerms(shape) && shapes.size < shapes.add(shape).size) sandbox.filter(pod);
     if (meter.due(1)) yield;
   }
   const kinds = new Map<string, Kind>();
@@ -113,9 +112,8 @@ export function considerOffers(pass: Pass, kind: Kind, offers: readonly Offer[])
 
 /** Whether only its size decides where it fits on a node that suits it. */
 export function isPlain({ sandbox }: Pass, { pod: { shape, labelSet }, followers, pinnedIn }: Kind): boolean {
-  const ties =
-    shape.affinity.length + shape.antiAffinity.length + shape.spreads.length + followers.length + pinnedIn.size;
-  return ties === 0 && !attaches(shape) && sandbox.topology.profile(labelSet).repelledBy.length === 0;
+  const tied = hasTerms(shape) || followers.length + pinnedIn.size > 0;
+  return !tied && !attaches(shape) && sandbox.topology.profile(labelSet).repelledBy.length === 0;
 }
 
 /**
