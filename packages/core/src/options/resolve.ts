@@ -148,6 +148,7 @@ const schema = z.strictObject({
   templates: z
     .strictObject({
       startupTaints: names.default(() => []),
+      startupTaintPrefixes: names.default(() => []),
       statusTaints: names.default(() => []),
       blockingFactTtlMs: positive.default(HOUR),
     })

@@ -10,7 +10,7 @@ export interface Options {
   requestTimeoutMs?: number;
   /** Nothing is removed while the view of the cluster or of a group is older than this. Default: 2 min. */
   maxStalenessMs?: number;
-  /** Schedulers that filter as kube-scheduler does. Pods of others are left alone. Default: `default-scheduler`. */
+  /** Schedulers that filter as kube-scheduler does. Pods of others are left alone; `*` names all. Default: `default-scheduler`. */
   schedulerNames?: string[];
   /** Pods of a lower priority cause no scale-up and need no room in a scale-down. Default: -10. */
   expendablePriorityCutoff?: number;
@@ -101,6 +101,8 @@ export interface HealthOptions {
 export interface TemplateOptions {
   /** Keys of taints that only ever mark a node as starting. Default: none beyond the well-known ones. */
   startupTaints?: string[];
+  /** The same, by how their keys begin. Default: none. */
+  startupTaintPrefixes?: string[];
   /** Keys of taints that only ever mark a passing state. Default: none beyond the well-known ones. */
   statusTaints?: string[];
   /** How long a learned fact may block a pod once no node confirms it; four times longer on each repeat. Default: 1 h. */

@@ -34,6 +34,8 @@ export interface NodeGroup {
   zones: string[];
   /** `by-zone` (default): an order names its zone. `balanced`: the cloud picks the zone with fewest instances. */
   placement?: "by-zone" | "balanced";
+  /** Whether a `balanced` cloud tries another zone when a launch fails, so that it is given time to. Default: true. */
+  zoneFallback?: boolean;
   /** What is known of a new node. */
   template: NodeTemplate;
   /** Every instance, whether or not it has joined the cluster. */
@@ -70,12 +72,16 @@ export interface NodeTemplate {
   taintsComplete?: boolean;
   /** Kubernetes quantities by resource name, after reservations. `pods` defaults to 110. */
   allocatable?: Record<string, string | number>;
+  /** Those of `allocatable` that a node may never offer. It has booted without them, and then corrects the template. */
+  uncertainResources?: string[];
   /** Whether nodes differ in size, `allocatable` being the least. Real nodes then only lower it. Default: false. */
   mixedSizes?: boolean;
   /** The most volumes that can be attached, by CSI driver. */
   volumeLimits?: Record<string, number>;
   /** Where values came from, for explanations, by `label:KEY`, `taint:KEY`, `allocatable:NAME` or `volumeLimit:DRIVER`. */
   sources?: Record<string, string>;
+  /** How a person declares a label or a resource that is missing here, for remedies. `{name}` stands for its name. */
+  howToDeclare?: { label?: string; allocatable?: string };
 }
 
 /** One machine. It is matched to its node by `providerId` or `nodeName`; an ambiguous match removes nothing. */
@@ -142,8 +148,8 @@ export type OrderResult =
 export interface InstanceRemoval {
   /** The group's name. */
   group: string;
-  /** `nodeName` is present if the instance has a node. */
-  instances: { id: string; nodeName?: string }[];
+  /** `nodeName` is present if the instance has a node, and so are that node's `labels` and `annotations`, if it was read. */
+  instances: { id: string; nodeName?: string; labels?: Record<string, string>; annotations?: Record<string, string> }[];
   /** `shrink` lowers the target size with each instance; `replace` leaves it, so that the cloud launches another. */
   mode: "shrink" | "replace";
 }

@@ -29,7 +29,7 @@ export const isExpendable = ({ shape }: Pod, { settings }: Pick<Pass, "settings"
 export function unmodelled({ shape }: Pod, { settings }: Pick<Pass, "settings">): Verdict | undefined {
   if (shape.usesResourceClaims)
     return verdict("ignored", "resource-claims", "it uses resource claims, which Bellows does not model");
-  if (settings.schedulerNames.includes(shape.schedulerName)) return undefined;
+  if (settings.schedulerNames.some((name) => name === "*" || name === shape.schedulerName)) return undefined;
   return verdict("ignored", "unknown-scheduler", `its scheduler, ${shape.schedulerName}, is not among schedulerNames`);
 }
 

@@ -10,7 +10,9 @@ const DISRUPTION =
 const STATUS = /^status-taint\.cluster-autoscaler\.kubernetes\.io\/|^node\.(cloudprovider\.)?kubernetes\.io\//;
 
 export const isStartupTaint = ({ key }: Taint, { templates }: Settings): boolean =>
-  STARTUP.test(key) || templates.startupTaints.includes(key);
+  STARTUP.test(key) ||
+  templates.startupTaints.includes(key) ||
+  templates.startupTaintPrefixes.some((prefix) => key.startsWith(prefix));
 
 /** Whether the taint says that someone else is about to empty or end the node. */
 export const isDisruptionTaint = ({ key }: Taint): boolean => DISRUPTION.test(key);
