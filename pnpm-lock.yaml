@@ -275,6 +275,9 @@ importers:
       '@bellows/core':
         specifier: workspace:*
         version: link:../core
+      playwright-core:
+        specifier: ^1.64.1
+        version: 1.66.1
 
   packages/testbed:
     devDependencies:
@@ -320,9 +323,6 @@ importers:
       '@kubernetes/client-node':
         specifier: ^1.4.0
         version: 1.4.0(bare-buffer@3.7.4)
-      playwright-core:
-        specifier: ^1.64.1
-        version: 1.66.1
       protobufjs:
         specifier: ^7.6.6
         version: 7.6.6

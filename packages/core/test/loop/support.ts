@@ -1,7 +1,18 @@
-import { createSimulation } from "../../src/index.ts";
-import { times } from "../support.ts";
+import { createSimulation } from "@bellows/simulator";
+import { times } from "../../../simulator/test/support.ts";
 
-export { budget, deployment, HOST, live, ready, signal, template, times, workload, ZONE } from "../support.ts";
+export {
+  budget,
+  deployment,
+  HOST,
+  live,
+  ready,
+  signal,
+  template,
+  times,
+  workload,
+  ZONE,
+} from "../../../simulator/test/support.ts";
 
 export const MINUTE = 60_000;
 export const DRAIN_TAINT = "ToBeDeletedByClusterAutoscaler";

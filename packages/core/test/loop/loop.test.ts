@@ -1,7 +1,7 @@
 import { createAutoscaler, createSnapshot, plan } from "@bellows/core";
+import { createSimulation } from "@bellows/simulator";
 import { describe, expect, test } from "vitest";
-import { createSimulation } from "../../src/index.ts";
-import { pod } from "../support.ts";
+import { pod } from "../../../simulator/test/support.ts";
 import {
   BRISK,
   changeNode,

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createFitChecker, createSnapshot } from "@bellows/core";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
-import { findPrograms, startControlPlane } from "../../src/index.ts";
+import { findPrograms, startControlPlane } from "../../../testbed/src/index.ts";
 import { liveScheduler } from "./live-scheduler.ts";
 import { QUIRKS } from "./quirks.ts";
 import { randomCluster } from "./random-cluster.ts";

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { budget, deployment, live, node, spread, ZONE } from "../support.ts";
+import { budget, deployment, live, node, spread, ZONE } from "../../../simulator/test/support.ts";
 import { decoys, fleet, followers, near, outgrown, pods, simulation } from "./families.ts";
 
 const RED = ["red", "red-near"];

@@ -1,6 +1,6 @@
+import { simulate } from "@bellows/simulator";
 import { expect, it } from "vitest";
-import { simulate } from "../src/index.ts";
-import { group, node, pod, times } from "./support.ts";
+import { group, node, pod, times } from "../../../simulator/test/support.ts";
 
 it("takes the 300 light nodes out of 1,000 in 20 minutes, and adds none", async () => {
   const zones = ["a", "b", "c"];

@@ -1,5 +1,5 @@
 // What can go wrong around an autoscaler without taking a machine away from it.
-import { intercept, MINUTE, WRITES } from "./support.ts";
+import { intercept, MINUTE, WRITES } from "../loop/support.ts";
 
 export const BAD_ANSWERS = { throws: 0.04, hangs: 0.02, nonsense: 0.03, lostReplies: 0.25, staleReads: 0.15 };
 const CALLS = ["readNode", "listPodsOn", "patchNode", "evictPod", "load", "save"];

@@ -1,7 +1,7 @@
 import { createSnapshot, plan } from "@bellows/core";
 import { nodeGroup, pod } from "@bellows/core/testing";
 import { describe, expect, test } from "vitest";
-import { pod as placed } from "../support.ts";
+import { pod as placed } from "../../../simulator/test/support.ts";
 import {
   BRISK,
   deployment,

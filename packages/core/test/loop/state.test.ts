@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { readMemory } from "../../../core/src/plan/memory.ts";
+import { readMemory } from "../../src/plan/memory.ts";
 import { deployment, intercept, pool, ready, signal, start, times, until, writesTo } from "./support.ts";
 
 const NEEDS_TWO = { groups: [pool("main")], objects: [deployment("web", 2, { cpu: "3" })] };

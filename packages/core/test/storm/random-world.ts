@@ -1,4 +1,4 @@
-import { budget, deployment, HOST, PROTECTED, pool, times, workload, ZONE } from "./support.ts";
+import { budget, deployment, HOST, PROTECTED, pool, times, workload, ZONE } from "../loop/support.ts";
 
 const ZONES = ["a", "b", "c"];
 export const DAEMON_CPU = 0.25;

@@ -1,7 +1,7 @@
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
+import { createSimulation } from "@bellows/simulator";
 import { expect, test } from "vitest";
-import { createSimulation } from "../../src/index.ts";
 import { budget, deployment, pool } from "./support.ts";
 
 setFlagsFromString("--expose-gc");

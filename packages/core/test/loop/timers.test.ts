@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { pod } from "../support.ts";
-import { BAD_ANSWERS, mishaps } from "./mishaps.ts";
+import { pod } from "../../../simulator/test/support.ts";
+import { BAD_ANSWERS, mishaps } from "../storm/mishaps.ts";
 import {
   deployment,
   dice,

@@ -1,6 +1,6 @@
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
-import { idOf, waitFor } from "../../src/index.ts";
+import { idOf, waitFor } from "../../../testbed/src/index.ts";
 import { FIXTURES, NAMESPACES } from "./random-cluster.ts";
 
 const NAMESPACED = ["Pod", "PersistentVolumeClaim", "CSIStorageCapacity"];

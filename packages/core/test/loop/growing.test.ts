@@ -1,6 +1,6 @@
 // Scale-up over many passes, against a cloud that does not deliver.
 import { describe, expect, test } from "vitest";
-import { node, pod } from "../support.ts";
+import { node, pod } from "../../../simulator/test/support.ts";
 import {
   BRISK,
   deployment,

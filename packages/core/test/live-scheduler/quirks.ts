@@ -1,4 +1,4 @@
-import { barePod } from "../../src/index.ts";
+import { barePod } from "../../../testbed/src/index.ts";
 import { HOST, ZONE } from "./random-nodes.ts";
 
 const node = (name) => ({

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { deployment, live, times } from "../support.ts";
+import { deployment, live, times } from "../../../simulator/test/support.ts";
 import { fleet, followersOf, near, simulation } from "./families.ts";
 
 const LARGEST = 8000;

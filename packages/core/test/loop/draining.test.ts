@@ -1,6 +1,6 @@
 // Scale-down over many passes.
 import { describe, expect, test } from "vitest";
-import { node, pod } from "../support.ts";
+import { node, pod } from "../../../simulator/test/support.ts";
 import {
   BRISK,
   budget,

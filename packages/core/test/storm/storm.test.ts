@@ -1,7 +1,5 @@
 // What must always hold, over random clusters and random trouble. The checks read the simulator's truth.
 import { describe, expect, test } from "vitest";
-import { BAD_ANSWERS, mishaps } from "./mishaps.ts";
-import { DAEMON_CPU, randomWorld } from "./random-world.ts";
 import {
   BRISK,
   changeNode,
@@ -21,7 +19,9 @@ import {
   tainted,
   truth,
   writesTo,
-} from "./support.ts";
+} from "../loop/support.ts";
+import { BAD_ANSWERS, mishaps } from "./mishaps.ts";
+import { DAEMON_CPU, randomWorld } from "./random-world.ts";
 
 const SCALE_UP = { bootTimeoutMs: 5 * MINUTE, initialBackoffMs: MINUTE, maxBackoffMs: 4 * MINUTE };
 const BAD_MACHINES = { stockouts: 0.15, partialOrders: 0.2, neverRegisters: 0.08, slowBoots: 0.2, reclaimsPerHour: 1 };

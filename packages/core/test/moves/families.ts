@@ -1,5 +1,5 @@
-import { createSimulation } from "../../src/index.ts";
-import { deployment, group, HOST, live, node, pod, times } from "../support.ts";
+import { createSimulation } from "@bellows/simulator";
+import { deployment, group, HOST, live, node, pod, times } from "../../../simulator/test/support.ts";
 
 export const TAINT = "bellows/relocation";
 
