@@ -1,9 +1,9 @@
 import { randomBytes } from "node:crypto";
 import { getEventListeners } from "node:events";
-import { kubeCluster } from "@bellows/kube-adapter";
 import { KubeConfig } from "@kubernetes/client-node";
 import { beforeAll, describe, expect, it } from "vitest";
-import { barePod, disruptionBudget, machine, runningPods, startKubelet, waitFor } from "../../src/index.ts";
+import { barePod, disruptionBudget, machine, runningPods, startKubelet, waitFor } from "../../testbed/src/index.ts";
+import { kubeCluster } from "../src/index.ts";
 import { podRef, programs, useControlPlane } from "./support.ts";
 
 describe.skipIf(!programs)("writing to a real API server", () => {

@@ -1,8 +1,8 @@
 import { manualClock } from "@bellows/core/testing";
-import { deleteStatusConfigMap, reportToCluster } from "@bellows/kube-adapter";
 import { describe, expect, it } from "vitest";
 import { parse } from "yaml";
-import { barePod, waitFor } from "../../src/index.ts";
+import { barePod, waitFor } from "../../testbed/src/index.ts";
+import { deleteStatusConfigMap, reportToCluster } from "../src/index.ts";
 import { eventSource, groupStatus, planWith, podRef, programs, useControlPlane } from "./support.ts";
 
 describe.skipIf(!programs)("reporting to a real API server", () => {

@@ -1,7 +1,7 @@
 import { once } from "node:events";
-import { runAsLeader } from "@bellows/kube-adapter";
 import { describe, expect, it } from "vitest";
-import { waitFor } from "../../src/index.ts";
+import { waitFor } from "../../testbed/src/index.ts";
+import { runAsLeader } from "../src/index.ts";
 import { programs, useControlPlane } from "./support.ts";
 
 describe.skipIf(!programs)("leader election on a real API server", () => {

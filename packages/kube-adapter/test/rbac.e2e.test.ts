@@ -1,5 +1,8 @@
 import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
+import { beforeAll, describe, expect, it } from "vitest";
+import { parseAllDocuments } from "yaml";
+import { barePod, startProxy, waitFor } from "../../testbed/src/index.ts";
 import {
   deleteStatusConfigMap,
   followConfigMap,
@@ -7,13 +10,10 @@ import {
   readConfigMap,
   reportToCluster,
   runAsLeader,
-} from "@bellows/kube-adapter";
-import { beforeAll, describe, expect, it } from "vitest";
-import { parseAllDocuments } from "yaml";
-import { barePod, startProxy, waitFor } from "../../src/index.ts";
+} from "../src/index.ts";
 import { eventSource, planWith, podRef, programs, recordingFeed, useControlPlane } from "./support.ts";
 
-const example = (name) => fileURLToPath(new URL(`../../../../examples/deploy/${name}`, import.meta.url));
+const example = (name) => fileURLToPath(new URL(`../../../examples/deploy/${name}`, import.meta.url));
 const rulesIn = (name) =>
   parseAllDocuments(readFileSync(example(name), "utf8")).flatMap((doc) => doc.toJS().rules ?? []);
 const FOLLOWED = ["cluster-autoscaler-priority-expander", "bellows-control"];

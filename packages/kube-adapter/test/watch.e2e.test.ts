@@ -1,6 +1,6 @@
-import { followConfigMap, kubeCluster, readConfigMap } from "@bellows/kube-adapter";
 import { beforeEach, describe, expect, it } from "vitest";
-import { barePod, waitFor } from "../../src/index.ts";
+import { barePod, waitFor } from "../../testbed/src/index.ts";
+import { followConfigMap, kubeCluster, readConfigMap } from "../src/index.ts";
 import { programs, recordingFeed, useControlPlane } from "./support.ts";
 
 const PODS = { resource: "pods" };

@@ -1,5 +1,5 @@
 import { afterAll, afterEach, beforeAll, beforeEach } from "vitest";
-import { findPrograms, startControlPlane, startProxy } from "../../src/index.ts";
+import { findPrograms, startControlPlane, startProxy } from "../../testbed/src/index.ts";
 
 export const programs = await findPrograms("kubernetes");
 
