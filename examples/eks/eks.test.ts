@@ -3,8 +3,8 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, it } from "vitest";
+import { setUp } from "../../packages/cloudprovider-aws/test/setup.ts";
 import { ZONES } from "../../packages/testbed/src/aws/index.ts";
-import { setUp } from "../../packages/testbed/test/aws/setup.ts";
 
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));
 const policy = JSON.parse(readFileSync(here("iam-policy.json"), "utf8"));

@@ -1,7 +1,7 @@
-import { awsProvider } from "@bellows/cloudprovider-aws";
 import { providerContract } from "@bellows/core/testing";
 import { describe, expect, it } from "vitest";
-import { DISCOVER, startAws, ZONES } from "../../src/aws/index.ts";
+import { DISCOVER, startAws, ZONES } from "../../testbed/src/aws/index.ts";
+import { awsProvider } from "../src/index.ts";
 
 const NOTHING_TO_CANCEL = "an order that cannot be filled leaves nothing to cancel";
 const otherWay = { launchRaisesDesired: false, launchHeedsMaximum: false, repeatDecrements: false, tieBreak: "last" };

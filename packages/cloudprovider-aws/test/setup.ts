@@ -1,7 +1,7 @@
-import { awsProvider } from "@bellows/cloudprovider-aws";
 import { manualClock } from "@bellows/core/testing";
 import { onTestFinished } from "vitest";
-import { DISCOVER, startAws } from "../../src/aws/index.ts";
+import { DISCOVER, startAws } from "../../testbed/src/aws/index.ts";
+import { awsProvider } from "../src/index.ts";
 
 export const signal = new AbortController().signal;
 export const TAG = "k8s.io/cluster-autoscaler/node-template/";

@@ -5,6 +5,7 @@ import { awsProvider } from "@bellows/cloudprovider-aws";
 import { createAutoscaler } from "@bellows/core";
 import { kubeCluster } from "@bellows/kube-adapter";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
+import { BOOTSTRAP } from "../../../cloudprovider-aws/test/setup.ts";
 import { DISCOVER, startAws, ZONES } from "../../src/aws/index.ts";
 import {
   barePod,
@@ -15,7 +16,6 @@ import {
   waitFor,
   zonalVolume,
 } from "../../src/index.ts";
-import { BOOTSTRAP } from "./setup.ts";
 
 const programs = await findPrograms("kubernetes");
 

@@ -1,10 +1,10 @@
 import * as asg from "@aws-sdk/client-auto-scaling";
 import { CreateLaunchTemplateCommand, DescribeImagesCommand, DescribeSubnetsCommand } from "@aws-sdk/client-ec2";
 import { CreateClusterCommand, CreateNodegroupCommand } from "@aws-sdk/client-eks";
-import { awsProvider } from "@bellows/cloudprovider-aws";
 import { afterAll, beforeAll, describe, expect, it, vi } from "vitest";
-import { startMoto } from "../../src/aws/index.ts";
-import { findPrograms } from "../../src/programs.ts";
+import { startMoto } from "../../testbed/src/aws/index.ts";
+import { findPrograms } from "../../testbed/src/programs.ts";
+import { awsProvider } from "../src/index.ts";
 import { BOOTSTRAP, signal } from "./setup.ts";
 
 const programs = await findPrograms("moto");

@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
-import { DISCOVERY_TAG, ZONES } from "../../src/aws/index.ts";
+import { DISCOVERY_TAG, ZONES } from "../../testbed/src/aws/index.ts";
 import { BOOTSTRAP, listed, setUp } from "./setup.ts";
 
 const names = (groups) => groups.map(({ name }) => name);

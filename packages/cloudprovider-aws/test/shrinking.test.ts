@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { clientsFor } from "../../src/aws/clients.ts";
-import { ZONES } from "../../src/aws/index.ts";
+import { clientsFor } from "../../testbed/src/aws/clients.ts";
+import { ZONES } from "../../testbed/src/aws/index.ts";
 import { setUp } from "./setup.ts";
 
 const TERMINATE = "autoscaling:TerminateInstanceInAutoScalingGroup";

@@ -1,6 +1,6 @@
 import { parseQuantity } from "@bellows/core";
 import { describe, expect, it } from "vitest";
-import { ZONES } from "../../src/aws/index.ts";
+import { ZONES } from "../../testbed/src/aws/index.ts";
 import { BOOTSTRAP, listed, setUp, TAG } from "./setup.ts";
 
 const flags = (text) => `${BOOTSTRAP} --kubelet-extra-args '${text}'`;

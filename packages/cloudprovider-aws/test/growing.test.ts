@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { ZONES } from "../../src/aws/index.ts";
+import { ZONES } from "../../testbed/src/aws/index.ts";
 import { setUp } from "./setup.ts";
 
 const SET = "autoscaling:SetDesiredCapacity";
