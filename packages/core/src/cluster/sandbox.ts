@@ -119,7 +119,7 @@ export class Sandbox {
     this.undo.push(() => this.move(pod, slot, -1));
   }
 
-  /** Takes a pod, which must not be terminating, off the node that it is on. */
+  /** Takes a pod off the node that it is on. */
   remove(pod: Pod, slot: Slot): void {
     this.move(pod, slot, -1);
     this.undo.push(() => this.move(pod, slot, 1));

@@ -1,9 +1,10 @@
-import { compareText, entry, groupBy } from "../collections.ts";
+import { compareText, entry, groupBy, own } from "../collections.ts";
 import type { Resources } from "../extensions.ts";
 import type { Node } from "../model/node.ts";
 import { BETA_CLASS, BIND_COMPLETED, type Claim, SELECTED_NODE, type Volume } from "../model/objects.ts";
 import type { Pod } from "../model/pod.ts";
 import { matches, matchesAnyTerm } from "../model/selector.ts";
+import { StorageCapacity } from "./capacity.ts";
 import type { Slot } from "./slot.ts";
 import type { ClusterState } from "./state.ts";
 
@@ -43,11 +44,17 @@ export class Storage {
   private readonly assumed = new Map<string, Volume | Slot>();
   private readonly taken = new Set<Volume>();
   private readonly matching = new Map<Claim, Volume[]>();
+  private reported: StorageCapacity | undefined;
   private orphanedClaims: Map<string, string[]> | undefined;
   private unboundByClass: Map<string, Volume[]> | undefined;
 
   constructor(state: ClusterState) {
     this.state = state;
+  }
+
+  get capacity(): StorageCapacity {
+    this.reported ??= new StorageCapacity(this.state);
+    return this.reported;
   }
 
   claim(key: string): ClaimState {
@@ -157,7 +164,8 @@ export class Storage {
     return Boolean(ref && this.state.plain.PersistentVolumeClaim.get(`${ref.namespace}/${ref.name}`)?.spec.volumeName);
   }
 
-  private canProvision(claim: Claim, { labels }: Node): boolean {
+  private canProvision(claim: Claim, node: Node): boolean {
+    const { labels } = node;
     const { plain } = this.state;
     const { provisioner, allowedTopologies } = plain.StorageClass.get(classOf(claim)) ?? {};
     if (!provisioner || provisioner === "kubernetes.io/no-provisioner") return false;
@@ -167,12 +175,8 @@ export class Storage {
     );
     if (allowedTopologies?.length && !allowed) return false;
     if (!plain.CSIDriver.get(provisioner)?.spec?.storageCapacity) return true;
-    for (const report of plain.CSIStorageCapacity.values()) {
-      const largest = report.maximumVolumeSize ?? report.capacity ?? -1;
-      const suits = report.storageClassName === classOf(claim) && largest >= wantedBy(claim);
-      if (suits && matches(report.nodeTopology ?? undefined, labels)) return true;
-    }
-    return false;
+    const [name, size] = [classOf(claim), wantedBy(claim)];
+    return (own(node.expectedStorage, name) ?? -1) >= size || this.capacity.hasRoom(node, name, size);
   }
 
   private attachmentsByNode: Map<string, Volume[]> | undefined;

@@ -23,6 +23,8 @@ export interface Profile {
   /** The nodes that the simulation added such a pod to, and took one from. */
   readonly added: Slot[];
   readonly removed: Slot[];
+  /** The nodes that it took such a pod from that was terminating. */
+  readonly ended: Slot[];
 }
 
 interface Surroundings {
@@ -40,6 +42,7 @@ export class Topology {
   /** Label sets that join `profileIndex` when a term next needs it. */
   private readonly unindexed: LabelSet[] = [];
   private readonly tallies = new Map<string, Tally>();
+  private readonly countingTerminating = new Set<Tally>();
   private readonly tallyIndex = new SelectorIndex<{ queries: readonly PodQuery[]; tally: Tally }>();
   private readonly repellers = new Map<string, Repeller>();
   private readonly termIndex = new SelectorIndex<PodTerm>();
@@ -68,7 +71,7 @@ export class Topology {
         .map(({ tally }) => tally);
       const terms = this.termIndex.candidates(labelSet.labels).filter((term) => this.picks(term, labelSet));
       this.unindexed.push(labelSet);
-      return { countedIn, repelledBy: terms.map((term) => this.repeller(term)), added: [], removed: [] };
+      return { countedIn, repelledBy: terms.map((term) => this.repeller(term)), added: [], removed: [], ended: [] };
     });
   }
 
@@ -78,6 +81,7 @@ export class Topology {
     return entry(this.tallies, key, () => {
       const { state, meter } = this.world;
       const tally = new Tally(this.nextId++);
+      if (countTerminating) this.countingTerminating.add(tally);
       const selector = queries[0]?.selector;
       const matching = (index: LabelIndex) =>
         index.candidates(selector).filter((labelSet) => queries.every((query) => this.picks(query, labelSet)));
@@ -90,10 +94,11 @@ export class Topology {
         }
       }
       for (const labelSet of matching(this.profiled())) {
-        const { countedIn, added, removed } = this.profile(labelSet);
+        const { countedIn, added, removed, ended } = this.profile(labelSet);
         countedIn.push(tally);
         for (const slot of added) tally.add(slot, 1);
         for (const slot of removed) tally.add(slot, -1);
+        if (countTerminating) for (const slot of ended) tally.add(slot, -1);
       }
       this.tallyIndex.add(selector, { queries, tally });
       return tally;
@@ -122,10 +127,16 @@ export class Topology {
     for (const domains of this.domainSets.values()) domains.update(slot, exists);
   }
 
-  /** Terminating pods are never moved, so every tally counts the pods that are. */
+  /** A terminating pod is only ever taken off its node, and put back there. */
   podMoved(pod: Pod, slot: Slot, by: 1 | -1): void {
     if (pod.shape.antiAffinity.length > 0) for (const { holders } of this.repellersOf(pod.shape)) holders.add(slot, by);
-    const { countedIn, added, removed } = this.profiles.get(pod.labelSet) ?? this.profile(pod.labelSet);
+    const { countedIn, added, removed, ended } = this.profiles.get(pod.labelSet) ?? this.profile(pod.labelSet);
+    if (pod.deletionAt !== undefined) {
+      if (by === -1) ended.push(slot);
+      else ended.splice(ended.lastIndexOf(slot), 1);
+      for (const tally of countedIn) if (this.countingTerminating.has(tally)) tally.add(slot, by);
+      return;
+    }
     // A rollback undoes the latest move, so the lists do not grow with trials.
     const opposite = by === 1 ? removed : added;
     if (opposite.at(-1) === slot) opposite.pop();

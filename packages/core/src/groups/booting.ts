@@ -2,10 +2,10 @@ import { filterRecord, own } from "../collections.ts";
 import { HOSTNAME, labelOf, ZONE } from "../model/labels.ts";
 import type { Node } from "../model/node.ts";
 import { isWorkload } from "../model/pod.ts";
-import { isExtended } from "../model/resources.ts";
 import { isHard, tolerates } from "../model/taints.ts";
 import type { Survey } from "../plan/pass.ts";
 import { nodeFrom, type Template } from "../template/build.ts";
+import { missingDevices, UNCERTAIN_MS } from "../template/devices.ts";
 import { isDisruptionTaint, isPassingTaint, isStartupTaint, sameTaint } from "../template/passing.ts";
 import { backOff } from "./backoff.ts";
 import { type Group, isActive, type Member, templateIn } from "./group.ts";
@@ -36,12 +36,20 @@ export function noteNewborns({ now }: Pick<Survey, "now">, group: Group): void {
 const isStarting = ({ settings }: Survey, node: Node) =>
   !node.ready || node.taints.some((taint) => isStartupTaint(taint, settings));
 
-export const lacksDevices = (node: Node, { allocatable }: Pick<Template, "allocatable">): boolean =>
-  Object.entries(allocatable).some(([name, amount]) => isExtended(name) && amount > 0 && !node.allocatable[name]);
+/** Whether a device plug-in or a storage driver has yet to report on the node. */
+function awaitsReports({ now, state, sandbox }: Survey, { node, group }: Member, template: Template): boolean {
+  const isWanted = (name: string) => [...state.pending].some(({ shape }) => own(shape.requests, name));
+  const isAwaited = (name: string) =>
+    !group.source.template.uncertainResources?.includes(name) ||
+    (now - node.createdAt < UNCERTAIN_MS && isWanted(name));
+  if (missingDevices(node, template.allocatable).some(isAwaited)) return true;
+  return Object.keys(template.storage ?? {}).some((name) => !sandbox.storage.capacity.hasRoom(node, name, 0));
+}
 
-function stillBoots(survey: Survey, { node }: Member, template: Template): boolean {
+function stillBoots(survey: Survey, member: Member, template: Template): boolean {
+  const { node } = member;
   if (node.cordoned || node.taints.some(isDisruptionTaint)) return false;
-  if (isStarting(survey, node) || lacksDevices(node, template)) return true;
+  if (isStarting(survey, node) || awaitsReports(survey, member, template)) return true;
   const foreign = node.taints.filter(
     (taint) =>
       isHard(taint) && !isPassingTaint(taint, survey.settings) && !template.taints.some((t) => sameTaint(t, taint)),
@@ -96,5 +104,7 @@ export function standIn({ sandbox }: Survey, { node, group, ordered }: Member): 
     allocatable,
     room: sandbox.columns.vector(allocatable),
     ready: true,
+    features: ordered ? future.features : node.features,
+    expectedStorage: future.expectedStorage,
   };
 }

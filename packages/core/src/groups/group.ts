@@ -58,6 +58,16 @@ export const isActive = ({ status }: Member): boolean => status !== "leaving" &&
 export const templateIn = ({ templates }: Group, zone: string): Template | undefined =>
   templates.find((template) => template.zone === zone) ?? templates[0];
 
+/** Whether the cloud, and not the order, picks a new node's zone. */
+export const canOnlyBalance = ({ source }: Group): boolean =>
+  source.placement === "balanced" && source.zones.length > 1;
+
+/** What a failure in the zone closes. A cloud that picks the zone would pick the failing one again. */
+export const scopeOf = (group: Group, zone = ""): string => (canOnlyBalance(group) ? "" : zone);
+
+export const hasUncancelledCapacity = ({ memory }: Group): boolean =>
+  memory.deadGap > 0 && memory.cancelRefusedAt !== undefined;
+
 /** The target size, with our last write laid over an earlier reading. */
 export function targetOf({ source, memory: { written } }: Pick<Group, "source" | "memory">): number | undefined {
   if (source.targetSize === undefined) return undefined;

@@ -2,9 +2,9 @@
 import { bump, groupBy, least, sum } from "../collections.ts";
 import type { Order, OrderedNode } from "../plan/memory.ts";
 import type { Survey } from "../plan/pass.ts";
-import type { Instance } from "../ports/provider.ts";
+import type { Instance, LaunchFailure } from "../ports/provider.ts";
 import { backOff, clearBackoff } from "./backoff.ts";
-import { type Group, type Member, targetOf } from "./group.ts";
+import { canOnlyBalance, type Group, hasUncancelledCapacity, type Member, scopeOf, targetOf } from "./group.ts";
 
 /** How long a cloud's readings may lag behind a write that it accepted. */
 const LAG_MS = 60_000;
@@ -14,6 +14,10 @@ const SKEW_MS = 5_000;
 const MAX_ATTEMPTS = 3;
 const RESEND_MS = 5 * 60_000;
 const ZONES_KEPT = 20;
+/** How long a cloud that picks the zone gets to try another, after its first failure. */
+const FALLBACK_MS = 2 * 60_000;
+/** One conflict is a race with someone else's write. This many in a row are a fault. */
+const MANY_CONFLICTS = 3;
 
 export const shouldSend = (order: Order, now: number): boolean =>
   order.status === "unknown" &&
@@ -64,7 +68,7 @@ function followInstances(survey: Survey, group: Group, members: ReadonlyMap<stri
           backOff(
             survey,
             group.memory,
-            node.zone,
+            scopeOf(group, node.zone),
             "capacity",
             `instance ${node.instance} was lost before it was ready`,
           );
@@ -76,12 +80,34 @@ function followInstances(survey: Survey, group: Group, members: ReadonlyMap<stri
       const status = members.get(node.instance)?.status;
       if (status === "ready" && node.settledAt === undefined) {
         node.settledAt = survey.now;
+        group.memory.bootMs = survey.now - order.createdAt;
         clearBackoff(group.memory, members.get(node.instance)?.node.zone ?? node.zone, order.createdAt);
       }
       return status === "ready" || status === "booting" || (!status && !overdue.has(node.instance));
     });
     if (order.nodes.length > 0 && !order.nodes.some(isUnfilled)) order.status = "accepted";
   }
+}
+
+/** The launch failures since `from` that concern the zone. One from the future is not believed. */
+const failuresSince = ({ now }: Survey, { source }: Group, from: number, zone = ""): LaunchFailure[] =>
+  (source.failures ?? []).filter(
+    (each) => each.at >= from && each.at <= now + LAG_MS && (!each.zone || !zone || each.zone === zone),
+  );
+
+/** Backs off after launch failures. Returns whether they are final, as they are not while the cloud may fall back. */
+function heedFailures(survey: Survey, group: Group, failures: readonly LaunchFailure[]): boolean {
+  const last = failures.at(-1);
+  if (!last) return false;
+  const first = Math.min(...failures.map(({ at }) => at));
+  const mayFallBack =
+    canOnlyBalance(group) &&
+    group.source.zoneFallback !== false &&
+    survey.now - first < FALLBACK_MS &&
+    failures.every(({ zone }) => zone) &&
+    group.zones.some((zone) => !failures.some((each) => each.zone === zone));
+  backOff(survey, group.memory, mayFallBack ? (last.zone ?? "") : scopeOf(group, last.zone), last.kind, last.message);
+  return !mayFallBack;
 }
 
 /** Gives up on ordered nodes that failed, ran out of time or are not in the target size. Returns how many. */
@@ -95,12 +121,11 @@ function releaseUnfilled(survey: Survey, group: Group, gap: number | undefined):
     if (unfilled.length === 0) continue;
     if (order.status !== "accepted" && gap !== undefined && unexplained <= 0) order.status = "accepted";
     const zone = order.zone ?? "";
-    const failure = source.failures?.findLast(
-      (each) => each.at >= order.createdAt - SKEW_MS && (!each.zone || !zone || each.zone === zone),
-    );
+    const failures = failuresSince(survey, group, order.createdAt - SKEW_MS, zone);
     let count = unfilled.length;
-    if (failure) backOff(survey, memory, failure.zone ?? "", failure.kind, failure.message);
-    else if (source.cannotGrow !== undefined) backOff(survey, memory, zone, "configuration", source.cannotGrow);
+    if (failures.length > 0) {
+      if (!heedFailures(survey, group, failures)) continue;
+    } else if (source.cannotGrow !== undefined) backOff(survey, memory, zone, "configuration", source.cannotGrow);
     else if (survey.now - order.createdAt >= group.settings.bootTimeoutMs) {
       backOff(survey, memory, zone, "timeout", `${count} ordered instances were not launched in time`);
     } else if (unexplained > 0 && source.readAt >= order.answeredAt + LAG_MS && !shouldSend(order, survey.now)) {
@@ -123,7 +148,7 @@ function judgeGap(survey: Survey, group: Group, gap: number): number {
   const { now } = survey;
   const { memory, source, settings } = group;
   memory.deadGap = Math.min(memory.deadGap, gap);
-  if (memory.deadGap === 0) memory.deadZones = undefined;
+  if (memory.deadGap === 0) memory.deadZones = memory.cancelRefusedAt = undefined;
   const waiting = gap - memory.deadGap;
   memory.gapSince = waiting > 0 ? (memory.gapSince ?? now) : undefined;
   if (memory.gapSince === undefined || group.stale) return waiting;
@@ -132,13 +157,25 @@ function judgeGap(survey: Survey, group: Group, gap: number): number {
     return 0;
   }
   const from = memory.gapSince - (group.firstSight ? settings.bootTimeoutMs : LAG_MS);
-  const failure = source.failures?.findLast(({ at }) => at >= from);
-  if (failure) backOff(survey, memory, failure.zone ?? "", failure.kind, failure.message);
-  else if (now - memory.gapSince < settings.bootTimeoutMs) return waiting;
-  else backOff(survey, memory, "", "timeout", `${waiting} instances of the target size were not launched in time`);
+  if (!heedFailures(survey, group, failuresSince(survey, group, from))) {
+    if (now - memory.gapSince < settings.bootTimeoutMs) return waiting;
+    backOff(survey, memory, "", "timeout", `${waiting} instances of the target size were not launched in time`);
+  }
   memory.deadGap = gap;
   memory.gapSince = undefined;
   return 0;
+}
+
+function warnOfStuckOrders({ warnings }: Survey, group: Group): void {
+  const { name, memory } = group;
+  if (hasUncancelledCapacity(group)) {
+    const message = `group ${name} gets no orders: its target size holds instances that never came and could not be cancelled`;
+    warnings.push({ code: "uncancelled-capacity", message });
+  }
+  if ((memory.conflicts ?? 0) >= MANY_CONFLICTS) {
+    const message = `orders of group ${name} keep being refused as conflicts: is something else resizing it, or is its listing out of date?`;
+    warnings.push({ code: "order-conflicts", message });
+  }
 }
 
 /** Brings the group's orders up to date, and works out its size and the nodes that are on their way. */
@@ -161,6 +198,7 @@ export function accountFor(survey: Survey, group: Group, awaited: readonly Insta
     !group.stale && !hasOrderInDoubt(group) && survey.now - (memory.cancelRefusedAt ?? -Infinity) >= LAG_MS;
   group.cancel = mayCancel ? Math.max(0, Math.min(memory.deadGap, size - source.minSize)) : 0;
   group.size = size - group.cancel;
+  warnOfStuckOrders(survey, group);
 
   const counts = new Map<string, number>();
   for (const instance of group.live) bump(counts, zoneOf(instance) ?? "");

@@ -1,5 +1,7 @@
+import { filterRecord } from "../collections.ts";
 import type { Resources } from "../extensions.ts";
-import { gpuResourceOf } from "../model/resources.ts";
+import type { Labels } from "../model/labels.ts";
+import { isAccelerator, isDeviceShare, isExtended, isWholeDevice } from "../model/resources.ts";
 
 // Dollars an hour, near the large clouds' on-demand list prices. Only their ratios matter to a choice.
 const PER_CORE = 0.034;
@@ -7,10 +9,37 @@ const PER_GIB = 0.0036;
 const PER_ACCELERATOR = 0.8;
 const SPOT_SHARE = 0.35;
 
-export function estimatePrice(resources: Resources, spot = false): number {
-  const accelerators = resources[gpuResourceOf(resources) ?? ""] ?? 0;
+/** A GPU has this many MIG units, of which `mig-3g.20gb` takes three. */
+const MIG_UNITS = 7;
+/** How many turns a shared device is taken to give. The real number is in no resource's name. */
+const TURNS = 4;
+
+function wholeDevicesIn(resources: Resources): number {
+  let devices = 0;
+  for (const name in resources) {
+    if (!isExtended(name) || !isAccelerator(name)) continue;
+    // A device's cores are offered beside the device itself.
+    if (name.endsWith("/neuroncore") && resources[name.replace(/core$/, "")]) continue;
+    const units = /\/mig-.*?(\d+)g/.exec(name)?.[1];
+    const isTurn = isDeviceShare(name) && (!units || name.endsWith(".shared"));
+    devices += ((resources[name] ?? 0) * (units ? Number(units) / MIG_UNITS : 1)) / (isTurn ? TURNS : 1);
+  }
+  return devices;
+}
+
+export function estimatePrice(resources: Resources, spot = false, devices = wholeDevicesIn(resources)): number {
   const [cores, gib] = [(resources.cpu ?? 0) / 1000, (resources.memory ?? 0) / 2 ** 30];
-  return (cores * PER_CORE + gib * PER_GIB + accelerators * PER_ACCELERATOR) * (spot ? SPOT_SHARE : 1);
+  return (cores * PER_CORE + gib * PER_GIB + devices * PER_ACCELERATOR) * (spot ? SPOT_SHARE : 1);
+}
+
+/**
+ * The accelerators that a machine is paid for, if anything but its allocatable tells. A shared GPU may be offered
+ * several times under its own name.
+ */
+export function devicesPaidFor(declared: Resources, labels: Labels): number | undefined {
+  const isShared = Number(labels["nvidia.com/gpu.replicas"]) > 1;
+  const counted = isShared ? Number(labels["nvidia.com/gpu.count"]) : 0;
+  return counted || wholeDevicesIn(filterRecord(declared, isWholeDevice)) || undefined;
 }
 
 /** Drops the noise of adding up binary fractions. */

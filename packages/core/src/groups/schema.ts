@@ -47,6 +47,7 @@ const group = z
     revision: text.optional(),
     cannotGrow: text.optional(),
     cannotShrink: text.optional(),
+    malformed: text.optional(),
     options: z.object(groupOptionFields).optional(),
     warnings: z.array(text).optional(),
   })

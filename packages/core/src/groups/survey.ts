@@ -1,6 +1,6 @@
 import { compareText, groupBy } from "../collections.ts";
 import { saysSpot } from "../model/labels.ts";
-import { settingsFor } from "../options/resolve.ts";
+import { resourcesOf, settingsFor } from "../options/resolve.ts";
 import { emptyGroupMemory, type GroupMemory } from "../plan/memory.ts";
 import type { Pass, Survey } from "../plan/pass.ts";
 import type { NodeGroup } from "../ports/provider.ts";
@@ -12,7 +12,7 @@ import type { Group } from "./group.ts";
 import { judgeHealth } from "./health.ts";
 import { matchNodes } from "./match.ts";
 import { accountFor } from "./orders.ts";
-import { estimatePrice } from "./price.ts";
+import { devicesPaidFor, estimatePrice } from "./price.ts";
 import { awaitRegistration } from "./unregistered.ts";
 
 /** How long what was learned of a group outlasts the group, in case it comes back. */
@@ -24,6 +24,7 @@ function openGroup(survey: Survey, source: NodeGroup, known: GroupMemory | undef
   const { now, settings } = survey;
   const memory = known ?? { ...emptyGroupMemory(source.name, now), revision: source.revision };
   memory.listedAt = now;
+  if (now - (memory.grewAt ?? 0) > settings.scaleUp.initialBackoffMs) memory.conflicts = undefined;
   if (source.revision !== undefined && source.revision !== memory.revision) {
     // A provider that could not tell the revision before has not changed it.
     const reset = { revisedAt: now, learned: undefined, lapses: 0, probed: false, misfits: [] };
@@ -46,7 +47,9 @@ function openGroup(survey: Survey, source: NodeGroup, known: GroupMemory | undef
   });
   const terminated = new Set(memory.terminated.map(({ id }) => id));
   const outdated = now - source.readAt > settings.maxStalenessMs;
-  if (outdated)
+  if (source.malformed !== undefined)
+    survey.warnings.push({ code: "malformed-group", message: `${source.malformed}; the group is left alone` });
+  else if (outdated)
     survey.warnings.push({ code: "stale-view", message: `the reading of group ${source.name} is too old to act on` });
   for (const warning of source.warnings ?? []) {
     survey.warnings.push({ code: "provider", message: `group ${source.name}: ${warning}` });
@@ -57,7 +60,7 @@ function openGroup(survey: Survey, source: NodeGroup, known: GroupMemory | undef
     settings: settingsFor(source, settings),
     memory,
     firstSight: !known,
-    stale: survey.stale || outdated,
+    stale: survey.stale || outdated || source.malformed !== undefined,
     zones: source.zones.length > 0 ? source.zones : [""],
     live: counted.filter(({ id }) => !terminated.has(id)),
     members: [],
@@ -77,14 +80,16 @@ function setPrice({ sandbox }: Survey, group: Group): void {
   const { source, templates } = group;
   const ours = sandbox.guarded("price", () => sandbox.extensions.price?.(source), undefined);
   const price = ours !== undefined && Number.isFinite(ours) && ours >= 0 ? ours : source.pricePerHour;
-  group.spot = source.capacityType ? source.capacityType === "spot" : saysSpot(templates[0]?.labels ?? {});
+  const { labels = {}, allocatable = {} } = templates[0] ?? {};
+  group.spot = source.capacityType ? source.capacityType === "spot" : saysSpot(labels);
   group.priced = price !== undefined;
-  group.price = price ?? estimatePrice(templates[0]?.allocatable ?? {}, group.spot);
+  group.price =
+    price ?? estimatePrice(allocatable, group.spot, devicesPaidFor(resourcesOf(source.template.allocatable), labels));
 }
 
 /** Works out each group's nodes, templates, orders and health. The orders of a group that is gone are released. */
 export function* surveyGroups(survey: Survey, sources: readonly NodeGroup[]): Steps<Pass> {
-  const { memory, meter, now } = survey;
+  const { memory, meter, now, settings } = survey;
   const remembered = new Map(memory.groups.map((group) => [group.name, group]));
   const groups = sources
     .toSorted((a, b) => compareText(a.name, b.name))
@@ -106,7 +111,7 @@ export function* surveyGroups(survey: Survey, sources: readonly NodeGroup[]): St
     noteNewborns(survey, group);
     const refresh = () => {
       if (!group.stale) learn(survey, group);
-      group.templates = buildTemplatesOf(group, common);
+      group.templates = buildTemplatesOf(group, settings, common);
     };
     refresh();
     if (settleBoots(survey, group)) refresh();

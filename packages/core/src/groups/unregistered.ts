@@ -2,7 +2,7 @@ import { some } from "../collections.ts";
 import type { Pass, Survey } from "../plan/pass.ts";
 import type { Instance, InstanceRemoval } from "../ports/provider.ts";
 import { backOff } from "./backoff.ts";
-import type { Group } from "./group.ts";
+import { type Group, scopeOf } from "./group.ts";
 import { mightBe } from "./match.ts";
 import { hasOrderInDoubt } from "./orders.ts";
 
@@ -24,7 +24,13 @@ export function awaitRegistration(survey: Survey, group: Group, nodeless: Readon
     group.memory.nodeless.push(record);
     if (!record.overdue && !group.stale && now - record.since >= group.settings.bootTimeoutMs) {
       record.overdue = true;
-      backOff(survey, group.memory, instance.zone ?? "", "timeout", `instance ${instance.id} did not register in time`);
+      backOff(
+        survey,
+        group.memory,
+        scopeOf(group, instance.zone),
+        "timeout",
+        `instance ${instance.id} did not register in time`,
+      );
     }
     (record.overdue ? group.overdue : awaited).push(instance);
   }

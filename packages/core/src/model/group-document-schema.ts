@@ -58,6 +58,7 @@ export function groupDocumentSchema(unknown: (field: string) => void) {
       maxSize: count,
       zones: list(name),
       placement: oneOf("by-zone", "balanced").optional(),
+      zoneFallback: flag,
       pricePerHour: amount,
       capacityType: oneOf("on-demand", "spot").optional(),
       revision: text.optional(),
@@ -69,9 +70,14 @@ export function groupDocumentSchema(unknown: (field: string) => void) {
         taints: list(taint),
         taintsComplete: flag,
         allocatable: map(quantity),
+        uncertainResources: list(name),
         mixedSizes: flag,
         volumeLimits: map(count),
         sources: map(text),
+        howToDeclare: fields("spec.template.howToDeclare", {
+          label: text.optional(),
+          allocatable: text.optional(),
+        }).optional(),
       }).optional(),
       options: fields("spec.options", {
         utilizationThreshold: amount,
@@ -108,6 +114,7 @@ export function groupDocumentSchema(unknown: (field: string) => void) {
       ),
       cannotGrow: text.optional(),
       cannotShrink: text.optional(),
+      malformed: text.optional(),
       warnings: list(text),
     }).optional(),
   });

@@ -13,7 +13,10 @@ export interface NodeGroupDocument {
   /** Holds the group's name. */
   metadata: { name: string };
   /** How the group is set up. */
-  spec: Pick<NodeGroup, "maxSize" | "placement" | "pricePerHour" | "capacityType" | "revision" | "options"> & {
+  spec: Pick<
+    NodeGroup,
+    "maxSize" | "placement" | "zoneFallback" | "pricePerHour" | "capacityType" | "revision" | "options"
+  > & {
     /** Default: 0. */
     minSize?: number;
     /** Default: none. */
@@ -24,7 +27,7 @@ export interface NodeGroupDocument {
     template?: NodeTemplate;
   };
   /** What the cloud says of it now. Default: worked out from its nodes. */
-  status?: Pick<NodeGroup, "cannotGrow" | "cannotShrink" | "warnings"> & {
+  status?: Pick<NodeGroup, "cannotGrow" | "cannotShrink" | "malformed" | "warnings"> & {
     /** Default, unless instances are listed: the number of its nodes. */
     targetSize?: number;
     /** When the cloud was read. It does not age the group, so that a saved document can be planned with later. */
@@ -166,7 +169,7 @@ const timeText = (ms: number) => new Date(ms).toISOString();
 /** Writes a group as a document that `groupFromDocument` reads back as the same group. */
 export function groupToDocument(group: NodeGroup): NodeGroupDocument {
   const { minSize, maxSize, zones, placement, pricePerHour, capacityType, revision, options, template } = group;
-  const { targetSize, cannotGrow, cannotShrink, warnings } = group;
+  const { targetSize, cannotGrow, cannotShrink, malformed, warnings, zoneFallback } = group;
   return structuredClone({
     apiVersion: "bellows/v1",
     kind: "NodeGroup",
@@ -176,6 +179,7 @@ export function groupToDocument(group: NodeGroup): NodeGroupDocument {
       maxSize,
       zones,
       placement,
+      zoneFallback,
       pricePerHour,
       capacityType,
       revision,
@@ -192,6 +196,7 @@ export function groupToDocument(group: NodeGroup): NodeGroupDocument {
       failures: group.failures?.map((failure) => present({ ...failure, at: timeText(failure.at) })),
       cannotGrow,
       cannotShrink,
+      malformed,
       warnings,
     }),
   });

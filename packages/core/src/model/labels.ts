@@ -1,10 +1,24 @@
 export type Labels = Readonly<Record<string, string>>;
 
 export const HOSTNAME = "kubernetes.io/hostname";
+export const OS = "kubernetes.io/os";
+export const ARCH = "kubernetes.io/arch";
 export const ZONE = "topology.kubernetes.io/zone";
 export const REGION = "topology.kubernetes.io/region";
 export const BETA_ZONE = "failure-domain.beta.kubernetes.io/zone";
 export const BETA_REGION = "failure-domain.beta.kubernetes.io/region";
+
+/** Each label that nodes also carry under a deprecated name, with that name. */
+export const DEPRECATED_NAMES = [
+  [OS, "beta.kubernetes.io/os"],
+  [ARCH, "beta.kubernetes.io/arch"],
+  ["node.kubernetes.io/instance-type", "beta.kubernetes.io/instance-type"],
+  [ZONE, BETA_ZONE],
+  [REGION, BETA_REGION],
+] as const;
+
+/** What an image must be built for to run on the node, such as `linux/amd64`. */
+export const platformOf = (labels: Labels): string => `${labels[OS] ?? "linux"}/${labels[ARCH] ?? "amd64"}`;
 
 /** A label's value. The check keeps out what every object inherits, such as `constructor`. */
 export function labelOf(labels: Labels, key: string): string | undefined {

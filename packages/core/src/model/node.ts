@@ -30,6 +30,10 @@ export interface Node extends NodeInfo {
   readonly createdAt: number;
   /** Whether the Node object is being deleted. */
   readonly deleting: boolean;
+  /** What its kubelet declares. Unknown for a node to come whose group has shown none. */
+  readonly features: readonly string[] | undefined;
+  /** For a node to come: the largest volume that its own disks will give, by storage class. */
+  readonly expectedStorage?: Resources;
 }
 
 const nodeObject = z.object({
@@ -48,12 +52,15 @@ const nodeObject = z.object({
   status: optional({
     capacity: milliMap,
     allocatable: milliMap,
+    declaredFeatures: list(text),
     conditions: list(z.object({ type: text, status: text.nullish() })),
   }),
 });
 
 /** YAML reads a bare True as a boolean. */
 export const isTrue = (status: string | null | undefined): boolean => status === "True" || status === "true";
+
+const NO_FEATURES: readonly string[] = [];
 
 type Size = Pick<Node, "allocatable" | "capacity" | "room">;
 
@@ -86,7 +93,14 @@ export function readNode(
     ready: is("Ready") && !is("NetworkUnavailable"),
     createdAt: metadata.creationTimestamp ?? 0,
     deleting: metadata.deletionTimestamp != null,
+    features: status?.declaredFeatures ?? NO_FEATURES,
   };
+}
+
+/** All the labels and annotations of a Node object that has been read, for providers that find its machine by them. */
+export function labelsAndAnnotationsOf(object: unknown): Record<"labels" | "annotations", Record<string, string>> {
+  const { metadata } = read(nodeObject, object, "Node");
+  return { labels: metadata.labels ?? {}, annotations: pickAnnotations(metadata.annotations, () => true) };
 }
 
 /** A Node object that reads back as `node`. */
@@ -111,6 +125,7 @@ export function writeNode(node: Node): object {
     status: {
       capacity: quantitiesOf(node.capacity),
       allocatable: quantitiesOf(node.allocatable),
+      declaredFeatures: node.features?.length ? node.features : undefined,
       conditions: [{ type: "Ready", status: node.ready ? "True" : "False" }],
     },
   };

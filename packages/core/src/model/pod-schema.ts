@@ -10,6 +10,8 @@ const present = z.unknown().optional();
 const container = z.object({
   name: text.nullish(),
   restartPolicy: text.nullish(),
+  restartPolicyRules: list(z.object({ action: text.nullish() })),
+  volumeMounts: z.custom<unknown[]>(Array.isArray, "expected a list").nullish(),
   resources,
   ports: list(
     z.object({
@@ -53,6 +55,7 @@ export const podSpec = z.object({
   priority: integer.nullish(),
   preemptionPolicy: text.nullish(),
   hostNetwork: flag.nullish(),
+  hostUsers: flag.nullish(),
   terminationGracePeriodSeconds: integer.nullish(),
   containers: z.array(container),
   initContainers: list(container),
@@ -109,6 +112,8 @@ export const podObject = z.object({
     startTime: time.nullish(),
     nominatedNodeName: text.nullish(),
     conditions: list(z.object({ type: text, status: text.nullish(), reason: text.nullish() })),
+    resources,
+    allocatedResources: milliMap,
     containerStatuses,
     initContainerStatuses: containerStatuses,
   }),

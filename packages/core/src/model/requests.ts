@@ -4,6 +4,10 @@ import { fromMilli } from "./resources.ts";
 
 type Container = PodSpec["containers"][number];
 type Amounts = Record<string, number>;
+type Actual = Pick<NonNullable<PodObject["status"]>, "resources" | "allocatedResources">;
+
+/** The resources that a pod may ask for as a whole. */
+const POD_LEVEL = /^(cpu$|memory$|hugepages-)/;
 
 function combine(into: Amounts, from: Resources | null | undefined, how: (a: number, b: number) => number): Amounts {
   for (const resource in from) into[resource] = how(into[resource] ?? 0, from[resource] ?? 0);
@@ -18,11 +22,12 @@ export const isSidecar = (container: Container): boolean => container.restartPol
 export function requestsOf(spec: PodSpec, status: PodObject["status"]): Resources {
   const infeasible = status?.conditions?.some((c) => c.type === "PodResizePending" && c.reason === "Infeasible");
   const asked = ({ resources }: Container): Amounts => ({ ...resources?.limits, ...resources?.requests });
-  // While a container is resized in place, it holds the larger of its old and new sizes.
+  // What is resized in place holds the larger of its old and new sizes.
+  const whileResized = (wanted: Amounts, { resources, allocatedResources }: Actual): Amounts =>
+    raise(raise(infeasible ? {} : wanted, resources?.requests), allocatedResources);
   const held = (container: Container, statuses = status?.containerStatuses): Amounts => {
     const actual = statuses?.find(({ name }) => name === container.name);
-    if (!actual?.resources) return asked(container);
-    return raise(raise(infeasible ? {} : asked(container), actual.resources.requests), actual.allocatedResources);
+    return actual?.resources ? whileResized(asked(container), actual) : asked(container);
   };
 
   const sidecars: Amounts = {};
@@ -35,9 +40,13 @@ export function requestsOf(spec: PodSpec, status: PodObject["status"]): Resource
   for (const container of spec.containers) add(running, held(container));
   raise(total, running);
 
+  const podLevel: Amounts = {};
   for (const [resource, amount] of Object.entries({ ...spec.resources?.limits, ...spec.resources?.requests })) {
     const stated = spec.resources?.requests?.[resource] !== undefined;
-    if (/^(cpu$|memory$|hugepages-)/.test(resource) && (stated || !(resource in total))) total[resource] = amount;
+    if (POD_LEVEL.test(resource) && (stated || !(resource in total))) podLevel[resource] = amount;
   }
+  const resizable = Object.keys(podLevel).length > 0 && status?.resources;
+  const effective = resizable ? whileResized(podLevel, status) : podLevel;
+  for (const resource in effective) if (POD_LEVEL.test(resource)) total[resource] = effective[resource] ?? 0;
   return fromMilli(add(total, spec.overhead));
 }

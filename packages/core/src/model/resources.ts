@@ -70,10 +70,18 @@ export const quantitiesOf = (resources: Resources): Record<string, string> =>
 /** Whether a device plugin advertises the resource, some time after the node is ready. */
 export const isExtended = (resource: string): boolean => resource.includes("/");
 
-const ACCELERATOR = /\/(gpu|gpu\.shared|i915|xe|gaudi|tpu|neuron|neuroncore|directx|mig-.*)$/;
+const WHOLE_DEVICE = /\/(gpu|i915|xe|gaudi|tpu|neuron|directx)$/;
+const DEVICE_SHARE = /\/(mig-.*|.*\.shared|vgpu(-number)?|neuroncore)$/;
+
+export const isWholeDevice = (resource: string): boolean => WHOLE_DEVICE.test(resource);
+
+/** Whether the resource is a part of an accelerator: a MIG slice, or a turn on a shared one. */
+export const isDeviceShare = (resource: string): boolean => DEVICE_SHARE.test(resource);
+
+export const isAccelerator = (resource: string): boolean => isWholeDevice(resource) || isDeviceShare(resource);
 
 /** The name of the node's main accelerator, if it has one. */
 export const gpuResourceOf = (resources: Resources): string | undefined =>
   Object.keys(resources).find(
-    (resource) => isExtended(resource) && ACCELERATOR.test(resource) && (resources[resource] ?? 0) > 0,
+    (resource) => isExtended(resource) && isAccelerator(resource) && (resources[resource] ?? 0) > 0,
   );

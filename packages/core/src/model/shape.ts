@@ -1,5 +1,6 @@
 import type { z } from "zod";
 import type { PodTraits, Resources } from "../extensions.ts";
+import { featuresOf } from "./features.ts";
 import { type Labels, labelOf } from "./labels.ts";
 import type { diskFields, PodObject, PodSpec } from "./pod-schema.ts";
 import { isSidecar, requestsOf } from "./requests.ts";
@@ -53,6 +54,8 @@ export interface Constraints {
   readonly disks: readonly Disk[];
   readonly gated: boolean;
   readonly usesResourceClaims: boolean;
+  /** What its node must declare. Absent if nothing, which keeps it out of the shape's id. */
+  readonly features?: readonly string[];
 }
 
 /** Shared by all pods that schedule alike, whoever owns them. */
@@ -141,7 +144,7 @@ export function constraintsOf({ metadata, spec, status }: PodObject, namespace: 
     const disk = diskOf(volume);
     if (disk) disks.push(disk);
   }
-  return {
+  const constraints = {
     requests: requestsOf(spec, status),
     priority: spec.priority ?? 0,
     mayPreempt: spec.preemptionPolicy !== "Never",
@@ -159,6 +162,8 @@ export function constraintsOf({ metadata, spec, status }: PodObject, namespace: 
     gated: Boolean(spec.schedulingGates?.length),
     usesResourceClaims: Boolean(spec.resourceClaims?.length),
   };
+  const features = featuresOf(spec);
+  return features.length > 0 ? { ...constraints, features } : constraints;
 }
 
 /** Whether such a pod takes more from its node than resources: ports or attached volumes. */

@@ -1,3 +1,4 @@
+import { fieldsUsing } from "./features.ts";
 import { isoTime } from "./fields.ts";
 import type { Pod } from "./pod.ts";
 import { quantitiesOf } from "./resources.ts";
@@ -32,13 +33,16 @@ function volumesOf({ shape, conduct, key, namespace }: Pod): object[] {
 
 function specOf(pod: Pod): object {
   const { shape } = pod;
+  const { features = [], ports } = shape;
+  const resources = { requests: quantitiesOf(shape.requests) };
   return {
+    ...fieldsUsing(features, "spec"),
     nodeName: pod.nodeName,
     schedulerName: shape.schedulerName,
     priority: shape.priority,
     preemptionPolicy: shape.mayPreempt ? undefined : "Never",
     terminationGracePeriodSeconds: pod.conduct.graceSeconds,
-    containers: [{ name: "all", resources: { requests: quantitiesOf(shape.requests) }, ports: shape.ports }],
+    containers: [{ name: "all", resources, ports, ...fieldsUsing(features, "container") }],
     nodeSelector: Object.fromEntries(shape.nodeSelector.map(({ key, values }) => [key, values[0]])),
     tolerations: shape.tolerations,
     affinity: {

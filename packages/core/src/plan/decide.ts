@@ -31,6 +31,7 @@ import { forgetOldHolds, type Remembered } from "./memory.ts";
 import type { Pass, Survey } from "./pass.ts";
 import { reportPending } from "./pending.ts";
 import { statusOf } from "./status.ts";
+import { disbelieveFuture } from "./stored-times.ts";
 import type { Plan } from "./types.ts";
 
 /** A plan's inputs, checked. The snapshot has caught up, and the memory is the planner's to change. */
@@ -62,6 +63,7 @@ export function openSurvey(
   meter: Meter,
   notices: Notice[],
 ): Survey {
+  disbelieveFuture(memory, now);
   const stale = stalenessMs > settings.maxStalenessMs;
   const warnings = [...snapshot.state.unreadable.values()].map(({ message }) => ({
     code: "malformed-object" as const,

@@ -26,6 +26,23 @@ const learned = z.object({
   allocatable: amounts,
   capacity: amounts,
   volumeLimits: amounts,
+  /** Declared taints that nodes lose as they start. `watched`: a node was seen to lose it. */
+  shed: z.array(z.object({ taint, watched: z.boolean() })).optional(),
+  /** What the kubelets declare. */
+  features: z.array(text).optional(),
+  /** The largest volume that a new node's own disks give, by storage class, in thousandths of a byte. */
+  storage: amounts.optional(),
+  /** The pods that every node runs. For a DaemonSet's, only what admission adds to its template. */
+  nodePods: z
+    .array(
+      z.object({
+        key: text,
+        daemonSet: z.boolean(),
+        requests: amounts,
+        ports: z.array(z.object({ hostPort: number, protocol: text, hostIP: text })),
+      }),
+    )
+    .optional(),
 });
 
 const group = z.object({
@@ -66,7 +83,12 @@ const group = z.object({
   deadZones: z.array(z.object({ zone: text, count: number })).optional(),
   /** The target size after our last write, which stands in for any earlier reading. */
   written: z.object({ size: number, at: number }).optional(),
+  /** When the provider last failed to cancel that excess. Absent once there is none. */
   cancelRefusedAt: number.optional(),
+  /** How many orders in a row were refused as conflicts. */
+  conflicts: number.optional(),
+  /** How long its last node took from order to ready. */
+  bootMs: number.optional(),
   cleanedAt: number.optional(),
   grewAt: number.optional(),
   shrankAt: number.optional(),

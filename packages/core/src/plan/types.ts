@@ -182,6 +182,9 @@ export interface Warning {
     | "unmatched-nodes"
     | "stale-view"
     | "wrong-guess"
+    | "order-conflicts"
+    | "uncancelled-capacity"
+    | "clock-skew"
     | "state-trimmed";
   /** For people; the wording may change. */
   message: string;

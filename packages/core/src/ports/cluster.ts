@@ -54,6 +54,8 @@ export interface ClusterFeed {
 export interface ClusterWatch {
   /** How long the least fresh kind has gone without proof that it is current, in milliseconds. */
   stalenessMs(): number;
+  /** The API server's time, which then wins over the autoscaler's clock. `undefined`: the host's clock is right. */
+  now?(): number | undefined;
 }
 
 /** A change to a node, applied only if the node still has `resourceVersion`. */

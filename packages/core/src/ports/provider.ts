@@ -52,6 +52,8 @@ export interface NodeGroup {
   cannotGrow?: string;
   /** Why the group must not shrink now, if so. Give both reasons to set a group aside. */
   cannotShrink?: string;
+  /** What is wrong with the group, if it could not be read. It is left alone, and named in every plan. */
+  malformed?: string;
   /** Settings kept with the group in the cloud. The autoscaler's own `groups` option wins over them. */
   options?: Omit<GroupOptions, "template">;
   /** Problems that a person should see, such as a malformed tag. Never secrets. */

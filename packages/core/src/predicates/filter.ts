@@ -8,6 +8,7 @@ import type { Check } from "./check.ts";
 import { custom } from "./custom.ts";
 import { hostPorts } from "./host-ports.ts";
 import { nodeAffinity } from "./node-affinity.ts";
+import { nodeFeatures } from "./node-features.ts";
 import { existingAntiAffinity, podAffinity, podAntiAffinity } from "./pod-affinity.ts";
 import { resources } from "./resources.ts";
 import { taints } from "./taints.ts";
@@ -21,6 +22,7 @@ import { volumeZone } from "./volume-zone.ts";
 const FILTERS = [
   nodeAffinity,
   taints,
+  nodeFeatures,
   volumeBinding,
   volumeZone,
   custom,

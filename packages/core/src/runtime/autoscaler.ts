@@ -89,11 +89,14 @@ export function createAutoscaler(config: AutoscalerConfig): Autoscaler {
     const { scanIntervalMs, batchWindowMs } = passes.settings;
     const { memory } = passes.keeper;
     const interval = memory && isBusy(memory) ? Math.min(scanIntervalMs, BUSY_INTERVAL_MS) : scanIntervalMs;
-    const end = clock.now() + interval;
-    await scoped(signal, (scope) => abortable(clock.sleep(interval, scope.signal), alarm.signal)).catch(
-      () => undefined,
-    );
-    await clock.sleep(Math.max(0, Math.min(batchWindowMs, end - clock.now())), signal);
+    await passes.time.during(interval, async () => {
+      const end = clock.now() + interval;
+      await scoped(signal, (scope) => abortable(clock.sleep(interval, scope.signal), alarm.signal)).catch(
+        () => undefined,
+      );
+      if (alarm.signal.aborted) await clock.sleep(Math.max(0, Math.min(batchWindowMs, end - clock.now())), signal);
+      else await clock.sleep(0, signal);
+    });
   }
 
   async function loop(signal: AbortSignal): Promise<void> {

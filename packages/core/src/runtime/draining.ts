@@ -2,10 +2,11 @@
 import { isLeavingInTime, OVERDUE_MS } from "../cluster/load.ts";
 import { groupBy } from "../collections.ts";
 import { DAEMON_EVICTION, DELAY_DELETION } from "../model/annotations.ts";
-import type { Node } from "../model/node.ts";
+import { labelsAndAnnotationsOf, type Node } from "../model/node.ts";
 import { isDaemon, isMirror, isWorkload, type Pod } from "../model/pod.ts";
 import { DRAIN_TAINT } from "../model/taints.ts";
 import type { Drain } from "../plan/memory.ts";
+import type { KubeObject } from "../ports/cluster.ts";
 import { abortDrain, finishDrain } from "../scale-down/drains.ts";
 import { nodeProtection, type Stay } from "../scale-down/eviction-rules.ts";
 import { inEvictionOrder } from "../scale-down/evictions.ts";
@@ -24,15 +25,15 @@ function enter(act: Act, drain: Drain, phase: Drain["phase"]): void {
 }
 
 /** The node and its pods from the API server, or why the drain must end. */
-async function inspect(act: Act, drain: Drain): Promise<{ node: Node; pods: Pod[] } | Stay> {
+async function inspect(act: Act, drain: Drain): Promise<{ object: KubeObject; node: Node; pods: Pod[] } | Stay> {
   const object = await act.call(`reading node ${drain.node}`, "cluster-failed", (signal) =>
     act.cluster.readNode(drain.node, signal),
   );
   const node = object && act.snapshot.reader.node(object);
-  if (node?.uid !== drain.uid) return failed("the node is gone");
+  if (!object || node?.uid !== drain.uid) return failed("the node is gone");
   if (!node.taints.some(({ key }) => key === DRAIN_TAINT)) return failed("someone removed its taint");
   const pods = await podsNowOn(act, drain.node);
-  return "code" in pods ? pods : (nodeProtection(node) ?? holdNow(act, pods) ?? { node, pods });
+  return "code" in pods ? pods : (nodeProtection(node) ?? holdNow(act, pods) ?? { object, node, pods });
 }
 
 function evictsDaemon({ settings: { drain } }: Act, { empty }: Drain, pod: Pod): boolean {
@@ -100,15 +101,15 @@ async function advance(act: Act, drain: Drain): Promise<Stay | undefined> {
   return undefined;
 }
 
-/** The last look before the one step that cannot be undone. Returns whether the node is empty. */
-async function isClear(act: Act, drain: Drain): Promise<boolean | Stay> {
+/** The last look before the one step that cannot be undone. Returns the node's object if it is empty. */
+async function isClear(act: Act, drain: Drain): Promise<{ object: KubeObject } | Stay | undefined> {
   if (act.now - drain.phaseAt > TERMINATING_MS) return failed("the provider did not confirm the termination");
   const found = await inspect(act, drain);
   if ("code" in found) return found;
   const late = found.pods.find(isWorkload);
   if (late)
     return { code: "utilization", message: `pod ${late.key} arrived just before the termination`, pod: late.key };
-  return !found.pods.some((pod) => isLeavingInTime(pod, act.now));
+  return found.pods.some((pod) => isLeavingInTime(pod, act.now)) ? undefined : { object: found.object };
 }
 
 async function terminateDrained(act: Act): Promise<void> {
@@ -118,15 +119,23 @@ async function terminateDrained(act: Act): Promise<void> {
     const group = act.decision.groups.find((each) => each.name === name);
     if (!group || group.stale || isInDoubt(act, group)) continue;
     const clear = new Map<string, Drain>();
+    const objects = new Map<string, KubeObject>();
     await inParallel(drains, async (drain) => {
       const verdict = await act.attempt(() => isClear(act, drain));
-      if (verdict === true) clear.set(drain.instance, drain);
-      else if (verdict) abortDrain(act, drain, verdict, true);
+      if (verdict && "code" in verdict) abortDrain(act, drain, verdict, true);
+      else if (verdict) {
+        clear.set(drain.instance, drain);
+        objects.set(drain.instance, verdict.object);
+      }
     });
     if (clear.size === 0 || act.paused()) continue;
     const instances = drains
       .filter(({ instance }) => clear.has(instance))
-      .map(({ instance, node }) => ({ id: instance, nodeName: node }));
+      .map(({ instance, node }) => ({
+        id: instance,
+        nodeName: node,
+        ...labelsAndAnnotationsOf(objects.get(instance)),
+      }));
     for (const result of await terminate(act, group, { group: name, instances, mode: "shrink" })) {
       const drain = clear.get(result.id);
       if (drain && result.outcome === "removed") finishDrain(act, drain);

@@ -70,7 +70,7 @@ export class Keeper {
   async save(memory: Remembered, call: Call, now: number): Promise<void> {
     const content = serialize(memory, { ...SHEDDING[0], ...TIMES });
     const heartbeat = memory.timers.length > 0 ? HEARTBEAT_MS : IDLE_HEARTBEAT_MS;
-    if (content === this.saved.content && now - this.saved.at < heartbeat) return;
+    if (content === this.saved.content && Math.abs(now - this.saved.at) < heartbeat) return;
     if (this.inDoubt !== undefined) await this.read(call);
     for (const level of SHEDDING.keys()) {
       const text = serialize(memory, Object.assign({}, ...SHEDDING.slice(0, level + 1)));

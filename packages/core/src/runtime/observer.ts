@@ -4,7 +4,6 @@ import { own } from "../collections.ts";
 import { asBellowsError, BellowsError, messageOf } from "../errors.ts";
 import { checkGroup, checkNames } from "../groups/schema.ts";
 import { textAt } from "../model/fields.ts";
-import type { Warning } from "../plan/types.ts";
 import type { ClusterFeed } from "../ports/cluster.ts";
 import type { CloudProvider, NodeGroup } from "../ports/provider.ts";
 import type { Announcer } from "./announcer.ts";
@@ -56,7 +55,6 @@ export function feedInto(
 export class GroupReader {
   /** The last good reading of each group. */
   last: NodeGroup[] | undefined;
-  warnings: Warning[] = [];
   private readonly provider: CloudProvider;
 
   constructor(provider: CloudProvider) {
@@ -70,16 +68,14 @@ export class GroupReader {
     if (!Array.isArray(listed) || listed.some((group) => textAt(group, "name") === undefined)) {
       throw new BellowsError("provider-failed", "listing the node groups: expected a list of groups with names");
     }
-    this.warnings = [];
     const groups = listed.map((group): NodeGroup => {
       try {
         return checkGroup(group, "provider-failed", true);
       } catch (error) {
         const name = textAt(group, "name") ?? "";
         const before = this.last?.find((each) => each.name === name);
-        this.warnings.push({ code: "malformed-group", message: `${messageOf(error)}; the group is left alone` });
-        // A reading that old is stale, which freezes the group.
-        return { ...(before ?? { name, minSize: 0, maxSize: 0, zones: [], template: {}, instances: [] }), readAt: 0 };
+        const blank = { name, minSize: 0, maxSize: 0, zones: [], template: {}, instances: [] };
+        return { ...(before ?? blank), readAt: 0, malformed: messageOf(error) };
       }
     });
     checkNames(groups, "provider-failed");

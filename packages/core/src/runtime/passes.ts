@@ -3,6 +3,7 @@ import { BellowsError } from "../errors.ts";
 import { type Settings, settingsOf } from "../options/resolve.ts";
 import { type Decision, decide, type Situation } from "../plan/decide.ts";
 import { readMemory } from "../plan/memory.ts";
+import { shiftTimes } from "../plan/stored-times.ts";
 import type { Plan, Warning } from "../plan/types.ts";
 import { type Clock, systemClock } from "../ports/clock.ts";
 import type { ClusterWatch } from "../ports/cluster.ts";
@@ -12,6 +13,7 @@ import { Meter } from "../steps.ts";
 import type { Act } from "./act.ts";
 import { Announcer } from "./announcer.ts";
 import { type Call, caller, drive } from "./calls.ts";
+import { ClusterTime } from "./cluster-time.ts";
 import { execute } from "./execute.ts";
 import { Keeper } from "./keeper.ts";
 import { Marker } from "./marking.ts";
@@ -28,6 +30,7 @@ const TRIMMED: Warning = {
 export class Passes {
   readonly config: AutoscalerConfig;
   readonly clock: Clock;
+  readonly time: ClusterTime;
   readonly snapshot: LiveSnapshot;
   readonly announcer: Announcer;
   readonly keeper: Keeper;
@@ -41,6 +44,7 @@ export class Passes {
   constructor(config: AutoscalerConfig) {
     this.config = config;
     this.clock = config.clock ?? systemClock;
+    this.time = new ClusterTime(this.clock);
     this.settings = settingsOf(config.options);
     this.snapshot = new LiveSnapshot(config.extensions);
     this.announcer = new Announcer(config.logger);
@@ -90,16 +94,22 @@ export class Passes {
   }
 
   private async observe(watch: ClusterWatch, call: Call, signal: AbortSignal, reload: boolean): Promise<Situation> {
-    const { keeper, snapshot, clock, settings } = this;
+    const { keeper, snapshot, clock, settings, time } = this;
+    time.watch = watch;
     const memory = (!reload && keeper.memory) || (await keeper.load(call));
-    const groups = await this.listGroups(call, signal);
+    const step = time.takeStep();
+    if (step > 0) shiftTimes(memory, step);
+    const listed = await this.listGroups(call, signal);
     // Taken before the queue is, so that the snapshot is at least this fresh.
     const staleness = watch.stalenessMs();
     const stalenessMs = staleness >= 0 ? Math.min(staleness, Number.MAX_SAFE_INTEGER) : Number.MAX_SAFE_INTEGER;
     this.last = undefined;
     // Not abortable: the changes have left their queue.
     await drive(snapshot.catchUp(new Meter()), clock);
-    this.last = { groups, settings, memory, now: clock.now(), seed: this.config.seed ?? 0, stalenessMs };
+    const now = time.now();
+    // A provider dates its readings by the host's clock.
+    const groups = listed.map((group) => ({ ...group, readAt: group.readAt + time.offsetMs }));
+    this.last = { groups, settings, memory, now, seed: this.config.seed ?? 0, stalenessMs };
     return { ...this.last, snapshot, explain: false };
   }
 
@@ -121,7 +131,7 @@ export class Passes {
   }
 
   private async act(decision: Decision, situation: Situation, call: Call, signal: AbortSignal): Promise<void> {
-    const { keeper, announcer, clock, config } = this;
+    const { keeper, announcer, time, config } = this;
     const { plan, memory } = decision;
     const dryRun = config.dryRun ?? false;
     const acting = !dryRun && !this.paused;
@@ -129,8 +139,8 @@ export class Passes {
     plan.memory = structuredClone(memory);
     if (!acting) withhold(decision, situation.memory, dryRun);
     announcer.emit("planned", { plan, acting });
-    announcer.warn([...this.groups.warnings, ...plan.warnings, ...(keeper.trimmed ? [TRIMMED] : [])]);
-    const save = () => keeper.save(memory, call, clock.now());
+    announcer.warn([...time.warnings(), ...plan.warnings, ...(keeper.trimmed ? [TRIMMED] : [])]);
+    const save = () => keeper.save(memory, call, time.now());
     if (!dryRun) await save();
     keeper.memory = memory;
     for (const notice of decision.notices) if (acting || notice[0] !== "replacementStarted") announcer.emit(...notice);
@@ -140,7 +150,7 @@ export class Passes {
 
     const act: Act = {
       get now() {
-        return clock.now();
+        return time.now();
       },
       settings: situation.settings,
       memory,

@@ -1,7 +1,7 @@
 // The writes to the cloud. Each may be answered, refused, or lost; a lost one is settled by a later reading.
 import { groupBy } from "../collections.ts";
 import { backOff } from "../groups/backoff.ts";
-import { type Group, targetOf } from "../groups/group.ts";
+import { type Group, hasUncancelledCapacity, targetOf } from "../groups/group.ts";
 import { shouldSend } from "../groups/orders.ts";
 import { cancelResult, orderResult, removalResults } from "../groups/schema.ts";
 import { check } from "../model/fields.ts";
@@ -45,6 +45,7 @@ async function cancelIn(act: Act, group: Group, zone: string | undefined, wanted
     return 0;
   }
   memory.deadGap -= count;
+  memory.cancelRefusedAt = undefined;
   noteResize(act, group, expectedSize, -count);
   act.notify("capacityCancelled", { group: name, count });
   return count;
@@ -72,6 +73,8 @@ type Answer = Exclude<OrderResult, { outcome: "unknown" }>;
 
 function settle(act: Act, group: Group, order: Order, result: Answer, repeat: boolean): void {
   const zone = order.zone ?? "";
+  const isConflict = result.outcome === "refused" && result.kind === "conflict";
+  group.memory.conflicts = isConflict ? (group.memory.conflicts ?? 0) + 1 : undefined;
   if (result.outcome === "refused") {
     if (result.kind !== "conflict") backOff(act, group.memory, zone, result.kind, result.message);
     // A refusal of a repeat does not show that the first attempt did nothing.
@@ -99,7 +102,8 @@ async function send(act: Act, group: Group, orders: readonly Order[]): Promise<v
   for (const order of orders) {
     const repeat = !act.decision.orderedFor.has(order.key);
     const size = targetOf(group);
-    if (conflict || act.paused() || (!repeat && (size ?? 0) + order.count > group.source.maxSize)) {
+    const isBlocked = hasUncancelledCapacity(group) || (size ?? 0) + order.count > group.source.maxSize;
+    if (conflict || act.paused() || (!repeat && isBlocked)) {
       if (!repeat) drop(act, order);
       continue;
     }

@@ -33,6 +33,7 @@ export function brakeOn({ members, health, ambiguous }: Pass, name: string): Sta
   const { group, node } = member;
   if (ambiguous.has(name))
     return { code: "ambiguous-instance", message: "it cannot be matched to exactly one instance" };
+  if (group.source.malformed !== undefined) return { code: "malformed-group", message: group.source.malformed };
   if (group.stale)
     return { code: "stale-view", message: "the view of the cluster or of its group is too old to act on" };
   if (group.source.cannotShrink !== undefined)

@@ -4,6 +4,7 @@ import { bump, groupBy } from "../collections.ts";
 import type { Expected, Group } from "../groups/group.ts";
 import type { Pod } from "../model/pod.ts";
 import type { Steps } from "../steps.ts";
+import { daemonKey } from "../template/daemons.ts";
 import { type Board, stillWaiting } from "./board.ts";
 import type { Kind } from "./kinds.ts";
 import { addNodeOf, type Offer } from "./offer.ts";
@@ -27,11 +28,8 @@ export function addArrival(board: Board, { expected, offer }: Arrival): Slot {
   const { sandbox } = board.pass;
   const registered = sandbox.slot(expected.member?.node.name);
   const slot = registered ?? addNodeOf(offer, sandbox);
-  for (const daemon of registered ? offer.daemons : []) {
-    const present = ({ namespace, conduct: { owner } }: Pod) =>
-      namespace === daemon.namespace && owner?.kind === "DaemonSet" && owner.name === daemon.name;
-    if (!slot.load.others.some(present)) sandbox.add(daemon, slot);
-  }
+  const present = new Set(slot.load.others.map(daemonKey));
+  if (registered) for (const daemon of offer.daemons) if (!present.has(daemon.key)) sandbox.add(daemon, slot);
   board.expect(slot, offer);
   return slot;
 }

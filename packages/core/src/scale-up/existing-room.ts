@@ -1,4 +1,5 @@
 // Ways to serve a pod with the nodes that there are, other than free room.
+import { isLeavingInTime } from "../cluster/load.ts";
 import type { Slot } from "../cluster/slot.ts";
 import { compareText } from "../collections.ts";
 import { isWorkload, type Pod } from "../model/pod.ts";
@@ -39,6 +40,29 @@ export function* preemptExpendable(board: Board, kinds: readonly Kind[]): Steps<
     victims = victims.filter(([slot, pods]) => pods.some((pod) => !slot.removed?.has(pod)));
   }
   return preempting;
+}
+
+/** How long a node is taken to need from order to ready, until one has been timed. */
+const USUAL_BOOT_MS = 2 * 60_000;
+
+/** Places pods in the room that terminating pods will free before a new node could boot. Returns the pods so placed. */
+export function* awaitTerminating(board: Board, kinds: readonly Kind[]): Steps<Set<Pod>> {
+  const { sandbox, now, groups } = board.pass;
+  if (stillWaiting(kinds).length === 0) return new Set();
+  const timed = groups.flatMap(({ memory }) => memory.bootMs ?? []);
+  const horizon = now + (timed.length > 0 ? Math.min(...timed) : USUAL_BOOT_MS);
+  const leaving = new Map<Pod, Slot>();
+  for (const slot of board.room.slots) {
+    for (const pod of slot.load.others)
+      if (isLeavingInTime(pod, now) && (pod.deletionAt ?? 0) <= horizon) leaving.set(pod, slot);
+  }
+  if (leaving.size === 0) return new Set();
+  const before = board.placements.size;
+  for (const [pod, slot] of leaving) sandbox.remove(pod, slot);
+  yield* board.fill(kinds);
+  // Nothing else counts on that room: an evicted pod must not have to wait.
+  for (const [pod, slot] of leaving) sandbox.add(pod, slot);
+  return new Set([...board.placements.keys()].slice(before));
 }
 
 /** Calls off the drain of any node that a pod would otherwise buy a new node for. */

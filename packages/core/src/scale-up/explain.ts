@@ -11,7 +11,9 @@ type Code = RefusalCode | GroupBlockCode;
 
 const REMEDIES: Record<Code, string> = {
   cordoned: "Uncordon the node.",
-  taint: "Add a toleration to the pod, or take the taint off the group.",
+  taint:
+    "If nodes lose the taint as they start, name it in templates.startupTaints. Otherwise add a toleration to the pod, or take the taint off the group.",
+  "node-feature": "Give the group a kubelet that has the feature, or do without it in the pod.",
   "node-selector": "Change the pod's selector, or give the group's nodes the label and declare it in the template.",
   "node-affinity":
     "Change the pod's node affinity, or give the group's nodes the label and declare it in the template.",
@@ -36,6 +38,8 @@ const REMEDIES: Record<Code, string> = {
   "zone-outage": "Wait for the zone's nodes to recover.",
   "group-unhealthy": "Find out why the group's nodes are unready.",
   "group-cannot-grow": "See the provider's message.",
+  "malformed-group": "Correct the group, or the provider that lists it.",
+  "uncancelled-capacity": "Lower the group's target size to its instances, or let the provider do so.",
   "order-in-doubt": "Wait: the order is being repeated.",
   "stale-view": "Check the connection to the API server and to the cloud.",
   "pass-limit": "Wait for the next pass.",
@@ -49,6 +53,7 @@ export const PASSING = new Set<Code>([
   "backoff",
   "zone-outage",
   "group-unhealthy",
+  "uncancelled-capacity",
   "order-in-doubt",
   "stale-view",
   "pass-limit",
@@ -56,6 +61,7 @@ export const PASSING = new Set<Code>([
 
 const FIELDS: Partial<Record<Code, string>> = {
   taint: "taint",
+  "node-feature": "feature",
   "insufficient-resource": "allocatable",
   "volume-limit": "volumeLimit",
   "node-selector": "label",
@@ -67,6 +73,7 @@ const FIELDS: Partial<Record<Code, string>> = {
 export function refusalOf({ pass, shop }: Board, kind: Kind, offer: Offer): Refusal<Code> | undefined {
   const { filter } = kind;
   const { sandbox } = pass;
+  if (offer.block?.code === "malformed-group") return offer.block;
   if (offer.block?.code === "template-unknown" && filter.suits(offer.sample)) return offer.block;
   if (!filter.suits(offer.sample) || shortColumn(filter.need, offer.sample.free) >= 0)
     return filter.refusal(offer.sample);
@@ -76,6 +83,15 @@ export function refusalOf({ pass, shop }: Board, kind: Kind, offer: Offer): Refu
     (misfit && { code: "wrong-guess", message: misfit.message }) ??
     shop.refusal(offer, kind.pinnedIn.has(offer.group))
   );
+}
+
+/** A label or a resource that the template lacks may only be undeclared. The provider knows how to declare it. */
+function remedyFor({ code, subject = "" }: Refusal<Code>, { group, template }: Offer): string {
+  const field = FIELDS[code];
+  const isUndeclared = own(template.sources, `${field}:${subject}`) === undefined;
+  const how = (field === "label" || field === "allocatable") && group.source.template.howToDeclare?.[field];
+  if (!how || !isUndeclared || !subject) return REMEDIES[code];
+  return `If the group's nodes have ${subject}, declare it: ${how.replaceAll("{name}", () => subject)}. If not: ${REMEDIES[code]}`;
 }
 
 /** Says, group by group, why none takes the kind. A learned fact that is to blame may expire on the way. */
@@ -101,7 +117,7 @@ export function explain(board: Board, kind: Kind): Verdict {
       zones: [],
       ...refusal,
       ...(source && { source }),
-      remedy: REMEDIES[refusal.code],
+      remedy: remedyFor(refusal, offer),
     }));
     if (zone) merged.zones.push(zone);
   }

@@ -6,6 +6,7 @@ import type { OrderPurpose } from "../plan/types.ts";
 import type { Allowed, Board } from "./board.ts";
 import { bestTier, isTiedToHost, type Kind } from "./kinds.ts";
 import { addNodeOf, type Offer } from "./offer.ts";
+import { platformPenalty } from "./platforms.ts";
 
 /** So many pods of each kind, anchors before their followers. */
 export type Bundle = readonly (readonly [Kind, number])[];
@@ -83,7 +84,11 @@ export function placeTogether(
     anchor,
     [...holds.keys()].filter((offer) => holds.get(offer) === most),
   );
-  const offer = pickOffer(board, best, (each) => each.group.price * Math.max(1, shop.extra(each, isPinned(each))));
+  const offer = pickOffer(
+    board,
+    best,
+    (each) => each.group.price * Math.max(1, shop.extra(each, isPinned(each))) * platformPenalty(anchor, each),
+  );
   if (!offer) return undefined;
   const slot = board.buy(offer, purpose, isPinned(offer));
   placeOn(board, bundle, slot);

@@ -1,6 +1,6 @@
 import type { Tally } from "../cluster/counts.ts";
 import { compareText, entry } from "../collections.ts";
-import type { Group } from "../groups/group.ts";
+import { canOnlyBalance, type Group } from "../groups/group.ts";
 import { estimatePrice } from "../groups/price.ts";
 import { HOSTNAME } from "../model/labels.ts";
 import type { Pod } from "../model/pod.ts";
@@ -10,7 +10,7 @@ import type { Pass } from "../plan/pass.ts";
 import type { Filter } from "../predicates/filter.ts";
 import type { Steps } from "../steps.ts";
 import type { Offer } from "./offer.ts";
-import { canOnlyBalance } from "./shop.ts";
+import { provenPlatforms, withoutNeedlessPlatforms } from "./platforms.ts";
 
 /** Pods that every filter treats alike in this pass. The work of placing is done per kind. */
 export interface Kind {
@@ -22,6 +22,8 @@ export interface Kind {
   /** An estimate of what the room for one costs. */
   readonly worth: number;
   oldest: number;
+  /** Those that its pods are known to run on, if the groups differ in platform. */
+  readonly platforms: readonly string[] | undefined;
   /** The kinds that must share a node, or a wider domain, with it. */
   readonly followers: Kind[];
   /** The offers whose nodes suit it and are large enough, once `considerOffers` has run. */
@@ -40,7 +42,8 @@ export const isTiedToHost = ({ affinity }: Shape): boolean =>
   affinity.some(({ topologyKey }) => topologyKey === HOSTNAME);
 
 /** Sorts pods into kinds: higher priority first, then larger. The result does not depend on the pods' order. */
-export function* kindsOf({ sandbox, meter }: Pass, pods: readonly Pod[]): Steps<Kind[]> {
+export function* kindsOf(pass: Pass, pods: readonly Pod[]): Steps<Kind[]> {
+  const { sandbox, meter } = pass;
   const { topology } = sandbox;
   const sorted = pods.toSorted((a, b) => compareText(b.key, a.key));
   if (meter.due(5 * sorted.length)) yield;
@@ -52,13 +55,17 @@ export function* kindsOf({ sandbox, meter }: Pass, pods: readonly Pod[]): Steps<
     if (meter.due(1)) yield;
   }
   const kinds = new Map<string, Kind>();
+  const platformsOf = pods.length > 0 ? provenPlatforms(pass) : undefined;
   for (const pod of sorted) {
     const { countedIn, repelledBy } = sandbox.labelsMatter ? topology.profile(pod.labelSet) : UNMATCHED;
     const tallies = countedIn.length + repelledBy.length > 0 && [
       ...countedIn,
       ...repelledBy.map(({ holders }) => holders),
     ];
-    const key = tallies ? `${pod.shape.id} ${tallies.map(({ id }) => id).sort()}` : pod.shape.id;
+    const platforms = platformsOf?.(pod);
+    let key = pod.shape.id;
+    if (tallies) key += ` ${tallies.map(({ id }) => id).sort()}`;
+    if (platforms) key += ` ${platforms}`;
     const kind =
       kinds.get(key) ??
       entry(kinds, key, () => ({
@@ -67,6 +74,7 @@ export function* kindsOf({ sandbox, meter }: Pass, pods: readonly Pod[]): Steps<
         waiting: [],
         worth: worthOf(pod.shape),
         oldest: pod.createdAt,
+        platforms,
         followers: [],
         offers: [],
         pinnedIn: NOWHERE,
@@ -126,5 +134,8 @@ export const tierOf = ({ oldest }: Kind, { rank, failedAt, scarce }: Offer): num
 /** The offers of the best tier. */
 export function bestTier(kind: Kind, offers: readonly Offer[]): Offer[] {
   const best = offers.reduce((low, offer) => Math.min(low, tierOf(kind, offer)), Infinity);
-  return offers.filter((offer) => tierOf(kind, offer) === best);
+  return withoutNeedlessPlatforms(
+    kind,
+    offers.filter((offer) => tierOf(kind, offer) === best),
+  );
 }

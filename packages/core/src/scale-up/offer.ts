@@ -2,15 +2,16 @@ import { NO_LOAD } from "../cluster/load.ts";
 import type { Sandbox } from "../cluster/sandbox.ts";
 import type { Slot } from "../cluster/slot.ts";
 import { failuresIn } from "../groups/backoff.ts";
-import type { Group } from "../groups/group.ts";
+import { type Group, hasUncancelledCapacity } from "../groups/group.ts";
 import { hasOrderInDoubt } from "../groups/orders.ts";
 import { formatDuration } from "../model/duration.ts";
+import { platformOf } from "../model/labels.ts";
 import type { Pod } from "../model/pod.ts";
 import { addInto } from "../model/resources.ts";
 import type { Pass } from "../plan/pass.ts";
 import type { GroupBlockCode, Reason } from "../plan/reasons.ts";
 import { nodeFrom, type Template } from "../template/build.ts";
-import { daemonsFor } from "../template/daemons.ts";
+import { Daemons } from "../template/daemons.ts";
 
 export type Block = Reason<GroupBlockCode>;
 
@@ -19,8 +20,9 @@ export interface Offer {
   readonly group: Group;
   readonly zone: string;
   readonly template: Template;
+  readonly platform: string;
   readonly daemons: readonly Pod[];
-  /** Such a node with its DaemonSet pods' room taken. It is in no sandbox, so only its kind and size may be checked. */
+  /** Such a node with its daemons' room taken. It is in no sandbox, so only its kind and size may be checked. */
   readonly sample: Slot;
   /** Why it cannot be ordered in this pass, limits aside. */
   readonly block: Block | undefined;
@@ -34,6 +36,7 @@ export interface Offer {
 
 function blockOf({ now, settings, health }: Pass, group: Group, { zone, allocatable }: Template): Block | undefined {
   const backoff = failuresIn(group.memory, zone).find(({ until }) => until > now);
+  if (group.source.malformed !== undefined) return { code: "malformed-group", message: group.source.malformed };
   if (!settings.scaleUp.enabled) return { code: "scale-up-disabled", message: "scale-up is switched off" };
   if (group.source.cannotGrow !== undefined) return { code: "group-cannot-grow", message: group.source.cannotGrow };
   if (group.stale)
@@ -46,16 +49,19 @@ function blockOf({ now, settings, health }: Pass, group: Group, { zone, allocata
     const message = `backed off for ${formatDuration(backoff.until - backoff.failedAt)} after a ${backoff.kind} failure: ${backoff.message}`;
     return { code: "backoff", message };
   }
+  if (hasUncancelledCapacity(group))
+    return { code: "uncancelled-capacity", message: "instances that never came could not be cancelled" };
   if (hasOrderInDoubt(group)) return { code: "order-in-doubt", message: "the reply to an earlier order was lost" };
   if (allocatable.cpu && allocatable.memory) return undefined;
   return { code: "template-unknown", message: "the size of the group's nodes is not known" };
 }
 
 export function offersOf(pass: Pass): Offer[] {
+  const coming = new Daemons(pass.sandbox);
   return pass.groups.flatMap((group) =>
     group.templates.map((template): Offer => {
       const node = nodeFrom(template, `(a new node of ${group.name})`, pass.sandbox.columns);
-      const daemons = daemonsFor(pass.state, node);
+      const daemons = coming.on(node, group.memory.learned?.nodePods);
       const free = [...node.room];
       for (const { shape } of daemons) addInto(free, shape.need, -1);
       const { volumeLimits, zone } = template;
@@ -64,6 +70,7 @@ export function offersOf(pass: Pass): Offer[] {
         group,
         zone,
         template,
+        platform: platformOf(template.labels),
         daemons,
         sample: { index: -1, node, load: NO_LOAD, free, added: [], removed: undefined, attached: [], volumeLimits },
         block: blockOf(pass, group, template),
@@ -88,6 +95,7 @@ export function addNodeOf({ template, daemons }: Offer, sandbox: Sandbox): Slot 
 export function areSimilar(a: Offer, b: Offer, { settings: { scaleUp } }: Pass): boolean {
   if (a.group === b.group) return true;
   if (!scaleUp.balanceSimilarGroups || a.group.spot !== b.group.spot || a.rank !== b.rank) return false;
+  if (a.platform !== b.platform) return false;
   const near = (x = 0, y = 0) => Math.abs(x - y) <= scaleUp.similarityTolerance * Math.max(x, y);
   const [ours, theirs] = [a.template.allocatable, b.template.allocatable];
   // Disk is often known for a group with nodes and not for its empty twin.

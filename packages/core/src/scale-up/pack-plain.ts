@@ -1,5 +1,6 @@
 // Buys nodes for pods that only their size constrains, by handing the sizes to the solver.
 import { compareText, entry, groupBy, sum } from "../collections.ts";
+import { dollars } from "../groups/price.ts";
 import { addInto, CPU, MEMORY, shortColumn } from "../model/resources.ts";
 import type { OrderPurpose } from "../plan/types.ts";
 import type { Steps } from "../steps.ts";
@@ -10,6 +11,10 @@ import type { Offer } from "./offer.ts";
 import { hedge } from "./packing/hedge.ts";
 import type { Bin, Item, Pattern } from "./packing/problem.ts";
 import { solve } from "./packing/solve.ts";
+import { isProven } from "./platforms.ts";
+
+/** A tiny charge for each node breaks ties toward fewer nodes, and keeps a free node from costing nothing. */
+const PER_NODE = 1e-6;
 
 interface Demand {
   readonly kind: Kind;
@@ -37,8 +42,7 @@ function* pack(
       room: Float64Array.from(columns, (c) =>
         Math.max(1e-9, Math.min(...offers.map(({ sample }) => sample.free[c] ?? 0))),
       ),
-      // A tiny charge for each node breaks ties toward fewer nodes, and keeps a free node from costing nothing.
-      price: Math.min(...offers.map(({ group }) => group.price)) + 1e-6,
+      price: Math.min(...offers.map(({ group }) => group.price)) + PER_NODE,
     }),
   );
   const binsByOffers = new Map<readonly Offer[], number[]>();
@@ -83,6 +87,21 @@ function* choosePacking(board: Board, demands: readonly Demand[]): Steps<Packing
   return even && even.cost <= tight.cost * (1 + 2 * pass.settings.scaleUp.similarityTolerance) ? even : tight;
 }
 
+/** Keeps pods on the platforms that they are known to run on, unless another is cheaper. */
+function* packOnPlatforms(board: Board, demands: readonly Demand[]): Steps<Packing | undefined> {
+  const cheapest = yield* choosePacking(board, demands);
+  if (demands.every(({ kind, offers }) => offers.every((offer) => isProven(kind, offer)))) return cheapest;
+  const lists = new Map<string, readonly Offer[]>();
+  const cautious = demands.map(({ kind, offers }) => {
+    const proven = offers.filter((offer) => isProven(kind, offer));
+    const kept = proven.length > 0 ? proven : offers;
+    return { kind, offers: entry(lists, kept.map(({ group, zone }) => `${group.name} ${zone}`).join(), () => kept) };
+  });
+  const familiar = yield* choosePacking(board, cautious);
+  const bill = ({ cost, nodes }: Packing) => dollars(cost - nodes.length * PER_NODE);
+  return familiar && cheapest && bill(familiar) <= bill(cheapest) ? familiar : cheapest;
+}
+
 /** Goes round again for the pods left over whenever a group or a limit runs out. */
 export function* packPlain(board: Board, kinds: readonly Kind[], purpose: OrderPurpose, allowed: Allowed): Steps {
   const { shop, pass } = board;
@@ -102,7 +121,7 @@ export function* packPlain(board: Board, kinds: readonly Kind[], purpose: OrderP
         demands.push({ kind, offers: entry(lists, offers.map((o) => position.get(o)).join(), () => offers) });
       if (pass.meter.due(kind.offers.length)) yield;
     }
-    const packing = demands.length > 0 ? yield* choosePacking(board, demands) : undefined;
+    const packing = demands.length > 0 ? yield* packOnPlatforms(board, demands) : undefined;
     // The best-filled first, in case there is not room in the limits for all.
     for (const { offers, content } of packing?.nodes.sort((a, b) => b.worth - a.worth) ?? []) {
       const need = content.reduce<number[]>((all, [{ kind }, count]) => addInto(all, kind.filter.need, count), []);

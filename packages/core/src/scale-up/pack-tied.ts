@@ -7,6 +7,7 @@ import { type Demand, fillEstimate, mostPerNode } from "./estimate.ts";
 import { familyOf, leadsFamily, pickOffer, placeTogether } from "./families.ts";
 import { bestTier, isTiedToHost, type Kind } from "./kinds.ts";
 import { addNodeOf, type Offer } from "./offer.ts";
+import { platformPenalty } from "./platforms.ts";
 
 /** How many other kinds are considered for the rest of a node's room. */
 const LOOK_AHEAD = 48;
@@ -34,7 +35,7 @@ function buyFor(board: Board, kind: Kind, others: readonly Kind[], purpose: Orde
     const fitting = demands.filter((demand) => demand.kind.offers.includes(each));
     pass.meter.spent += 2 * demands.length;
     const worth = sum(fillEstimate(each.sample.free, fitting), ([demand, count]) => demand.kind.worth * count);
-    return (each.group.price * Math.max(1, shop.extra(each, pinned(each)))) / worth;
+    return (each.group.price * Math.max(1, shop.extra(each, pinned(each))) * platformPenalty(kind, each)) / worth;
   });
   return offer !== undefined && board.placeOn(kind, board.buy(offer, purpose, pinned(offer)), 1) > 0;
 }

@@ -5,7 +5,7 @@ import type { Pod } from "../model/pod.ts";
 import type { Steps } from "../steps.ts";
 import { type Board, stillWaiting } from "./board.ts";
 import { type Arrival, addArrival, arrivalsOf, holdDisplaced, replayOrders } from "./booting-room.ts";
-import { preemptExpendable, reclaimDraining } from "./existing-room.ts";
+import { awaitTerminating, preemptExpendable, reclaimDraining } from "./existing-room.ts";
 import { rankOffers } from "./expanders.ts";
 import { type Kind, kindsOf } from "./kinds.ts";
 import { considerAll, pack } from "./pack.ts";
@@ -68,6 +68,7 @@ export function* servePending(board: Board): Steps<Served> {
   yield* board.fill(kinds);
   const preempting = yield* preemptExpendable(board, kinds);
   yield* board.fill(yield* kindsOf(pass, bystanders));
+  const freeing = yield* awaitTerminating(board, kinds);
   reclaimDraining(board, kinds);
 
   const arrivals = arrivalsOf(board);
@@ -99,8 +100,10 @@ export function* servePending(board: Board): Steps<Served> {
     return { ...verdict("booting", "node-booting", `a node of ${group} that will hold it is on its way`), group };
   };
   const preempts = verdict("fits", "preempts-expendable", "it can take the place of expendable pods");
+  const freed = verdict("waiting", "room-exists", "terminating pods will free room for it before a node could boot");
   for (const [pod, slot] of board.placements) {
     if (preempting.has(pod)) verdicts.set(pod, { ...preempts, node: slot.node.name });
+    else if (freeing.has(pod)) verdicts.set(pod, { ...freed, node: slot.node.name });
     else if (!verdicts.has(pod))
       verdicts.set(
         pod,

@@ -25,9 +25,6 @@ interface Basket {
   total: number;
 }
 
-export const canOnlyBalance = ({ source }: Group): boolean =>
-  source.placement === "balanced" && source.zones.length > 1;
-
 /** Keeps one plan's purchases within every bound. They are undone when the sandbox is rolled back. */
 export class Shop {
   readonly offers: readonly Offer[];

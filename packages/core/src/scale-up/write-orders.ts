@@ -1,11 +1,10 @@
 import { bump, digest, groupBy, least } from "../collections.ts";
-import { type Group, targetOf } from "../groups/group.ts";
+import { canOnlyBalance, type Group, targetOf } from "../groups/group.ts";
 import { dollars } from "../groups/price.ts";
 import type { Pod } from "../model/pod.ts";
 import type { Order } from "../plan/memory.ts";
 import type { OrderPurpose, ScaleUp } from "../plan/types.ts";
 import type { Board } from "./board.ts";
-import { canOnlyBalance } from "./shop.ts";
 
 interface Line {
   readonly zone: string;

@@ -2,7 +2,7 @@
 import type { Slot } from "../cluster/slot.ts";
 import { groupBy } from "../collections.ts";
 import type { Group } from "../groups/group.ts";
-import { isDaemon } from "../model/pod.ts";
+import { isDaemon, isMirror } from "../model/pod.ts";
 import { addInto, shortColumn } from "../model/resources.ts";
 import type { Order } from "../plan/memory.ts";
 import type { Pass } from "../plan/pass.ts";
@@ -16,7 +16,7 @@ const FORGET_MS = 30 * 24 * 3600_000;
 function whyNot(pass: Pass, kind: Kind, slot: Slot, settledAt: number): string | undefined {
   const { filter } = kind;
   const free = slot.load.others
-    .filter(isDaemon)
+    .filter((pod) => isDaemon(pod) || isMirror(pod))
     .reduce((room, { shape }) => addInto(room, shape.need, -1), [...slot.node.room]);
   const empty = { ...slot, free };
   if (!filter.suits(empty) || shortColumn(filter.need, free) >= 0) return filter.refusal(empty)?.message;
@@ -62,7 +62,9 @@ export function noteWrongGuesses(pass: Pass, kinds: readonly Kind[]): void {
         if (slot.node.taints.some((taint) => isPassingTaint(taint, settings))) continue;
         for (const kind of shapes.flatMap(([shape]) => byShape.get(shape) ?? [])) {
           const { id } = kind.pod.shape;
-          if (kind.oldest > order.createdAt || slot.load.pods.some(({ shape }) => shape.id === id)) continue;
+          // A pod that still runs on a leaving node has never been offered to the scheduler.
+          const refused = kind.waiting.some((pod) => pod.unschedulable && pod.createdAt <= order.createdAt);
+          if (!refused || slot.load.pods.some(({ shape }) => shape.id === id)) continue;
           const why = whyNot(pass, kind, slot, settledAt);
           // A volume or a selector may only have been wrong about this zone.
           const zonal = kind.pod.shape.claims.length > 0 || /zone/i.test(why ?? "");

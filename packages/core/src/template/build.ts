@@ -1,11 +1,12 @@
 import { own } from "../collections.ts";
 import type { Resources } from "../extensions.ts";
 import type { Group } from "../groups/group.ts";
-import { HOSTNAME, type Labels, ZONE } from "../model/labels.ts";
+import { ARCH, DEPRECATED_NAMES, HOSTNAME, type Labels, OS, ZONE } from "../model/labels.ts";
 import type { Node } from "../model/node.ts";
 import type { Columns } from "../model/resources.ts";
-import { resourcesOf } from "../options/resolve.ts";
+import { resourcesOf, type Settings } from "../options/resolve.ts";
 import type { Taint } from "../ports/cluster.ts";
+import { isStartupTaint, sameTaint } from "./passing.ts";
 
 /** A group's next node in one zone, before its DaemonSet pods. */
 export interface GroupTemplate {
@@ -31,6 +32,8 @@ export interface Template extends GroupTemplate {
   readonly nameKeys: readonly string[];
   /** Labels that are only guessed, so that a booting node is not kept waiting for them. */
   readonly assumed: readonly string[];
+  readonly features: Node["features"];
+  readonly storage: Node["expectedStorage"];
 }
 
 /** What every node of the cluster has, which is the best guess for a group that has shown nothing. */
@@ -47,7 +50,7 @@ export function commonLabels(nodes: readonly Node[]): CommonLabels {
     return [key, value !== undefined && ready.every(({ labels }) => labels[key] === value) ? value : otherwise];
   };
   return {
-    labels: Object.fromEntries([agreed("kubernetes.io/os", "linux"), agreed("kubernetes.io/arch", "amd64")]),
+    labels: Object.fromEntries([agreed(OS, "linux"), agreed(ARCH, "amd64")]),
     zoneKeys: Object.keys(zoned[0]?.labels ?? {})
       .filter((key) => /zone/i.test(key) && zoned.every(({ labels, zone }) => labels[key] === zone))
       .sort(),
@@ -61,6 +64,7 @@ const OVERRIDE = "the autoscaler's options";
 function buildTemplate(
   { name, source, settings, memory: { learned } }: Group,
   zone: string,
+  options: Settings,
   common: () => CommonLabels,
 ): Template {
   const declared = source.template;
@@ -91,13 +95,25 @@ function buildTemplate(
     [override?.labels, OVERRIDE],
   );
 
+  for (const [current, deprecated] of DEPRECATED_NAMES) {
+    const isStated = (key: string) => ![undefined, ASSUMED, LEARNED].includes(sources[`label:${key}`]);
+    const [from, to] = isStated(deprecated) ? [deprecated, current] : [current, deprecated];
+    const value = labels[from];
+    // Real nodes show whether they carry both names.
+    if (value === undefined || isStated(to) || labels[to] === value || (learned && !(to in labels))) continue;
+    labels[to] = value;
+    sources[`label:${to}`] = ASSUMED;
+  }
+
   const byKey = (taints: readonly Taint[] = []) => Object.fromEntries(taints.map((taint) => [taint.key, taint]));
-  const taints = override?.taints ?? [
-    ...(declared.taints ?? []),
+  const allTaints = override?.taints ?? [
+    ...(declared.taints ?? []).filter((taint) => !learned?.shed?.some((shed) => sameTaint(shed.taint, taint))),
     ...(learned?.taints ?? []).filter((t) => !declared.taints?.some((d) => d.key === t.key && d.effect === t.effect)),
   ];
-  if (override?.taints) merge("taint", [byKey(taints), OVERRIDE]);
-  else merge("taint", [byKey(learned?.taints), LEARNED], [byKey(declared.taints)]);
+  const taints = allTaints.filter((taint) => !isStartupTaint(taint, options));
+  const isDeclared = ({ key }: Taint) => declared.taints?.some((taint) => taint.key === key);
+  merge("taint", [byKey(taints), override?.taints ? OVERRIDE : LEARNED]);
+  if (!override?.taints) merge("taint", [byKey(taints.filter(isDeclared))]);
 
   const stated = resourcesOf(declared.allocatable);
   const seen = Object.entries(learned?.allocatable ?? {}).filter(([resource, amount]) => {
@@ -127,12 +143,14 @@ function buildTemplate(
     sources,
     nameKeys: [HOSTNAME, ...(learned?.nameKeys ?? [])],
     assumed: Object.keys(labels).filter((key) => sources[`label:${key}`] === ASSUMED),
+    features: learned?.features,
+    storage: learned?.storage,
   };
 }
 
 /** Merges the user's overrides, what the provider declares and what real nodes have shown. */
-export const buildTemplatesOf = (group: Group, common: () => CommonLabels): Template[] =>
-  group.zones.map((zone) => buildTemplate(group, zone, common));
+export const buildTemplatesOf = (group: Group, options: Settings, common: () => CommonLabels): Template[] =>
+  group.zones.map((zone) => buildTemplate(group, zone, options, common));
 
 export function nodeFrom(template: Template, name: string, columns: Columns): Node {
   const { zone, taints, allocatable, capacity } = template;
@@ -154,5 +172,7 @@ export function nodeFrom(template: Template, name: string, columns: Columns): No
     ready: true,
     createdAt: 0,
     deleting: false,
+    features: template.features,
+    expectedStorage: template.storage,
   };
 }

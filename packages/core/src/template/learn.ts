@@ -2,14 +2,17 @@
 import { volumeLimitsOf } from "../cluster/storage.ts";
 import { filterRecord, groupBy, own } from "../collections.ts";
 import type { Resources } from "../extensions.ts";
-import { lacksDevices } from "../groups/booting.ts";
 import type { Group, Member } from "../groups/group.ts";
 import { HOSTNAME, type Labels } from "../model/labels.ts";
 import type { Node } from "../model/node.ts";
+import { isExtended } from "../model/resources.ts";
 import { isHard, isOurs } from "../model/taints.ts";
 import { resourcesOf } from "../options/resolve.ts";
 import type { Learned } from "../plan/memory.ts";
 import type { Survey } from "../plan/pass.ts";
+import type { Taint } from "../ports/cluster.ts";
+import { nodePodsOf } from "./daemons.ts";
+import { correctDevices, missingDevices } from "./devices.ts";
 import {
   isPassingLabel,
   isPassingTaint,
@@ -103,6 +106,49 @@ function taintsOf({ now, settings }: Survey, group: Group, healthy: readonly Mem
   return { taints, taintsSince };
 }
 
+/**
+ * A declared taint is a start-up taint if healthy nodes are without it. Unless one was watched losing it, most must
+ * be, the newest among them: a person may have taken it off one node, or have declared it since the others were born.
+ */
+function shedBy({ source, memory }: Group, healthy: Witnesses): Learned["shed"] {
+  const shed = (source.template.taints ?? []).flatMap((taint) => {
+    const isIn = (taints: readonly Taint[] = []) => taints.some(({ key }) => key === taint.key);
+    const without = healthy.filter(({ node }) => !isIn(node.taints));
+    if (without.length === 0) return [];
+    const watched =
+      Boolean(memory.learned?.shed?.some((each) => each.watched && sameTaint(each.taint, taint))) ||
+      memory.newborns.some(({ uid, born }) => isIn(born) && without.some(({ node }) => node.uid === uid));
+    const lastBirth = (members: readonly Member[]) => members.reduce((at, { node }) => Math.max(at, node.createdAt), 0);
+    const lead = 2 * without.length - healthy.length;
+    return (watched ? lead >= 0 : lead > 0 && lastBirth(without) === lastBirth(healthy)) ? [{ taint, watched }] : [];
+  });
+  return shed.length > 0 ? shed : undefined;
+}
+
+/** How many of a group's nodes are asked what runs on them and what storage they have. */
+const SAMPLE = 3;
+/** A node this old has been given all its daemons' pods. */
+const EQUIPPED_MS = 2 * 60_000;
+
+/** What comes with each of the newest nodes. */
+function equipmentOf({ now, state, sandbox }: Survey, healthy: Witnesses) {
+  let sample: Node[] = [];
+  const rank = ({ createdAt }: Node) => (now - createdAt >= EQUIPPED_MS ? createdAt : -createdAt);
+  for (const { node } of healthy) {
+    const last = sample[SAMPLE - 1];
+    if (!last || rank(node) > rank(last)) sample = [...sample, node].sort((a, b) => rank(b) - rank(a)).slice(0, SAMPLE);
+  }
+  const equipped = sample.filter((node) => rank(node) >= 0);
+  const nodes = equipped.length > 0 ? equipped : sample;
+  const nodePods = nodePodsOf(state, nodes);
+  const storage = leastOf(nodes.map((node) => sandbox.storage.capacity.whenEmpty(node)));
+  return {
+    features: (nodes[0]?.features ?? []).filter((name) => nodes.every(({ features }) => features?.includes(name))),
+    nodePods: nodePods.length > 0 ? nodePods : undefined,
+    storage: Object.keys(storage).length > 0 ? storage : undefined,
+  };
+}
+
 const isOfRevision = ({ memory }: Group, { node, instance }: Member) =>
   instance.revision !== undefined && memory.revision !== undefined
     ? instance.revision === memory.revision
@@ -112,19 +158,19 @@ const isOfRevision = ({ memory }: Group, { node, instance }: Member) =>
 export function learn(survey: Survey, group: Group): void {
   const { now, settings, state } = survey;
   const { memory, source } = group;
-  const declared = {
-    allocatable: filterRecord(resourcesOf(source.template.allocatable), (name) => name.includes("/")),
-  };
-  const promisesDevices = Object.keys(declared.allocatable).length > 0;
+  const { uncertainResources: uncertain = [] } = source.template;
+  const declared = filterRecord(resourcesOf(source.template.allocatable), isExtended);
+  const promisesDevices = Object.keys(declared).length > uncertain.filter((name) => name in declared).length;
   const healthy = group.members.filter(
     (member) =>
       member.status === "ready" &&
       isOfRevision(group, member) &&
       !member.node.taints.some((taint) => isStartupTaint(taint, settings)) &&
-      !(promisesDevices && lacksDevices(member.node, declared)),
+      !(promisesDevices && missingDevices(member.node, declared).some((name) => !uncertain.includes(name))),
   );
   if (!any(healthy)) return;
   const taints = taintsOf(survey, group, healthy);
+  const shown = { ...taints, shed: shedBy(group, healthy), ...equipmentOf(survey, healthy), seenAt: now };
   const young = healthy.filter(({ node }) => now - node.createdAt < group.settings.bootTimeoutMs);
   const own = [...(source.template.taints ?? []), ...taints.taints];
   // Whatever taints or cordons a node may label it too.
@@ -133,26 +179,30 @@ export function learn(survey: Survey, group: Group): void {
   const undisturbed = (young.length > 1 ? young : healthy).filter(isUndisturbed);
   const witnesses = any(undisturbed) ? undisturbed : healthy;
 
+  const nodes = Object.keys(declared).length > 0 ? healthy.map(({ node }) => node) : [];
+  const corrections = (offered: Resources) => correctDevices(declared, uncertain, offered, nodes, now);
+
   // One old node may have been changed by hand, and does not overrule what was seen before.
   const alone = witnesses.length === 1 && young.length === 0;
   if (memory.learned && (alone || !any(undisturbed))) {
-    Object.assign(memory.learned, taints, { seenAt: now });
+    Object.assign(memory.learned, shown);
+    Object.assign(memory.learned.allocatable, corrections(memory.learned.allocatable));
     return;
   }
   const doubtful = !any(undisturbed) || (alone && source.template.labelsComplete);
   const sized = young.length > 0 && !source.template.mixedSizes ? young : healthy;
   const limits = sized.map(({ node }) => volumeLimitsOf(state, node.name)).filter((each) => each !== undefined);
+  const allocatable = leastOf(sized.map(({ node }) => node.allocatable));
   memory.learned = {
-    seenAt: now,
     ...labelsOf(group, witnesses, (key) => !doubtful || isSystemLabel(key)),
-    ...taints,
-    allocatable: leastOf(sized.map(({ node }) => node.allocatable)),
+    ...shown,
+    allocatable: { ...allocatable, ...corrections(allocatable) },
     capacity: leastOf(sized.map(({ node }) => node.capacity)),
     volumeLimits: limits.length > 0 ? leastOf(limits) : (memory.learned?.volumeLimits ?? {}),
   };
 }
 
-/** Drops a learned taint or size that blocks a pod, once no node has confirmed it for long. Returns whether it did. */
+/** Drops a learned fact that blocks a pod, once no node has confirmed it for long. Returns whether it did. */
 export function expire({ now, settings }: Survey, { memory, source }: Group, field: string): boolean {
   const { learned } = memory;
   if (!learned || now - learned.seenAt < settings.templates.blockingFactTtlMs * 4 ** memory.lapses) return false;
@@ -161,7 +211,10 @@ export function expire({ now, settings }: Survey, { memory, source }: Group, fie
   if (kind === "taint" && learned.taints.some(({ key }) => key === subject)) learned.taints = [];
   else if (kind === "allocatable" && declared > (own(learned.allocatable, subject) ?? Infinity)) {
     learned.allocatable = filterRecord(learned.allocatable, (name) => name !== subject);
-  } else return false;
+  } else if (kind === "allocatable" && learned.nodePods?.some(({ requests }) => subject in requests)) {
+    learned.nodePods = undefined;
+  } else if (kind === "feature" && learned.features) learned.features = undefined;
+  else return false;
   memory.lapses = Math.min(memory.lapses + 1, 5);
   return true;
 }

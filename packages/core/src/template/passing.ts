@@ -4,7 +4,7 @@ import type { Settings } from "../options/resolve.ts";
 import type { Taint } from "../ports/cluster.ts";
 
 const STARTUP =
-  /^(startup|ignore)-taint\.cluster-autoscaler\.kubernetes\.io\/|\/(agent-)?not-ready$|\/(uninitialized|unregistered|network-unavailable)$/;
+  /^(startup|ignore)-taint\.cluster-autoscaler\.kubernetes\.io\/|^readiness\.k8s\.io\/|\/(agent-)?not-ready$|\/(uninitialized|unregistered|network-unavailable)$/;
 const DISRUPTION =
   /^aws-node-termination-handler\/|^karpenter\.sh\/disrupt|impending-node-termination$|\/(shutdown|out-of-service)$|^weave\.works\/kured/;
 const STATUS = /^status-taint\.cluster-autoscaler\.kubernetes\.io\/|^node\.(cloudprovider\.)?kubernetes\.io\//;

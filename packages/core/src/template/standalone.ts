@@ -31,5 +31,7 @@ export function buildTemplates({
 }: TemplateInput): GroupTemplate[] {
   const situation = situationOf({ ...rest, snapshot, groups: [group], now });
   const { groups } = finish(surveyGroups(openSurvey(situation, new Meter(), []), situation.groups));
-  return groups.flatMap(({ templates }) => templates).map(({ capacity, nameKeys, assumed, ...template }) => template);
+  return groups
+    .flatMap(({ templates }) => templates)
+    .map(({ capacity, nameKeys, assumed, features, storage, ...template }) => template);
 }

@@ -1,4 +1,6 @@
+import { createAutoscaler } from "@bellows/core";
 import { createSimulation } from "@bellows/simulator";
+import { onTestFinished } from "vitest";
 import { times } from "../../../simulator/test/support.ts";
 
 export {
@@ -49,16 +51,20 @@ export const pool = (name, { cpu = 4, template = {}, ...rest } = {}) => ({
 const EVENTS = `scaledUp scaleUpFailed nodeUnneeded nodeNeeded drainStarted podEvicted drainAborted scaledDown
   unregisteredRemoved capacityCancelled replacementStarted replacementFinished warning fault`.split(/\s+/);
 
-/** A simulation, with every event by name, each with its time as `at`, and the latest plan. */
-export function start(config) {
-  const sim = createSimulation(config);
+/** Every event by name, each with its time as `at`, and the latest plan. */
+function record(source, clock) {
   const seen = { plan: undefined, passes: 0 };
   for (const name of EVENTS) {
     seen[name] = [];
-    sim.on(name, (event) => seen[name].push({ ...event, at: sim.clock.now() }));
+    source.on(name, (event) => seen[name].push({ ...event, at: clock.now() }));
   }
-  sim.on("planned", ({ plan }) => Object.assign(seen, { plan, passes: seen.passes + 1 }));
-  return { sim, seen };
+  source.on("planned", ({ plan }) => Object.assign(seen, { plan, passes: seen.passes + 1 }));
+  return seen;
+}
+
+export function start(config) {
+  const sim = createSimulation(config);
+  return { sim, seen: record(sim, sim.clock) };
 }
 
 export async function until(sim, condition, minutes = 30) {
@@ -105,4 +111,33 @@ export const isDaemon = (pod) => pod.metadata.ownerReferences?.[0]?.kind === "Da
 export function changeNode(sim, name, spec) {
   const node = nodeNamed(sim, name);
   sim.apply({ ...node, spec: { ...node.spec, ...spec } });
+}
+
+/**
+ * Runs an autoscaler of the test's own in a simulation made with `autoscale: false`. Its host's clock is `host.aheadMs`
+ * ahead. With `host.alone`, the cluster does not tell its time.
+ */
+export function runOwn(sim, { provider = {}, host = { aheadMs: 0 }, ...config } = {}) {
+  const cloud = { ...sim.cloud, ...provider };
+  const autoscaler = createAutoscaler({
+    cluster: {
+      ...sim.cluster,
+      async watch(feed, signal) {
+        const watch = await sim.cluster.watch(feed, signal);
+        return host.alone ? { stalenessMs: watch.stalenessMs } : watch;
+      },
+    },
+    provider: {
+      ...cloud,
+      listGroups: async (signal) =>
+        (await cloud.listGroups(signal)).map((group) => ({ ...group, readAt: group.readAt + host.aheadMs })),
+    },
+    clock: { now: () => sim.clock.now() + host.aheadMs, sleep: sim.clock.sleep },
+    ...config,
+  });
+  const seen = record(autoscaler, sim.clock);
+  const stop = new AbortController();
+  const running = autoscaler.run({ signal: stop.signal });
+  onTestFinished(() => stop.abort());
+  return { seen, autoscaler, stop: () => Promise.resolve(stop.abort()).then(() => running) };
 }

@@ -112,7 +112,10 @@ export class ApiServer {
         this.#watchers.add(watcher);
         signal.addEventListener("abort", () => this.#watchers.delete(watcher), { once: true });
         this.#list(watcher);
-        return { stalenessMs: () => (this.#stalled() ? this.#world.now() - Math.max(began, this.#stall.since) : 0) };
+        return {
+          stalenessMs: () => (this.#stalled() ? this.#world.now() - Math.max(began, this.#stall.since) : 0),
+          now: () => this.#world.now(),
+        };
       },
       readNode: (name, signal) => this.#call("readNode", signal, () => store.get("Node", name)),
       listPodsOn: (node, signal) => this.#call("listPodsOn", signal, () => store.podsOn(node)),
