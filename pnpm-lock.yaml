@@ -17,9 +17,6 @@ importers:
       '@aws-sdk/client-eks':
         specifier: ^3.1193.0
         version: 3.1193.0
-      '@aws-sdk/credential-provider-node':
-        specifier: ^3.973.2
-        version: 3.973.2
       '@grpc/grpc-js':
         specifier: ^1.14.7
         version: 1.14.7
@@ -138,9 +135,6 @@ importers:
       '@aws-sdk/client-eks':
         specifier: ^3.1193.0
         version: 3.1193.0
-      '@aws-sdk/credential-provider-node':
-        specifier: ^3.973.2
-        version: 3.973.2
       '@kubernetes/client-node':
         specifier: ^1.4.0
         version: 1.4.0(bare-buffer@3.7.4)

@@ -32,3 +32,9 @@ it("has a policy that names every command in the provider's source", () => {
   // AWS calls CreateFleet with the caller's permissions, on behalf of LaunchInstances.
   expect([...commands, "CreateFleet"].sort()).toEqual(allowed.map((action) => action.split(":")[1]).sort());
 });
+
+it("has a policy that puts a condition on every write", () => {
+  const writes = policy.Statement.filter(({ Action }) => Action.some((name) => !/:(Describe|Get)/.test(name)));
+  expect(writes.filter(({ Condition }) => !Condition)).toEqual([]);
+  expect(writes.flatMap(({ Action }) => Action)).toContain("ec2:CreateFleet");
+});

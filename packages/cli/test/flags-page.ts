@@ -21,7 +21,7 @@ export function flagsPage() {
   return `${[
     "# Flags",
     "<!-- Written from packages/cli/src/flags/table by: npx vitest run packages/cli/test/flags.test.ts -u -->",
-    "Every flag of Cluster Autoscaler 1.31 to 1.35 is honoured, accepted with one warning, or refused by name. Every command takes all flags but those marked for others, so one list of arguments serves `run`, `plan` and the rest.",
+    "Every flag of Cluster Autoscaler 1.31 to 1.37 is honoured, accepted with one warning, or refused by name. Every command takes all flags but those marked for others, so one list of arguments serves `run`, `plan` and the rest.",
     "Spellings are Go's: `--flag=value` or `--flag value`, `--flag` or `--flag=false` for a switch, durations such as `10m0s`, and `_` for `-` in a name. If a flag that takes one value repeats, the last wins. An [options file](cli.md#options) sets what has no flag.",
     ...sections,
     "## Accepted with a warning",

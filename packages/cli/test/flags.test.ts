@@ -70,6 +70,8 @@ describe("Go's spellings", () => {
     ["--expander=priority,price", { scaleUp: { expanders: ["priority", "cheapest"] } }],
     ["--allowed-scheduler-names=a,b --allowed-scheduler-names c", { schedulerNames: ["a", "b", "c"] }],
     ["--ignore-taint=a_b --startup-taint=c", { templates: { startupTaints: ["c", "a_b"] } }],
+    ["--allowed-scheduler-names=", { schedulerNames: ["*"] }],
+    ["--startup-taint-prefix=a.io/", { templates: { startupTaintPrefixes: ["a.io/"] } }],
     ["--max-nodes-total=0", { limits: {} }],
     ["--memory-total=1:2", { limits: { minMemoryBytes: 2 ** 30, maxMemoryBytes: 2 ** 31 } }],
     [

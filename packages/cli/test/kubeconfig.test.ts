@@ -48,3 +48,8 @@ it("does not quote a broken kubeconfig", () => {
   const broken = fileWith("users:\n- user:\n    token: hunter2\n   x: [");
   expect(() => load(["--kubeconfig", broken])).toThrow(/^(?!.*hunter2).*not a kubeconfig/s);
 });
+
+it("keeps a user's tokenFile, relative to the kubeconfig", () => {
+  const folder = folderWith({ config: { ...config("a", 1), users: [{ name: "a", user: { tokenFile: "token" } }] } });
+  expect(load(["--kubeconfig", `${folder}/config`]).getCurrentUser().tokenFile).toBe(`${folder}/token`);
+});

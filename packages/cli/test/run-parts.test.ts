@@ -25,6 +25,18 @@ it("is unhealthy when passes stop or keep failing, but not as a standby", () => 
   expect(health.problem()).toBeDefined();
 });
 
+it("has only the start-up limit until a pass has succeeded", () => {
+  let now = 0;
+  const health = new Health({ inactivityMs: 10_000, failingMs: 15_000, startupMs: 60_000 }, () => now);
+  now = 59_000;
+  expect(health.problem()).toBeUndefined();
+  now = 61_000;
+  expect(health.problem()).toMatch(/no pass has succeeded in the first/);
+  health.passFinished(true);
+  now += 11_000;
+  expect(health.problem()).toBe("no pass has ended for 11s");
+});
+
 it("reads Go's addresses", () => {
   expect([":8085", "127.0.0.1:0", "[::1]:80"].map(readAddress)).toEqual([
     { host: undefined, port: 8085 },

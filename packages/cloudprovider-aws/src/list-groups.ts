@@ -1,7 +1,7 @@
 import { BellowsError, type Instance, type NodeGroup } from "@bellows/core";
 import type { Call } from "./context.ts";
 import { readGroups } from "./discovery.ts";
-import { type Group, isSuspended, isWeighted, type Member, sizeOf, whyNotGrow } from "./group.ts";
+import { isSuspended, isWeighted, type Member, sizeOf, whyNotGrow } from "./group.ts";
 import { listedShrinkBlock } from "./instance-refresh.ts";
 import { isOverdue, unreadableMarks } from "./protection.ts";
 import { mapFew } from "./requests.ts";
@@ -36,7 +36,7 @@ export async function listGroups(
 
 async function report(call: Call, blueprint: Blueprint, node: NewNode): Promise<NodeGroup> {
   const { group } = blueprint;
-  const warnings = [...blueprint.warnings, ...node.warnings, ...adviceOn(call, group)];
+  const warnings = [...blueprint.warnings, ...node.warnings, ...adviceOn(call, blueprint)];
   const members = [...group.members, ...(await readWarmPool(call, group, warnings))];
   const cannotGrow = whyNotGrow(group) ?? blueprint.cannotGrow;
   const cannotShrink = await listedShrinkBlock(call, group, warnings);
@@ -52,6 +52,9 @@ async function report(call: Call, blueprint: Blueprint, node: NewNode): Promise<
       : { minSize: group.minSize, maxSize: group.maxSize, targetSize: group.desired }),
     zones: group.zones,
     placement: call.zonal.whyNot(group) ? "balanced" : "by-zone",
+    ...(group.listed.AvailabilityZoneDistribution?.CapacityDistributionStrategy === "balanced-only" && {
+      zoneFallback: false,
+    }),
     template: node.template,
     instances: members.map((member) => instanceOf(member, blueprint, node)),
     failures,
@@ -82,7 +85,7 @@ function priceOf(prices: ReadonlyMap<string, number>, group: string, node: NewNo
   return prices.get(group) ?? (known.length > 0 && known.length === node.types.length ? Math.max(...known) : undefined);
 }
 
-function* adviceOn(call: Call, group: Group): Iterable<string> {
+function* adviceOn(call: Call, { group, managed }: Blueprint): Iterable<string> {
   const { MinSize = 0, MaxSize = 0 } = group.listed;
   const bounds = call.selection.named.get(group.name);
   if (bounds && (bounds.min < MinSize || bounds.max > MaxSize)) {
@@ -91,7 +94,10 @@ function* adviceOn(call: Call, group: Group): Iterable<string> {
   const balanced = call.zonal.whyNot(group);
   if (balanced) yield `Nodes cannot be put into a chosen zone, only balanced across zones: ${balanced}.`;
   if (group.zones.length > 1 && !isSuspended(group, "AZRebalance")) {
-    yield "AZRebalance is active: when the zones are uneven, AWS terminates nodes without a drain. Suspend that process.";
+    // EKS owns the Auto Scaling group of a managed node group, and does not support changes to it.
+    yield managed
+      ? "When the zones are uneven, AWS replaces nodes whatever their pods' disruption budgets allow. To avoid that, use a node group for each zone."
+      : "AZRebalance is active: when the zones are uneven, AWS terminates nodes without a drain. Suspend that process.";
   }
   for (const key of unreadableMarks(group))
     yield `The tag ${key} is damaged or from a later release, and is left alone.`;

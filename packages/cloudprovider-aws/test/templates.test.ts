@@ -1,4 +1,5 @@
-import { parseQuantity } from "@bellows/core";
+import { createSnapshot, parseQuantity, plan } from "@bellows/core";
+import { pod } from "@bellows/core/testing";
 import { describe, expect, it } from "vitest";
 import { ZONES } from "../../testbed/src/aws/index.ts";
 import { BOOTSTRAP, listed, setUp, TAG } from "./setup.ts";
@@ -109,6 +110,7 @@ describe("several instance types", () => {
       memory,
       pods: "29",
       "nvidia.com/gpu": "0",
+      "vpc.amazonaws.com/pod-eni": "9",
       "ephemeral-storage": expect.any(String),
     });
     expect(template.mixedSizes).toBe(true);
@@ -187,7 +189,7 @@ describe("labels and taints", () => {
       "topology.k8s.aws/zone-id": "use1-bos1-az1",
     });
     expect(template).toMatchObject({
-      labelsComplete: true,
+      labelsComplete: false,
       taintsComplete: true,
       taints: [
         { key: "tagged", value: "yes", effect: "NoExecute" },
@@ -211,7 +213,7 @@ describe("labels and taints", () => {
 
   it.each([
     ["a bootstrap that was read", { userData: BOOTSTRAP }, true, true],
-    ["an image that EKS bootstraps", { nodegroup: {} }, true, true],
+    ["an image that EKS bootstraps with nodeadm, which adds labels", { nodegroup: {} }, false, true],
     ["no bootstrap", { userData: "#!/bin/sh\n/opt/join" }, false, false],
     ["a custom image with no bootstrap", { nodegroup: { amiType: "CUSTOM" } }, false, false],
     ["a computed label", { userData: `${BOOTSTRAP} --kubelet-extra-args --node-labels=a=$A` }, false, true],
@@ -297,4 +299,68 @@ it("takes a launch template without a version at $Default", async () => {
   aws.addGroup("g", { aws: { LaunchTemplate: { LaunchTemplateName: "g" } } });
   aws.templates.get("g").push({ instanceType: "m5.xlarge" });
   expect((await read()).template.allocatable.cpu).toBe("1930m");
+});
+
+describe("what only some set-ups offer", () => {
+  const ENI = "vpc.amazonaws.com/pod-eni";
+  const templateOf = async (spec) => (await listed({ userData: BOOTSTRAP, ...spec })).template;
+
+  it.each([
+    [{ instanceType: "m5.xlarge" }, { [ENI]: "18" }],
+    [{ instanceType: "t3.medium" }, {}],
+    [{ imageId: "ami-windows" }, { "vpc.amazonaws.com/PrivateIPv4Address": "9" }],
+    [
+      { instanceType: "p4d.24xlarge", efaInterfaces: 4 },
+      { [ENI]: "106", "hugepages-2Mi": "10256Mi" },
+    ],
+  ])("is declared as uncertain for %j", async (spec, amounts) => {
+    const template = await templateOf(spec);
+    expect(template.allocatable).toMatchObject(amounts);
+    expect(template.uncertainResources).toEqual(Object.keys(amounts));
+  });
+
+  it("takes huge pages out of memory", async () => {
+    const memory = async (efaInterfaces) =>
+      mi((await allocatable({ instanceType: "p4d.24xlarge", efaInterfaces })).memory);
+    expect((await memory(0)) - (await memory(4))).toBe(10256);
+  });
+
+  it("is named in the remedy, with its tag", async () => {
+    const group = await listed({ userData: BOOTSTRAP });
+    const snapshot = createSnapshot();
+    snapshot.add(pod("p", { requests: { "example.com/dongle": 1 } }));
+    const [{ remedy }] = plan({ snapshot, groups: [group], now: group.readAt }).pending[0].groups;
+    expect(remedy).toContain(`${TAG}resources/example.com/dongle`);
+  });
+});
+
+it.each([
+  [{ coreCount: 2, threadsPerCore: 1 }, "1930m"],
+  [{ threadsPerCore: 1 }, "7910m"],
+  [{ coreCount: 2 }, "3920m"],
+])("CpuOptions of %j leave %s of 16 vCPUs", async (cpuOptions, cpu) => {
+  expect(await allocatable({ instanceType: "m5.4xlarge", cpuOptions })).toMatchObject({ cpu });
+});
+
+it("takes an eviction threshold of 100% as none", async () => {
+  const under = (share) =>
+    allocatable({ userData: flags(`--eviction-hard=memory.available<${share},nodefs.available<${share}`) });
+  expect(await under("100%")).toEqual(await under("0%"));
+});
+
+it.each([
+  ["nodeadm", { userData: nodeadm({}) }],
+  ["a managed AL2023 image", { nodegroup: { amiType: "AL2023_x86_64_STANDARD" } }],
+  [
+    "eksctl",
+    { userData: '#cloud-config\nwrite_files: [{ path: /etc/eksctl/kubelet.env, content: "NODE_LABELS=a=b" }]' },
+  ],
+])("does not call the labels complete under %s", async (_, spec) => {
+  expect((await listed(spec)).template).toMatchObject({ labelsComplete: false, taintsComplete: true });
+});
+
+it("advises suspending AZRebalance only where that is supported", async () => {
+  const advice = async (spec) => (await listed({ zones: ZONES, suspended: [], ...spec })).warnings.join();
+  expect(await advice({})).toContain("Suspend");
+  expect(await advice({ nodegroup: {} })).toMatch(/^(?!.*Suspend).*a node group for each zone/);
 });

@@ -1,4 +1,4 @@
-import type { Clock, OrderResult } from "@bellows/core";
+import type { Clock, InstanceRemoval, OrderResult } from "@bellows/core";
 import { type Call, isServersAnswer } from "./client.ts";
 import { isLive, type Roster, RosterReader } from "./roster.ts";
 import { traitsReader } from "./traits.ts";
@@ -74,9 +74,14 @@ export class RemoteGroup {
     return this.#write(before, name, { id: this.id, delta }, signal);
   }
 
-  delete(before: View, instances: { id: string; nodeName?: string }[], signal: AbortSignal): Promise<Written> {
-    // Servers expect an instance that has no node under its id.
-    const nodes = instances.map(({ id, nodeName }) => ({ providerId: id, name: nodeName ?? id }));
+  delete(before: View, instances: InstanceRemoval["instances"], signal: AbortSignal): Promise<Written> {
+    // Servers expect an instance that has no node under its id. Some find the machine by its node's labels.
+    const nodes = instances.map(({ id, nodeName = id, labels, annotations }) => ({
+      providerId: id,
+      name: nodeName,
+      labels,
+      annotations,
+    }));
     const machines = instances.map(({ id }) => id).filter((id) => before.instances.some((it) => it.id === id));
     const remember = () => this.#roster.deleted(machines, this.#clock.now());
     return this.#write(before, "NodeGroupDeleteNodes", { id: this.id, nodes }, signal, remember);

@@ -11,7 +11,12 @@ type Timestamp = { seconds: number };
 export type Duration = { seconds?: number; nanos?: number };
 export type DurationV131 = { nanos?: number };
 type Quantities = Record<string, { text?: string }>;
-export type NodeRef = { providerId?: string; name: string; labels?: Record<string, string> };
+export type NodeRef = {
+  providerId?: string;
+  name: string;
+  labels?: Record<string, string>;
+  annotations?: Record<string, string>;
+};
 export type WireGroup = { id?: string; minSize?: number; maxSize?: number };
 
 export interface WireInstance {
@@ -80,7 +85,12 @@ const messages = (): Record<string, Record<string, protobuf.IField>> => ({
   TargetSize: { targetSize: one(1, "int32") },
   Resize: { delta: one(1, "int32"), id: one(2, "string") },
   Deletion: { nodes: list(1, "NodeRef"), id: one(2, "string") },
-  NodeRef: { providerId: one(1, "string"), name: one(2, "string"), labels: map(3, "string") },
+  NodeRef: {
+    providerId: one(1, "string"),
+    name: one(2, "string"),
+    labels: map(3, "string"),
+    annotations: map(4, "string"),
+  },
   Instances: { instances: list(1, "Instance") },
   Instance: { id: one(1, "string"), status: one(2, "Status") },
   Status: { state: one(1, "int32"), error: one(2, "Failure") },

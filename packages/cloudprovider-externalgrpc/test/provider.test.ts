@@ -268,3 +268,14 @@ describe("cancelling", () => {
     expect([targetSize(), cloud.history().terminated]).toEqual([1, 0]);
   });
 });
+
+test("a deletion carries the node's labels and annotations", async () => {
+  const { provider, removal, override } = await start();
+  const sent = [];
+  override.NodeGroupDeleteNodes = (request, usual) => sent.push(decode(request[1][0])) && usual();
+  const { instances, ...rest } = await removal();
+  const node = { nodeName: "n", labels: { "doks.digitalocean.com/node-id": "7" }, annotations: { kwok: "yes" } };
+  await provider.removeInstances({ ...rest, instances: [{ ...instances[0], ...node }] }, signal);
+  const pairs = (entries) => Object.fromEntries(entries.map(decode).map((pair) => [String(pair[1]), String(pair[2])]));
+  expect(sent.map((ref) => [pairs(ref[3]), pairs(ref[4])])).toEqual([[node.labels, node.annotations]]);
+});

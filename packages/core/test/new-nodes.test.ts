@@ -105,6 +105,11 @@ describe("devices", () => {
       expect(planOf([group(["n"]), aged(MINUTE), wants]).pending[0].outcome).toBe("booting");
     });
 
+    test("do not set a group apart from its empty twin", () => {
+      const twin = { ...group([]), name: "twin" };
+      expect(bought(planOf([group(["n"]), twin, fullNode("n"), replicas("web", 3, 4)]))).toEqual({ g: 1, twin: 2 });
+    });
+
     test("are not bought for again once a node has gone without", () => {
       const result = planOf([group(["n"]), aged(3 * MINUTE), wants]);
       expect(result.status.nodes.starting).toBe(0);

@@ -45,7 +45,10 @@ export function kubeCluster(
           new ListWatch(api, { resource }, sinkFor(feed, kind as ObjectKind), { pageSize, watchTimeoutMs }, signal),
       );
       await Promise.all(watches.map((watch) => watch.start()));
-      return { stalenessMs: () => Math.max(...watches.map((watch) => watch.stalenessMs())) };
+      return {
+        stalenessMs: () => Math.max(...watches.map((watch) => watch.stalenessMs())),
+        now: () => api.serverTime.now(),
+      };
     },
 
     readNode: (name, signal) => api.read({ resource: WATCHED.Node, name }, signal),

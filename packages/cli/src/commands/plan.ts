@@ -35,7 +35,7 @@ export const planCommand: Command = async (flags, terminal) => {
   const input = await readInput(flags, terminal, (object) => snapshot.add(object), live);
   const { recording, options, groupDocuments } = input;
   if (recording && live) throw badFlag("a Recording holds a whole cluster, so it cannot be read with a live one");
-  const cloudGroups = flags.has("cloud-provider") && !recording ? await readCloudGroups(flags, options) : [];
+  const cloudGroups = flags.has("cloud-provider") && !recording ? await readCloudGroups(flags, terminal, options) : [];
 
   const read = performance.now();
   const now = flags.number("now") ?? recording?.now ?? Date.now();

@@ -10,7 +10,7 @@ import { printLines, warn } from "../terminal.ts";
 export const releaseCommand: Command = async (flags, terminal) => {
   const options = await optionsFrom(flags, terminal);
   const [lease, dryRun, namespace] = [leaseOf(flags), flags.bool("dry-run"), flags.text("namespace")];
-  const provider = await connectProvider(flags);
+  const provider = await connectProvider(flags, terminal);
   const kubeConfig = loadKubeConfig(flags, terminal);
   const cluster = kubeCluster(kubeConfig, { namespace, stateConfigMap: flags.text("state-config-map") });
 

@@ -79,7 +79,7 @@ export const runCommand: Command = async (flags, terminal) => {
 
   const options = await optionsFrom(flags, terminal);
   const [lease, dryRun, namespace] = [leaseOf(flags), flags.bool("dry-run"), flags.text("namespace")];
-  const provider = await connectProvider(flags, logger);
+  const provider = await connectProvider(flags, terminal, logger);
   const kubeConfig = loadKubeConfig(flags, terminal);
   const cluster = kubeCluster(kubeConfig, {
     namespace,
@@ -91,6 +91,7 @@ export const runCommand: Command = async (flags, terminal) => {
   collectDefaultMetrics({ register: registry });
   const health = new Health({
     inactivityMs: flags.number("max-inactivity") ?? 0,
+    startupMs: flags.has("max-startup-time") ? flags.number("max-startup-time") : undefined,
     failingMs: flags.number("max-failing-time") ?? 0,
   });
   let current: Autoscaler | undefined;

@@ -1,10 +1,21 @@
-import { existsSync } from "node:fs";
-import { delimiter, join } from "node:path";
-import { KubeConfig } from "@kubernetes/client-node";
+import { existsSync, readFileSync } from "node:fs";
+import { delimiter, dirname, join, resolve } from "node:path";
+import { KubeConfig, type User } from "@kubernetes/client-node";
+import { load as parse } from "js-yaml";
 import { badFlag, messageOf } from "../errors.ts";
 import type { Flags } from "../flags/parse.ts";
 import { unreadable } from "../input/files.ts";
 import type { Terminal } from "../terminal.ts";
+import { proxyFor } from "./proxy.ts";
+
+/** The client drops `tokenFile`. The adapter reads it from the user, afresh as the token rotates. */
+function withTokenFiles(users: User[], path: string): User[] {
+  const written = parse(readFileSync(path, "utf8")) as { users?: { user?: { tokenFile?: string } }[] };
+  return users.map((user, at) => {
+    const file = written.users?.[at]?.user?.tokenFile;
+    return file ? { ...user, tokenFile: resolve(dirname(path), file) } : user;
+  });
+}
 
 /** As in kubectl, the first file to define something wins. */
 function fromFiles(paths: readonly string[]): KubeConfig {
@@ -12,6 +23,7 @@ function fromFiles(paths: readonly string[]): KubeConfig {
     const part = new KubeConfig();
     try {
       part.loadFromFile(path);
+      part.users = withTokenFiles(part.users, path);
     } catch (error) {
       if ((error as NodeJS.ErrnoException).errno) throw unreadable(path, error);
       // The parser's further lines quote the file, tokens included.
@@ -61,7 +73,10 @@ export function loadKubeConfig(flags: Flags, terminal: Terminal): KubeConfig {
     throw badFlag(`the kubeconfig has ${problem}. Choose with --context from: ${names.join(", ") || "(none)"}`);
   }
   const server = flags.text("kubernetes") || cluster.server;
+  const proxyUrl = cluster.proxyUrl || (URL.canParse(server) && proxyFor(server, terminal.env)) || undefined;
   // The client refuses plain HTTP, as `kubectl proxy` serves it, unless told not to verify TLS.
-  config.clusters = [{ ...cluster, server, skipTLSVerify: cluster.skipTLSVerify || server.startsWith("http:") }];
+  config.clusters = [
+    { ...cluster, server, proxyUrl, skipTLSVerify: cluster.skipTLSVerify || server.startsWith("http:") },
+  ];
   return config;
 }

@@ -10,6 +10,7 @@ import { at, badFlag } from "../errors.ts";
 import type { Flags } from "../flags/parse.ts";
 import { READERS } from "../flags/values.ts";
 import { duration } from "../print/text.ts";
+import type { Terminal } from "../terminal.ts";
 
 /** A provider that may hold a connection. */
 export type Provider = CloudProvider & { close?(): Promise<void> };
@@ -22,7 +23,7 @@ function readPrice(text: string): [string, number] {
   return [key, READERS.number(amount)];
 }
 
-async function aws(flags: Flags, logger?: Logger): Promise<Provider> {
+async function aws(flags: Flags, { env }: Terminal, logger?: Logger): Promise<Provider> {
   if (flags.text("cloud-config")) {
     throw badFlag(
       "--cloud-config is not read for aws. Set the region and endpoints as for any AWS SDK, by AWS_REGION and AWS_ENDPOINT_URL",
@@ -34,8 +35,10 @@ async function aws(flags: Flags, logger?: Logger): Promise<Provider> {
   }
   const prices = Object.fromEntries(at("--price", () => flags.list("price").map(readPrice)));
   const { awsProvider } = await import("@bellows/cloudprovider-aws");
+  const isProxied = Object.keys(env).some((name) => /^https?_proxy$/i.test(name) && env[name]);
+  const clients = isProxied ? (await import("./aws-clients.ts")).proxiedClients(env) : undefined;
   return at(`--${AWS_FLAGS.filter((name) => flags.has(name)).join(", --")}`, () =>
-    awsProvider({ discover, nodes, prices, launchInstances: flags.bool("aws-launch-instances"), logger }),
+    awsProvider({ discover, nodes, prices, launchInstances: flags.bool("aws-launch-instances"), clients, logger }),
   );
 }
 
@@ -48,14 +51,14 @@ async function externalGrpc(flags: Flags): Promise<Provider> {
 }
 
 /** The provider that the flags name. Only its own client library is loaded. */
-export async function connectProvider(flags: Flags, logger?: Logger): Promise<Provider> {
+export async function connectProvider(flags: Flags, terminal: Terminal, logger?: Logger): Promise<Provider> {
   if (!flags.has("cloud-provider")) throw badFlag("--cloud-provider is missing: give aws or externalgrpc");
-  return flags.text("cloud-provider") === "aws" ? aws(flags, logger) : externalGrpc(flags);
+  return flags.text("cloud-provider") === "aws" ? aws(flags, terminal, logger) : externalGrpc(flags);
 }
 
 /** Reads the cloud's groups once. */
-export async function readCloudGroups(flags: Flags, options: Options): Promise<NodeGroup[]> {
-  const provider = await connectProvider(flags);
+export async function readCloudGroups(flags: Flags, terminal: Terminal, options: Options): Promise<NodeGroup[]> {
+  const provider = await connectProvider(flags, terminal);
   const limitMs = Math.min(Math.ceil(resolveOptions(options).requestTimeoutMs ?? 0), 2 ** 31 - 1);
   const signal = AbortSignal.timeout(limitMs);
   try {

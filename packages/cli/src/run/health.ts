@@ -5,9 +5,10 @@ export class Health {
   private lastPass: number;
   private lastSuccess: number;
   private standby = false;
+  private started = false;
 
   constructor(
-    private readonly limits: { inactivityMs: number; failingMs: number },
+    private readonly limits: { inactivityMs: number; failingMs: number; startupMs?: number },
     private readonly now: () => number = () => performance.now(),
   ) {
     this.lastPass = this.lastSuccess = now();
@@ -26,12 +27,16 @@ export class Health {
   passFinished(ok: boolean): void {
     this.lastPass = this.now();
     if (ok) this.lastSuccess = this.lastPass;
+    this.started ||= ok;
   }
 
   /** What is wrong, if anything. */
   problem(): string | undefined {
     if (this.standby) return undefined;
     const [idle, failing] = [this.now() - this.lastPass, this.now() - this.lastSuccess];
+    const { startupMs } = this.limits;
+    if (!this.started && startupMs !== undefined)
+      return failing > startupMs ? `no pass has succeeded in the first ${duration(failing)}` : undefined;
     if (idle > this.limits.inactivityMs) return `no pass has ended for ${duration(idle)}`;
     if (failing > this.limits.failingMs) return `no pass has succeeded for ${duration(failing)}`;
     return undefined;

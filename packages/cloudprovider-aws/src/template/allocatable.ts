@@ -4,6 +4,7 @@ import { parseQuantity } from "@bellows/core";
 import { evaluate } from "@marcbachmann/cel-js";
 import type { Family, KubeletSettings } from "../user-data/settings.ts";
 import type { Launch } from "./blueprint.ts";
+import { devicesOf, HUGE_PAGES } from "./devices.ts";
 
 const MI = 2 ** 20;
 const GI = 2 ** 30;
@@ -14,11 +15,6 @@ const ARM_OVERHEAD = 64 * MI;
 /** Boot partitions and the file system's own data. */
 const DISK_OVERHEAD = 128 * MI;
 const KUBELET_PODS = 110;
-const GPU_RESOURCES: Record<string, string> = {
-  nvidia: "nvidia.com/gpu",
-  amd: "amd.com/gpu",
-  habana: "habana.ai/gaudi",
-};
 
 /** An amount (CPU in millicores) and where it came from. */
 export interface Amount {
@@ -35,16 +31,18 @@ export interface Machine {
   nodegroup: Nodegroup | undefined;
 }
 
-const sum = (numbers: number[]) => numbers.reduce((total, number) => total + number, 0);
-
 export const isArm = (type: InstanceTypeInfo) =>
   type.ProcessorInfo?.SupportedArchitectures?.some((name) => name.startsWith("arm64")) ?? false;
 
+function vcpusOf({ type: { VCpuInfo: usual }, launch: { settings } }: Machine): number {
+  const all = usual?.DefaultVCpus ?? 0;
+  const threads = usual?.DefaultThreadsPerCore ?? 1;
+  return Math.min(all, (settings?.cores ?? all / threads) * (settings?.threadsPerCore ?? threads));
+}
+
 /** The pod limit, and the number of pods that memory is reserved for. */
-function podsOf(
-  { type, kubelet, family, nodegroup }: Machine,
-  warnings: Set<string>,
-): Amount & { reservedFor: number } {
+function podsOf(machine: Machine, warnings: Set<string>): Amount & { reservedFor: number } {
+  const { type, kubelet, family, nodegroup } = machine;
   const { NetworkCards, DefaultNetworkCardIndex = 0, Ipv4AddressesPerInterface: ips = 0 } = type.NetworkInfo ?? {};
   const card = NetworkCards?.find(({ NetworkCardIndex }) => NetworkCardIndex === DefaultNetworkCardIndex);
   const enis = (card ?? type.NetworkInfo)?.MaximumNetworkInterfaces ?? 0;
@@ -75,7 +73,7 @@ function podsOf(
   else if (kubelet.maxPodsExpression === undefined && nodegroup && nodegroup.amiType !== "CUSTOM") {
     cap(vcpus > 30 ? 250 : KUBELET_PODS, "the limit of a managed node group");
   } else if (!kubelet.format) cap(KUBELET_PODS, "the kubelet's default, as no bootstrap was recognised");
-  if (kubelet.podsPerCore) cap(kubelet.podsPerCore * vcpus, "pods-per-core in the user data");
+  if (kubelet.podsPerCore) cap(kubelet.podsPerCore * vcpusOf(machine), "pods-per-core in the user data");
   return family === "bottlerocket" ? { ...pods, reservedFor: pods.amount } : pods;
 }
 
@@ -114,39 +112,23 @@ function diskOf({ type, launch, kubelet, family, nodegroup }: Machine): Amount {
   return { amount: size * GI - overhead, source: `${source} (${size} GiB)` };
 }
 
-function devicesOf({ type, launch }: Machine): [string, number][] {
-  const gpus = (type.GpuInfo?.Gpus ?? []).flatMap(
-    ({ Manufacturer = "", Count, LogicalGpuCount }): [string, number][] => {
-      const resource = GPU_RESOURCES[Manufacturer.toLowerCase()];
-      // A fraction of a GPU has a count of 0, and is advertised as one.
-      return resource ? [[resource, Count || LogicalGpuCount || 0]] : [];
-    },
-  );
-  const neurons = type.NeuronInfo?.NeuronDevices ?? [];
-  return [
-    ...gpus,
-    ["aws.amazon.com/neuron", sum(neurons.map(({ Count = 0 }) => Count))],
-    ["aws.amazon.com/neuroncore", sum(neurons.map(({ Count = 0, CoreInfo }) => Count * (CoreInfo?.Count ?? 0)))],
-    [
-      "vpc.amazonaws.com/efa",
-      Math.min(launch.settings?.efaInterfaces ?? 0, type.NetworkInfo?.EfaInfo?.MaximumEfaInterfaces ?? 0),
-    ],
-  ];
-}
-
 /** What a machine's node offers to pods. Where it has to estimate, it errs low. */
 export function allocatableOf(machine: Machine, warnings: Set<string>): Map<string, Amount> {
   const { type, kubelet } = machine;
   const origin = `instance type ${type.InstanceType}`;
   const pods = podsOf(machine, warnings);
   const disk = diskOf(machine);
-  const vcpus = type.VCpuInfo?.DefaultVCpus ?? 0;
+  const vcpus = vcpusOf(machine);
+  const devices = devicesOf(machine);
+  const hugePages = devices.find(([name]) => name === HUGE_PAGES)?.[1] ?? 0;
   const memory = (type.MemoryInfo?.SizeInMiB ?? 0) * MI * (1 - MEMORY_OVERHEAD) - (isArm(type) ? ARM_OVERHEAD : 0);
   const reserved = (name: string, usual: number) =>
     parseQuantity(kubelet.systemReserved[name] ?? 0, name) +
     (kubelet.kubeReserved[name] === undefined ? usual : parseQuantity(kubelet.kubeReserved[name], name));
   const threshold = (signal: string, usual: string, capacity: number) => {
     const text = kubelet.evictionHard[signal] ?? usual;
+    // To the kubelet, a threshold of 100% is none.
+    if (text === "100%") return 0;
     return text.endsWith("%") ? (capacity * Number.parseFloat(text)) / 100 : parseQuantity(text);
   };
   const less = (name: string) =>
@@ -157,16 +139,25 @@ export function allocatableOf(machine: Machine, warnings: Set<string>): Map<stri
 
   const cpu = kubelet.reservedCpus ? kubelet.reservedCpus * 1000 : reserved("cpu", reservedMillicores(vcpus));
   const usableMemory =
-    memory - reserved("memory", (255 + 11 * pods.reservedFor) * MI) - threshold("memory.available", "100Mi", memory);
+    memory -
+    hugePages -
+    reserved("memory", (255 + 11 * pods.reservedFor) * MI) -
+    threshold("memory.available", "100Mi", memory);
   const usableDisk =
     disk.amount - reserved("ephemeral-storage", GI) - threshold("nodefs.available", "10%", disk.amount);
   const allocatable = new Map<string, Amount>([
-    ["cpu", { amount: Math.max(0, vcpus * 1000 - cpu), source: `${origin}, less ${less("cpu")}` }],
+    [
+      "cpu",
+      {
+        amount: Math.max(0, vcpus * 1000 - cpu),
+        source: `${origin}${vcpus === type.VCpuInfo?.DefaultVCpus ? "" : " under CpuOptions"}, less ${less("cpu")}`,
+      },
+    ],
     ["memory", { amount: wholeMi(usableMemory), source: `${origin}, less estimated overhead and ${less("memory")}` }],
     ["pods", { amount: pods.amount, source: pods.source }],
     ["ephemeral-storage", { amount: wholeMi(usableDisk), source: `${disk.source}, less ${less("ephemeral-storage")}` }],
   ]);
-  for (const [name, count] of devicesOf(machine)) {
+  for (const [name, count] of devices) {
     if (count > 0) allocatable.set(name, { amount: count + (allocatable.get(name)?.amount ?? 0), source: origin });
   }
   return allocatable;

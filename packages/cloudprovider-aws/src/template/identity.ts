@@ -61,10 +61,12 @@ export function identityOf(launch: Launch, blueprint: Blueprint, tags: TemplateT
   // EKS writes the bootstrap for its own images, from the node group. Any other must have been found in the user data.
   const bootstrapKnown = kubelet.format !== undefined || (nodegroup !== undefined && nodegroup.amiType !== "CUSTOM");
   const allRead = launch.settings !== undefined && bootstrapKnown && managed === (nodegroup !== undefined);
+  // These add labels of their own as the machine boots, such as nvidia.com/gpu.present and node-lifecycle.
+  const addsLabels = ["nodeadm", "eksctl"].includes(kubelet.format ?? "") || nodegroup?.amiType?.startsWith("AL2023");
   return {
     labels,
     taints,
-    labelsComplete: allRead && !kubelet.labelsMissed && !tags.labelsMissed,
+    labelsComplete: allRead && !addsLabels && !kubelet.labelsMissed && !tags.labelsMissed,
     taintsComplete: allRead && !kubelet.taintsMissed && !tags.taintsMissed,
   };
 }

@@ -19,6 +19,9 @@ export interface LaunchSettings {
   volumes: Map<string, number | undefined>;
   interfaces: number;
   efaInterfaces: number;
+  /** What `CpuOptions` leaves switched on. */
+  cores?: number;
+  threadsPerCore?: number;
   kubelet: KubeletSettings;
 }
 
@@ -63,6 +66,8 @@ export function launchTemplateLookup(call: Call, spec: LaunchTemplateSpecificati
         volumes: volumesOf(data.BlockDeviceMappings),
         interfaces: interfaces.length,
         efaInterfaces: interfaces.filter(({ InterfaceType }) => InterfaceType?.startsWith("efa")).length,
+        cores: data.CpuOptions?.CoreCount,
+        threadsPerCore: data.CpuOptions?.ThreadsPerCore,
         kubelet: await readUserData(data.UserData),
       };
     },

@@ -4,6 +4,7 @@ import { LRUCache } from "lru-cache";
 import { spotShare } from "../group.ts";
 import { type Amount, allocatableOf, isArm, type Machine, volumeLimitOf } from "./allocatable.ts";
 import type { Blueprint } from "./blueprint.ts";
+import { UNCERTAIN_RESOURCES } from "./devices.ts";
 import { familyOf, type Identity, identityOf, kubeletOf, TAG_SOURCE } from "./identity.ts";
 import type { InstanceTypes } from "./instance-types.ts";
 import { readTemplateTags, TEMPLATE_TAG, type TemplateTags } from "./tags.ts";
@@ -178,9 +179,14 @@ function commonTemplate(variants: Variant[], { group, region, zoneIds }: Bluepri
     taints: taints.map(({ taint }) => taint),
     taintsComplete: variants.every((variant) => variant.taintsComplete),
     allocatable: Object.fromEntries(allocatable),
+    uncertainResources: UNCERTAIN_RESOURCES.filter((name) => allocatable.has(name)),
     // Types whose sizes could not be read may differ too.
     mixedSizes: mixedSizes || (variants.length > 1 && !volumeLimit),
     ...(volumeLimit && { volumeLimits: { [EBS_DRIVER]: volumeLimit.amount } }),
     sources: Object.fromEntries(sources),
+    howToDeclare: {
+      label: `tag the group ${TEMPLATE_TAG}label/{name} with its value`,
+      allocatable: `tag the group ${TEMPLATE_TAG}resources/{name} with the amount`,
+    },
   };
 }

@@ -98,8 +98,11 @@ export function areSimilar(a: Offer, b: Offer, { settings: { scaleUp } }: Pass):
   if (a.platform !== b.platform) return false;
   const near = (x = 0, y = 0) => Math.abs(x - y) <= scaleUp.similarityTolerance * Math.max(x, y);
   const [ours, theirs] = [a.template.allocatable, b.template.allocatable];
-  // Disk is often known for a group with nodes and not for its empty twin.
-  const compared = (name: string) => name !== "ephemeral-storage" || (name in ours && name in theirs);
+  // Disk and uncertain resources are often known for a group with nodes and not for its empty twin.
+  const compared = (name: string) =>
+    name === "ephemeral-storage"
+      ? name in ours && name in theirs
+      : !a.group.source.template.uncertainResources?.includes(name);
   return (
     Object.keys({ ...ours, ...theirs }).every((name) => !compared(name) || near(ours[name], theirs[name])) &&
     (!(a.group.priced || b.group.priced) || near(a.group.price, b.group.price))

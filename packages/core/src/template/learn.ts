@@ -159,7 +159,10 @@ export function learn(survey: Survey, group: Group): void {
   const { now, settings, state } = survey;
   const { memory, source } = group;
   const { uncertainResources: uncertain = [] } = source.template;
-  const declared = filterRecord(resourcesOf(source.template.allocatable), isExtended);
+  const declared = filterRecord(
+    resourcesOf(source.template.allocatable),
+    (name) => isExtended(name) || uncertain.includes(name),
+  );
   const promisesDevices = Object.keys(declared).length > uncertain.filter((name) => name in declared).length;
   const healthy = group.members.filter(
     (member) =>

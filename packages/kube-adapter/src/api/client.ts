@@ -1,4 +1,5 @@
 import type { IncomingMessage } from "node:http";
+import type { RequestOptions } from "node:https";
 import { promisify } from "node:util";
 import { gunzip } from "node:zlib";
 import { BellowsError, type Clock, systemClock } from "@bellows/core";
@@ -7,6 +8,7 @@ import { after, childOf, rest, untilAborted } from "../time.ts";
 import { failure, Refusal, refusalOf, statusOf } from "./answer.ts";
 import { Credentials, type KubeConfigLike } from "./credentials.ts";
 import { type ApiObject, type Call, describeCall, pathOf } from "./resources.ts";
+import { ServerTime } from "./server-time.ts";
 
 const METHODS = {
   get: "GET",
@@ -29,6 +31,7 @@ export interface Page {
 export class ApiClient {
   readonly clock: Clock;
   readonly timeoutMs: number;
+  readonly serverTime = new ServerTime();
   readonly #credentials: Credentials;
 
   constructor(kubeConfig: KubeConfigLike, { clock = systemClock, requestTimeoutMs = 30_000 }: ConnectionOptions) {
@@ -130,20 +133,26 @@ export class ApiClient {
   }
 
   async #open(call: Call, signal: AbortSignal): Promise<IncomingMessage> {
-    let response = await this.#request(call, signal);
+    const credentials = this.#credentials.requestOptions();
+    let response = await this.#request(call, signal, credentials);
     if (response.statusCode === 401) {
       response.resume();
-      this.#credentials.forget();
-      response = await this.#request(call, signal);
+      this.#credentials.forget(credentials);
+      response = await this.#request(call, signal, this.#credentials.requestOptions());
     }
     const code = response.statusCode ?? 0;
     if (code >= 200 && code < 300) return response;
     throw new Refusal(code, statusOf(await textOf(response)), response.headers["retry-after"]);
   }
 
-  async #request(call: Call, signal: AbortSignal, mayRepeat = true): Promise<IncomingMessage> {
+  async #request(
+    call: Call,
+    signal: AbortSignal,
+    credentials: Promise<RequestOptions>,
+    mayRepeat = true,
+  ): Promise<IncomingMessage> {
     const { server, transport } = this.#credentials;
-    const options = await untilAborted(this.#credentials.requestOptions(), signal);
+    const options = await untilAborted(credentials, signal);
     signal.throwIfAborted();
     const method = METHODS[call.verb];
     const body = call.body && JSON.stringify(call.body);
@@ -158,9 +167,11 @@ export class ApiClient {
       }),
     };
     return new Promise((resolve, reject) => {
+      const sentAt = performance.now();
       let answered = false;
       const request = transport.request(server + pathOf(call), { ...options, method, headers, signal }, (response) => {
         answered = true;
+        this.serverTime.heard(response.headers.date, sentAt);
         resolve(response);
       });
       request.on("error", (error: NodeJS.ErrnoException) => {
@@ -168,7 +179,7 @@ export class ApiClient {
         // The server may have closed a kept connection just then. Only a read is safe to send again.
         const closed = request.reusedSocket && (error.code === "ECONNRESET" || error.code === "EPIPE");
         if (closed) this.#credentials.dropIdleConnections();
-        if (closed && mayRepeat && method === "GET") resolve(this.#request(call, signal, false));
+        if (closed && mayRepeat && method === "GET") resolve(this.#request(call, signal, credentials, false));
         else reject(error);
       });
       request.end(body);

@@ -1,3 +1,4 @@
+import { readFile } from "node:fs/promises";
 import http from "node:http";
 import https from "node:https";
 import { BellowsError, type Clock } from "@bellows/core";
@@ -10,6 +11,27 @@ export interface KubeConfigLike {
   applyToHTTPSOptions(options: https.RequestOptions): Promise<void>;
 }
 
+interface User {
+  exec?: unknown;
+  tokenFile?: string;
+  authProvider?: { config?: { exec?: unknown; tokenFile?: string } };
+}
+
+/** What a real `KubeConfig` has besides. */
+interface WholeKubeConfig extends KubeConfigLike {
+  getCurrentUser?(): User | null;
+  loadFromOptions?(options: object): void;
+}
+
+/** A KubeConfig keeps a plug-in's token until it expires, even one that was refused. A copy has none. */
+function withoutPlugInToken(config: WholeKubeConfig): WholeKubeConfig {
+  const user = config.getCurrentUser?.();
+  if (!config.loadFromOptions || !(user?.exec ?? user?.authProvider?.config?.exec)) return config;
+  const copy: WholeKubeConfig = Reflect.construct(config.constructor, []);
+  copy.loadFromOptions?.(config);
+  return copy;
+}
+
 /** Asking costs file reads or a credential plug-in's run, so an answer is shared for this long. */
 const REUSE_MS = 10_000;
 /** Below the idle limits of common load balancers, which drop connections without a word. */
@@ -19,7 +41,7 @@ const IDLE_SOCKET_MS = 30_000;
 export class Credentials {
   readonly server: string;
   readonly transport: typeof http | typeof https;
-  readonly #config: KubeConfigLike;
+  #config: WholeKubeConfig;
   readonly #clock: Clock;
   /** Absent behind a proxy, where the KubeConfig's own agent is needed. */
   readonly #agent: http.Agent | undefined;
@@ -43,13 +65,18 @@ export class Credentials {
 
   requestOptions(): Promise<https.RequestOptions> {
     const now = this.#clock.now();
-    if (!this.#latest || Math.abs(now - this.#latest.at) > REUSE_MS) this.#latest = { at: now, options: this.#ask() };
-    return this.#latest.options;
+    if (this.#latest && Math.abs(now - this.#latest.at) <= REUSE_MS) return this.#latest.options;
+    const options = this.#ask();
+    this.#latest = { at: now, options };
+    options.catch(() => this.forget(options));
+    return options;
   }
 
-  /** Makes the next request ask the KubeConfig again. */
-  forget(): void {
+  /** Makes the next request get new credentials, unless these have been replaced already. */
+  forget(failed: Promise<https.RequestOptions>): void {
+    if (this.#latest?.options !== failed) return;
     this.#latest = undefined;
+    this.#config = withoutPlugInToken(this.#config);
   }
 
   /** When one connection has died silently, the idle ones probably have too. */
@@ -60,6 +87,11 @@ export class Credentials {
   async #ask(): Promise<https.RequestOptions> {
     const options: https.RequestOptions = { headers: {} };
     await this.#config.applyToHTTPSOptions(options);
+    // The client ignores the first, and keeps what it read from the second for a minute.
+    const user = this.#config.getCurrentUser?.();
+    const tokenFile = user?.tokenFile ?? user?.authProvider?.config?.tokenFile;
+    if (tokenFile)
+      options.headers = { ...options.headers, Authorization: `Bearer ${(await readFile(tokenFile, "utf8")).trim()}` };
     return this.#agent ? { ...options, agent: this.#agent } : options;
   }
 }

@@ -16,6 +16,28 @@ const countsOf = ({ ready, unready, starting, leaving, unregistered, overdue }: 
   unregistered,
 });
 
+// Go's readers take YAML 1.1, in which a group named "no" needs quotes.
+const yamlOf = (value: object) => stringify(value, { version: "1.1", lineWidth: 0 });
+
+/** A ConfigMap holds 1 MiB. The rest is for the cluster's own part. */
+const GROUPS_BYTES = 1_000_000;
+
+type GroupText = Record<"health" | "scaleUp" | "scaleDown", { status: string }>;
+
+/** The groups that fit, those with something to tell first, and how many do not. */
+function withinLimit<Group extends GroupText>(groups: Group[]): [Group[], number] {
+  const isQuiet = ({ health, scaleUp, scaleDown }: Group) =>
+    health.status === "Healthy" && scaleUp.status === "NoActivity" && scaleDown.status === "NoCandidates";
+  const kept = new Set<Group>();
+  let bytes = 0;
+  for (const group of [...groups.filter((each) => !isQuiet(each)), ...groups.filter(isQuiet)]) {
+    bytes += Buffer.byteLength(yamlOf({ nodeGroups: [group] }));
+    if (bytes > GROUPS_BYTES) break;
+    kept.add(group);
+  }
+  return [groups.filter((group) => kept.has(group)), groups.length - kept.size];
+}
+
 /** Words plans in Cluster Autoscaler's status YAML, remembering since when each condition has held. */
 export function statusWording(): (plan: Plan, now: number, paused: boolean) => string {
   let transitions = new Map<string, { status: string; at: string }>();
@@ -50,18 +72,21 @@ export function statusWording(): (plan: Plan, now: number, paused: boolean) => s
       };
     });
     const growing = nodeGroups.some(({ scaleUp }) => scaleUp.status === "InProgress");
-    const status = {
+    const [listed, omitted] = withinLimit(nodeGroups);
+    const notes = [
+      paused && "Scaling is paused",
+      omitted > 0 && `${omitted} node groups are left out for lack of room`,
+    ];
+    return yamlOf({
       time: goTime(now),
       autoscalerStatus: "Running",
-      message: paused ? "Scaling is paused" : undefined,
+      message: notes.filter(Boolean).join(". ") || undefined,
       clusterWide: {
         health: condition("health", health(plan.status.healthy), { nodeCounts: countsOf(plan.status.nodes) }),
         scaleUp: condition("up", growing ? "InProgress" : "NoActivity"),
         scaleDown: scaleDown("down", plan.unneeded.length),
       },
-      nodeGroups,
-    };
-    // Go's readers take YAML 1.1, in which a group named "no" needs quotes.
-    return stringify(status, { version: "1.1", lineWidth: 0 });
+      nodeGroups: listed,
+    });
   };
 }

@@ -37,6 +37,7 @@ export class Account {
       repeatDecrements: true,
       protectionChecksState: true,
       tieBreak: "first",
+      fallbackMs: 60_000,
       failureStatus: "Failed",
       throttleCode: "Throttling",
       pageSize: 100,
@@ -183,10 +184,21 @@ export class Account {
   #scaleOut(group: FakeGroup) {
     const zones = this.behaviour.tieBreak === "first" ? [...group.zones] : group.zones.toReversed();
     const size = (zone: string) => counted(group).filter((instance) => instance.zone === zone).length;
-    while (zones.length > 0 && counted(group).length < group.desired) {
-      const zone = zones.reduce((best, next) => (size(next) < size(best) ? next : best));
-      if ("code" in this.launch(group, zone)) zones.splice(zones.indexOf(zone), 1);
+    const insists = group.spec.aws?.AvailabilityZoneDistribution?.CapacityDistributionStrategy === "balanced-only";
+    while (counted(group).length < group.desired) {
+      const { from = [], at = 0 } = group.fallback ?? {};
+      if (this.clock.now() < at) return;
+      const zone = zones
+        .filter((each) => !from.includes(each))
+        .reduce((best, next) => (size(next) < size(best) ? next : best));
+      if (!("code" in this.launch(group, zone))) continue;
+      const mayFallBack = !insists && from.length + 1 < zones.length;
+      group.fallback = mayFallBack
+        ? { from: [...from, zone], at: this.clock.now() + this.behaviour.fallbackMs }
+        : undefined;
+      return;
     }
+    group.fallback = undefined;
   }
 
   /** Picks the oldest instances, which are the likeliest to carry pods. */

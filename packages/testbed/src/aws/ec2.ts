@@ -14,7 +14,7 @@ function describeType(instanceType: string) {
     instanceType,
     hypervisor: "nitro",
     processorInfo: { supportedArchitectures: [facts.arm ? "arm64" : "x86_64"] },
-    vCpuInfo: { defaultVCpus: facts.vcpus },
+    vCpuInfo: { defaultVCpus: facts.vcpus, defaultThreadsPerCore: facts.arm ? 1 : 2 },
     memoryInfo: { sizeInMiB: facts.memoryGiB * 1024 },
     networkInfo: {
       maximumNetworkInterfaces: enis * cards,
@@ -50,6 +50,7 @@ export const ec2Actions: Actions = {
         imageId: query.has("ResolveAlias") ? data.imageId?.replace("resolve:ssm:/", "") : data.imageId,
         userData: base64(data.userData),
         blockDeviceMappingSet: mappingsOf(data.volumes),
+        cpuOptions: data.cpuOptions,
         instanceMarketOptions: data.spot ? { marketType: "spot" } : undefined,
         networkInterfaceSet: Array.from({ length: data.efaInterfaces ?? 0 }, () => ({ interfaceType: "efa" })),
         instanceRequirements: data.vcpus && { vCpuCount: data.vcpus, memoryMiB: { min: 0 } },

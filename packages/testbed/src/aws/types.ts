@@ -15,6 +15,8 @@ export interface Behaviour {
   protectionChecksState: boolean;
   /** Which of the zones with fewest instances an ordinary launch picks. Default: `first`. */
   tieBreak: "first" | "last";
+  /** How long a group waits after a failed launch before it tries another zone. Default: 60,000. */
+  fallbackMs: number;
   /** The status of a launch that came to nothing. Default: `Failed`. */
   failureStatus: "Failed" | "Cancelled";
   /** Auto Scaling's code for throttling. Default: `Throttling`. */
@@ -33,6 +35,7 @@ export interface LaunchData {
   volumes?: Record<string, number>;
   spot?: boolean;
   efaInterfaces?: number;
+  cpuOptions?: { coreCount?: number; threadsPerCore?: number };
   /** The vCPUs of an instance requirement. */
   vcpus?: { min: number; max: number };
 }
@@ -92,6 +95,8 @@ export interface FakeGroup {
   warm: FakeInstance[];
   /** Newest first. */
   activities: FakeActivity[];
+  /** The zones in which the present scale-out has failed, and when it goes on to another. */
+  fallback?: { from: string[]; at: number };
   /** The status of its latest instance refresh. */
   refresh?: string;
   /** Makes launches fail, in the given zones or in all, once `after` more have succeeded. */

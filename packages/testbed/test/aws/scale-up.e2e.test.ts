@@ -9,6 +9,7 @@ import { BOOTSTRAP } from "../../../cloudprovider-aws/test/setup.ts";
 import { DISCOVER, startAws, ZONES } from "../../src/aws/index.ts";
 import {
   barePod,
+  deployment,
   findPrograms,
   runningPods,
   startControlPlane,
@@ -130,6 +131,55 @@ describe.skipIf(!programs)("on a real control plane", () => {
     expect(named("scaleUpFailed")).toMatchObject([{ group: "spot", kind: "capacity" }]);
     aws.settle();
     expect(await labelsUnder("web")).toMatchObject({ group: "on-demand" });
+  });
+
+  it("serves a Deployment with one order from a group at zero whose user data sets a start-up taint", async () => {
+    const { aws, pass, named } = await setUp();
+    const taint = { key: "node.cilium.io/agent-not-ready", value: "true", effect: "NoExecute" };
+    const group = aws.addGroup("cilium", {
+      userData: `${BOOTSTRAP} --kubelet-extra-args '--register-with-taints=${taint.key}=true:NoExecute'`,
+      boots: { taints: [taint] },
+    });
+    await kubelet.sync();
+    await plane.apply(deployment("cilium-web", 2, { cpu: "1500m" }));
+    onTestFinished(() => plane.delete("Deployment", "default/cilium-web"));
+    const isRefused = ({ status }) => status.conditions?.some(({ reason }) => reason === "Unschedulable");
+    await waitFor("both pods to be refused", async () => (await plane.list("Pod")).filter(isRefused).length === 2);
+    await pass();
+    aws.settle();
+    await waitFor(
+      "tainted nodes",
+      async () => (await pass()).status.nodes.starting === 2 && (await plane.list("Node")).length === 2,
+    );
+    group.spec.boots.taints = [];
+    await waitFor(
+      "the pods to run",
+      async () => (await pass()) && (await runningPods(plane, "cilium-web")).length === 2,
+    );
+    expect(named("scaledUp")).toMatchObject([{ group: "cilium", count: 2 }]);
+  });
+
+  it.each([
+    ["waits for AWS to fall back to another zone", "balanced-best-effort", [1, 0]],
+    ["turns to another group at once under balanced-only", "balanced-only", [0, 1]],
+  ])("with one failing zone, %s", async (_, CapacityDistributionStrategy, desired) => {
+    const { aws, pass } = await setUp(
+      { launchInstances: false, prices: { wide: 0.05, spare: 0.1 } },
+      { fallbackMs: 3000 },
+    );
+    const distribution = { AvailabilityZoneDistribution: { CapacityDistributionStrategy } };
+    const groups = [
+      aws.addGroup("wide", { zones: ZONES, max: 50, userData: BOOTSTRAP, aws: distribution }),
+      aws.addGroup("spare", { userData: BOOTSTRAP }),
+    ];
+    groups[0].shortage = { zones: [ZONES[0]] };
+    await addPendingPod("lone", { cpu: "1" });
+    await waitFor("the pod to run", async () => {
+      await pass();
+      aws.tick();
+      return (await runningPods(plane, "lone")).length > 0;
+    });
+    expect(groups.map((group) => group.desired)).toEqual(desired);
   });
 
   it("runs the EKS example, which grows its own cluster's group under its IAM policy", async () => {

@@ -55,14 +55,14 @@ const startupTaints: Flag["sets"] = (flags) => ({
 
 const schedulers: Flag["sets"] = (flags) => {
   const names = flags.list("allowed-scheduler-names");
-  return { schedulerNames: names.length > 0 ? names : undefined };
+  return { schedulerNames: names.length > 0 ? names : ["*"] };
 };
 
 /** Cluster Autoscaler's flags that map onto core's options. */
 // biome-ignore format: one flag a line
 export const AUTOSCALING: readonly Flag[] = [
   { name: "scan-interval", type: "duration", option: "scanIntervalMs", help: "The longest time between passes." },
-  { name: "allowed-scheduler-names", type: "csv", option: "schedulerNames", sets: schedulers, help: "The schedulers whose pods are served. They must filter as kube-scheduler does." },
+  { name: "allowed-scheduler-names", type: "csv", option: "schedulerNames", sets: schedulers, help: "The schedulers whose pods are served. They must filter as kube-scheduler does. Empty names them all, which is Cluster Autoscaler's default." },
   { name: "expendable-pods-priority-cutoff", type: "int", option: "expendablePriorityCutoff", help: "Pods of a lower priority get no new node and hold no old one." },
   { name: "expander", type: "text", shape: "NAME,...", option: "scaleUp.expanders", sets: expanders, help: "How groups are ranked, each breaking the ties of the one before: `cheapest` (or `price`), `least-waste`, `most-pods`, `least-nodes`, `random`, `priority`. `grpc` is refused." },
   { name: "balance-similar-node-groups", type: "bool", option: "scaleUp.balanceSimilarGroups", help: "Whether new nodes are dealt evenly over similar groups." },
@@ -83,6 +83,7 @@ export const AUTOSCALING: readonly Flag[] = [
   { name: "ok-total-unready-count", type: "int", option: "health.okUnreadyCount", help: "This many unready nodes never count as failing." },
   { name: "startup-taint", type: "list", shape: "KEY", option: "templates.startupTaints", sets: startupTaints, help: "A taint that only marks a node as starting." },
   { name: "ignore-taint", type: "list", shape: "KEY", option: "templates.startupTaints", sets: startupTaints, help: "The older name of `--startup-taint`." },
+  { name: "startup-taint-prefix", type: "list", shape: "PREFIX", option: "templates.startupTaintPrefixes", help: "The same for every taint whose key begins so." },
   { name: "status-taint", type: "list", shape: "KEY", option: "templates.statusTaints", help: "A taint that only marks a passing state." },
   { name: "scale-down-enabled", type: "bool", option: "scaleDown.enabled", help: "Whether nodes are removed, moved from or swapped at all." },
   { name: "scale-down-unready-enabled", type: "bool", option: "scaleDown.removeUnready", help: "Whether unready nodes are removed." },

@@ -12,6 +12,7 @@ export const OPERATING: readonly Flag[] = [
   { name: "namespace", type: "text", shape: "NAME", default: "kube-system", help: "Where the Lease and the ConfigMaps are." },
   { name: "address", type: "text", shape: "[HOST]:PORT", default: ":8085", help: "Where `/metrics` and `/health-check` are served." },
   { name: "max-inactivity", type: "duration", default: "10m", help: "`/health-check` fails once no pass has ended for this long." },
+  { name: "max-startup-time", type: "duration", help: "If given, the only limit of `/health-check` until a pass has succeeded." },
   { name: "max-failing-time", type: "duration", default: "15m", help: "`/health-check` fails once no pass has succeeded for this long." },
   { name: "emit-per-nodegroup-metrics", type: "bool", default: "false", help: "Whether `/metrics` has series for each group." },
   { name: "debugging-snapshot-enabled", type: "bool", default: "false", help: "Whether the flight recorder is served, on `--recorder-address`." },

@@ -1,0 +1,14 @@
+import { AutoScalingClient } from "@aws-sdk/client-auto-scaling";
+import { EC2Client } from "@aws-sdk/client-ec2";
+import { EKSClient } from "@aws-sdk/client-eks";
+import type { AwsClients } from "@bellows/cloudprovider-aws";
+import { ProxyAgent } from "proxy-agent";
+import type { Terminal } from "../terminal.ts";
+import { proxyFor } from "./proxy.ts";
+
+/** SDK clients that go through the environment's proxy, which the SDK does not do by itself. */
+export function proxiedClients(env: Terminal["env"]): AwsClients {
+  const agent = new ProxyAgent({ keepAlive: true, getProxyForUrl: (url) => proxyFor(url, env) });
+  const config = () => ({ requestHandler: { httpAgent: agent, httpsAgent: agent } });
+  return { autoScaling: new AutoScalingClient(config()), ec2: new EC2Client(config()), eks: new EKSClient(config()) };
+}
