@@ -141,7 +141,7 @@ describe.skipIf(!programs)("on a real control plane", () => {
       boots: { taints: [taint] },
     });
     await kubelet.sync();
-    await plane.apply(deployment("cilium-web", 2, { cpu: "1500m" }));
+    await plane.apply(deployment("cilium-web", { replicas: 2, cpu: "1500m" }));
     onTestFinished(() => plane.delete("Deployment", "default/cilium-web"));
     const isRefused = ({ status }) => status.conditions?.some(({ reason }) => reason === "Unschedulable");
     await waitFor("both pods to be refused", async () => (await plane.list("Pod")).filter(isRefused).length === 2);
