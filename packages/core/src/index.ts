@@ -1,5 +1,18 @@
-export { createSnapshot, type Snapshot } from "./cluster/snapshot.ts";
-export { BellowsError, type ErrorCode } from "./errors.ts";
+export type { Autoscaler, AutoscalerConfig, Recording } from "./api/autoscaler.ts";
+export { type Clock, systemClock } from "./api/clock.ts";
+export type {
+  Cluster,
+  ClusterFeed,
+  ClusterWatch,
+  EvictionResult,
+  KubeObject,
+  NodePatch,
+  ObjectKind,
+  PodRef,
+  Taint,
+} from "./api/cluster.ts";
+export { BellowsError, type ErrorCode } from "./api/errors.ts";
+export type { AutoscalerEvents, NodeEvent } from "./api/events.ts";
 export type {
   DrainHook,
   DrainRequest,
@@ -16,16 +29,8 @@ export type {
   Price,
   Reads,
   Resources,
-} from "./extensions.ts";
-export { parseDuration } from "./model/duration.ts";
-export {
-  type GroupDocumentContext,
-  groupFromDocument,
-  groupToDocument,
-  type NodeGroupDocument,
-} from "./model/group-document.ts";
-export { parseQuantity } from "./model/quantity.ts";
-export { resolveOptions } from "./options/resolve.ts";
+} from "./api/extensions.ts";
+export type { Logger } from "./api/logger.ts";
 export type {
   DrainOptions,
   ExpanderName,
@@ -39,17 +44,7 @@ export type {
   ScaleDownThresholds,
   ScaleUpOptions,
   TemplateOptions,
-} from "./options/types.ts";
-export { plan } from "./plan/plan.ts";
-export type {
-  GroupBlockCode,
-  GroupRefusal,
-  PendingCode,
-  Reason,
-  Refusal,
-  RefusalCode,
-  StayCode,
-} from "./plan/reasons.ts";
+} from "./api/options.ts";
 export type {
   ClusterStatus,
   GroupStatus,
@@ -65,20 +60,7 @@ export type {
   ScaleUp,
   UnneededNode,
   Warning,
-} from "./plan/types.ts";
-export { type Clock, systemClock } from "./ports/clock.ts";
-export type {
-  Cluster,
-  ClusterFeed,
-  ClusterWatch,
-  EvictionResult,
-  KubeObject,
-  NodePatch,
-  ObjectKind,
-  PodRef,
-  Taint,
-} from "./ports/cluster.ts";
-export type { Logger } from "./ports/logger.ts";
+} from "./api/plan.ts";
 export type {
   Cancellation,
   CancelResult,
@@ -92,19 +74,38 @@ export type {
   NodeTemplate,
   OrderResult,
   RemovalResult,
-} from "./ports/provider.ts";
-export { memoryStateStore, type SaveResult, type StateStore } from "./ports/state-store.ts";
-export { createFitChecker, type FitChecker } from "./predicates/fit-checker.ts";
-export { createAutoscaler } from "./runtime/autoscaler.ts";
-export type { AutoscalerEvents, NodeEvent } from "./runtime/events.ts";
-export type { Autoscaler, AutoscalerConfig, Recording } from "./runtime/types.ts";
+} from "./api/provider.ts";
+export type {
+  GroupBlockCode,
+  GroupRefusal,
+  PendingCode,
+  Reason,
+  Refusal,
+  RefusalCode,
+  StayCode,
+} from "./api/reasons.ts";
+export type { Snapshot } from "./api/snapshot.ts";
+export { memoryStateStore, type SaveResult, type StateStore } from "./api/state-store.ts";
+export { createSnapshot } from "./cluster/snapshot.ts";
+export type { UsageTracker } from "./disruption/usage-tracker.ts";
+export {
+  type GroupDocumentContext,
+  groupFromDocument,
+  groupToDocument,
+  type NodeGroupDocument,
+} from "./groups/document.ts";
+export type { GroupTemplate } from "./groups/template/build.ts";
+export { parseQuantity } from "./model/quantity.ts";
+export { resolveOptions } from "./model/settings.ts";
+export { plan } from "./planner/plan.ts";
 export {
   createUnneededTimers,
   createUsageTracker,
   type Reservation,
   type UnneededTimer,
   type UnneededTimers,
-  type UsageTracker,
-} from "./scale-down/standalone.ts";
-export type { GroupTemplate } from "./template/build.ts";
-export { buildTemplates, type TemplateInput } from "./template/standalone.ts";
+} from "./planner/scale-down-parts.ts";
+export { buildTemplates, type TemplateInput } from "./planner/templates.ts";
+export { createAutoscaler } from "./runtime/autoscaler.ts";
+export { createFitChecker, type FitChecker } from "./scheduler/fit-checker.ts";
+export { parseDuration } from "./util/duration.ts";

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { groupFromDocument, groupToDocument } from "../src/model/group-document.ts";
+import { groupFromDocument, groupToDocument } from "../src/groups/document.ts";
 import type { NodeGroup } from "../src/ports/provider.ts";
 
 const now = Date.parse("2026-03-01T12:00:00Z");

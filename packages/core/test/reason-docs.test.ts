@@ -6,7 +6,7 @@ const distinct = (matches) => [...new Set([...matches].map(([, code]) => code))]
 
 it("the manual lists exactly the reason codes that there are", () => {
   const firstCells = read("../../../docs/reasons.md").match(/^\|[^|]*/gm);
-  const codes = distinct(read("../src/plan/reasons.ts").matchAll(/\| "([a-z-]+)"/g));
+  const codes = distinct(read("../src/api/reasons.ts").matchAll(/\| "([a-z-]+)"/g));
   expect(codes.length).toBeGreaterThan(60);
   expect(distinct(firstCells.join().matchAll(/`([a-z-]+)`/g))).toEqual(codes);
 });

@@ -1,7 +1,7 @@
-import { addTo, entry, removeFrom, sum } from "../collections.ts";
 import type { LabelSet, Labels } from "../model/labels.ts";
 import type { Pod } from "../model/pod.ts";
 import type { Selector } from "../model/selector.ts";
+import { addTo, entry, removeFrom, sum } from "../util/collections.ts";
 
 /** Label sets by label, so that a selector looks only at those that could match. */
 export class LabelIndex {

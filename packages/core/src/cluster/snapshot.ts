@@ -1,29 +1,15 @@
-import { own } from "../collections.ts";
-import { BellowsError } from "../errors.ts";
-import type { Extensions, NodeInfo } from "../extensions.ts";
-import { textAt, valueAt } from "../model/fields.ts";
+import type { KubeObject } from "../api/cluster.ts";
+import { BellowsError } from "../api/errors.ts";
+import type { Extensions, NodeInfo } from "../api/extensions.ts";
+import type { Snapshot } from "../api/snapshot.ts";
+import { checkExtensions } from "../model/extension-schema.ts";
+import { textAt } from "../model/fields.ts";
 import { Reader } from "../model/reader.ts";
-import { checkExtensions } from "../options/extensions.ts";
-import type { KubeObject } from "../ports/cluster.ts";
-import { finish, Meter, type Steps } from "../steps.ts";
-import { type Inboxes, inboxesFor } from "./kinds.ts";
+import { valueAt } from "../util/check.ts";
+import { own } from "../util/collections.ts";
+import { finish, Meter, type Steps } from "../util/steps.ts";
+import { type Inboxes, inboxesFor } from "./inbox.ts";
 import { ClusterState } from "./state.ts";
-
-/** A cluster's objects, in the form that the planner reads. Make one with `createSnapshot`. */
-export interface Snapshot {
-  /**
-   * Reads an object, replacing any of the same name, and keeps no reference to it. `kind` defaults to the object's
-   * own. Returns false for a kind that Bellows does not read. Throws `invalid-input`, naming object and field.
-   * A pod without `status.phase`, such as a manifest, counts as unschedulable.
-   */
-  add(object: KubeObject, kind?: string): boolean;
-  /** Forgets an object. Only its name and namespace are read. */
-  remove(object: KubeObject, kind?: string): void;
-  /** The nodes, by name. */
-  nodes(): NodeInfo[];
-  /** Minimal Kubernetes objects that read back as this snapshot. */
-  objects(): KubeObject[];
-}
 
 export class LiveSnapshot implements Snapshot {
   readonly state = new ClusterState();

@@ -1,10 +1,10 @@
-import { bump, compareText, entry } from "../collections.ts";
+import type { ObjectKind } from "../api/cluster.ts";
 import type { Node } from "../model/node.ts";
 import type { Plain, PlainKind } from "../model/objects.ts";
 import type { Pod } from "../model/pod.ts";
 import { hasTerms, type PodTerm } from "../model/shape.ts";
-import type { ObjectKind } from "../ports/cluster.ts";
-import { finish, Meter, type Steps } from "../steps.ts";
+import { bump, compareText, entry } from "../util/collections.ts";
+import { finish, Meter, type Steps } from "../util/steps.ts";
 import { PodsByLabel } from "./label-index.ts";
 import { type Load, loadOf, NO_LOAD } from "./load.ts";
 

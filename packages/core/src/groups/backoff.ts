@@ -1,5 +1,5 @@
-import type { Backoff, GroupMemory } from "../plan/memory.ts";
-import type { Journal } from "../plan/pass.ts";
+import type { Backoff, GroupMemory } from "../memory/stored.ts";
+import type { Journal } from "./view.ts";
 
 /** Keeps orders away from a group in one zone, or in all if `zone` is empty. Failures during the wait add nothing. */
 export function backOff(
@@ -17,7 +17,7 @@ export function backOff(
   const wait = Math.min(settings.scaleUp.maxBackoffMs, settings.scaleUp.initialBackoffMs * 2 ** (count - 1));
   group.backoffs = group.backoffs.filter((backoff) => backoff !== before);
   group.backoffs.push({ zone, count, failedAt: now, until: now + wait, kind, message });
-  journal.notify("scaleUpFailed", { group: group.name, zone, kind, message });
+  journal.emit("scaleUpFailed", { group: group.name, zone, kind, message });
 }
 
 /** The failures that concern a zone, whether or not their wait is over. */

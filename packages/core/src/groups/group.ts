@@ -1,11 +1,11 @@
+import type { Instance, NodeGroup } from "../api/provider.ts";
+import type { GroupMemory, Order, OrderedNode } from "../memory/stored.ts";
 import type { Node } from "../model/node.ts";
-import type { GroupSettings } from "../options/resolve.ts";
-import type { GroupMemory, Order, OrderedNode } from "../plan/memory.ts";
-import type { Instance, NodeGroup } from "../ports/provider.ts";
-import type { Template } from "../template/build.ts";
+import type { GroupSettings } from "../model/settings.ts";
+import type { Template } from "./template/build.ts";
 
 /** A node with its instance. */
-export interface Member {
+export interface ManagedNode {
   readonly node: Node;
   readonly group: Group;
   readonly instance: Instance;
@@ -15,9 +15,9 @@ export interface Member {
 }
 
 /** A node that is on its way and counts as capacity, whether or not it has registered. */
-export interface Expected {
+export interface UpcomingNode {
   readonly zone: string;
-  readonly member?: Member;
+  readonly managed?: ManagedNode;
   /** What it was packed for, if we ordered it. */
   readonly ordered?: OrderedNode;
   /** Whether it is nothing more than a difference between target size and instances. */
@@ -38,10 +38,10 @@ export interface Group {
   readonly zones: readonly string[];
   /** Its instances that count toward its size. */
   readonly live: readonly Instance[];
-  readonly members: Member[];
+  readonly managedNodes: ManagedNode[];
   orders: Order[];
   templates: Template[];
-  readonly expected: Expected[];
+  readonly upcoming: UpcomingNode[];
   /** Instances that are past their deadline to register. */
   readonly overdue: Instance[];
   /** Its size, with our orders counted and this pass's cancellation taken off. */
@@ -53,7 +53,7 @@ export interface Group {
   spot: boolean;
 }
 
-export const isActive = ({ status }: Member): boolean => status !== "leaving" && status !== "parked";
+export const isActive = ({ status }: ManagedNode): boolean => status !== "leaving" && status !== "parked";
 
 export const templateIn = ({ templates }: Group, zone: string): Template | undefined =>
   templates.find((template) => template.zone === zone) ?? templates[0];

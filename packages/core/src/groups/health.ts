@@ -1,7 +1,7 @@
-import { entry, groupBy } from "../collections.ts";
 import { saysSpot } from "../model/labels.ts";
-import type { Survey } from "../plan/pass.ts";
-import { type Group, isActive, type Member } from "./group.ts";
+import { entry, groupBy } from "../util/collections.ts";
+import { type Group, isActive, type ManagedNode } from "./group.ts";
+import type { Observation } from "./view.ts";
 
 export interface Health {
   /** Zones that get no orders and no removals. */
@@ -20,22 +20,22 @@ interface Witness {
 }
 
 /** Spot nodes speak only for their own group, since a wave of reclaims says nothing about their zone. */
-export function judgeHealth({ state, settings }: Survey, members: ReadonlyMap<string, Member>): Health {
+export function judgeHealth({ state, settings }: Observation, managedNodes: ReadonlyMap<string, ManagedNode>): Health {
   const { okUnreadyCount, maxUnreadyPercent } = settings.health;
   const fails = (nodes: readonly Witness[], tolerated = okUnreadyCount) => {
     const unready = nodes.filter(({ ready }) => !ready).length;
     return unready > tolerated && unready * 100 > nodes.length * maxUnreadyPercent;
   };
   let unready = 0;
-  for (const { status } of members.values()) if (status === "unready") unready++;
+  for (const { status } of managedNodes.values()) if (status === "unready") unready++;
   if (unready <= okUnreadyCount) return { outages: new Set(), failing: new Map(), clusterFailing: false };
   const witnesses: Witness[] = [];
   for (const node of state.sortedNodes()) {
-    const member = members.get(node.name);
+    const managed = managedNodes.get(node.name);
     // An unready node outside the groups may be a terminated machine's leftover, and must block nothing.
-    if (member ? !isActive(member) || member.status === "booting" : !node.ready) continue;
-    const spot = member?.group.spot || saysSpot(node.labels);
-    witnesses.push({ group: member?.group, zone: node.zone, ready: member?.status !== "unready", spot });
+    if (managed ? !isActive(managed) || managed.status === "booting" : !node.ready) continue;
+    const spot = managed?.group.spot || saysSpot(node.labels);
+    witnesses.push({ group: managed?.group, zone: node.zone, ready: managed?.status !== "unready", spot });
   }
 
   const outages = new Set<string>();

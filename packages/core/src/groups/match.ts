@@ -1,11 +1,11 @@
-import { entry } from "../collections.ts";
+import type { Instance } from "../api/provider.ts";
 import type { Node } from "../model/node.ts";
-import type { Survey } from "../plan/pass.ts";
-import type { Instance } from "../ports/provider.ts";
-import type { Group, Member } from "./group.ts";
+import { entry } from "../util/collections.ts";
+import type { Group, ManagedNode } from "./group.ts";
+import type { Observation } from "./view.ts";
 
 export interface Matching {
-  readonly members: Map<string, Member>;
+  readonly managedNodes: Map<string, ManagedNode>;
   readonly ambiguous: Set<string>;
   /** Instances that name no node, not even ambiguously. */
   readonly nodeless: Set<Instance>;
@@ -14,10 +14,10 @@ export interface Matching {
 const NONE: readonly Node[] = [];
 
 /** Pairs nodes with instances, and fills in each group's members. */
-export function matchNodes({ state }: Pick<Survey, "state">, groups: readonly Group[]): Matching {
+export function matchNodes({ state }: Pick<Observation, "state">, groups: readonly Group[]): Matching {
   /** Every claim on the few nodes that have more than one. */
-  const contested = new Map<Node, Member[]>();
-  const matching: Matching = { members: new Map(), ambiguous: new Set(), nodeless: new Set() };
+  const contested = new Map<Node, ManagedNode[]>();
+  const matching: Matching = { managedNodes: new Map(), ambiguous: new Set(), nodeless: new Set() };
   for (const group of groups) {
     const live = group.live.length < group.source.instances.length ? new Set(group.live) : undefined;
     for (const instance of group.source.instances) {
@@ -34,20 +34,20 @@ export function matchNodes({ state }: Pick<Survey, "state">, groups: readonly Gr
         if (all.length > 1) matching.ambiguous.add(node.name);
         const gone = instance.state === "parked" ? "parked" : "leaving";
         const status = live?.has(instance) === false || node.deleting ? gone : node.ready ? "ready" : "unready";
-        const member: Member = { node, group, instance, status };
-        const first = matching.members.get(node.name);
-        if (first) entry(contested, node, () => [first]).push(member);
-        else matching.members.set(node.name, member);
+        const managed: ManagedNode = { node, group, instance, status };
+        const first = matching.managedNodes.get(node.name);
+        if (first) entry(contested, node, () => [first]).push(managed);
+        else matching.managedNodes.set(node.name, managed);
       }
     }
   }
   for (const [node, all] of contested) {
     // A machine on its way out may hand its name to its successor.
     const [successor, ...rivals] = all.filter(({ status }) => status !== "leaving");
-    if (successor) matching.members.set(node.name, successor);
+    if (successor) matching.managedNodes.set(node.name, successor);
     if (rivals.length > 0) matching.ambiguous.add(node.name);
   }
-  for (const member of matching.members.values()) member.group.members.push(member);
+  for (const managed of matching.managedNodes.values()) managed.group.managedNodes.push(managed);
   return matching;
 }
 

@@ -1,10 +1,11 @@
 // Follows each order from the provider's answer to a settled node, so that no demand is ordered twice.
-import { bump, groupBy, least, sum } from "../collections.ts";
-import type { Order, OrderedNode } from "../plan/memory.ts";
-import type { Survey } from "../plan/pass.ts";
-import type { Instance, LaunchFailure } from "../ports/provider.ts";
+
+import type { Instance, LaunchFailure } from "../api/provider.ts";
+import type { Order, OrderedNode } from "../memory/stored.ts";
+import { bump, groupBy, least, sum } from "../util/collections.ts";
 import { backOff, clearBackoff } from "./backoff.ts";
-import { canOnlyBalance, type Group, hasUncancelledCapacity, type Member, scopeOf, targetOf } from "./group.ts";
+import { canOnlyBalance, type Group, hasUncancelledCapacity, type ManagedNode, scopeOf, targetOf } from "./group.ts";
+import type { Observation } from "./view.ts";
 
 /** How long a cloud's readings may lag behind a write that it accepted. */
 const LAG_MS = 60_000;
@@ -29,7 +30,11 @@ const isUnfilled = (node: OrderedNode) => !node.listed;
 const unfilledIn = (orders: readonly Order[]) => sum(orders, ({ nodes }) => nodes.filter(isUnfilled).length);
 
 /** Gives each new instance to an order: first where the zones agree, then where the cloud was free to choose. */
-function claimInstances(survey: Survey, group: Group, zoneOf: (instance: Instance) => string | undefined): void {
+function claimInstances(
+  observation: Observation,
+  group: Group,
+  zoneOf: (instance: Instance) => string | undefined,
+): void {
   const known = new Set(group.memory.known);
   const entries = group.orders.flatMap((order) => order.nodes.map((node) => ({ order, node })));
   for (const { node } of entries) if (node.instance !== undefined) known.add(node.instance);
@@ -49,13 +54,19 @@ function claimInstances(survey: Survey, group: Group, zoneOf: (instance: Instanc
     if (!match) continue;
     match.node.instance = instance.id;
     if (match.node.pinned && zone) {
-      backOff(survey, group.memory, match.node.zone, "capacity", `instance ${instance.id} landed in ${zone} instead`);
+      backOff(
+        observation,
+        group.memory,
+        match.node.zone,
+        "capacity",
+        `instance ${instance.id} landed in ${zone} instead`,
+      );
     }
   }
 }
 
 /** Drops the entries whose instance is lost, and marks those whose node has settled. */
-function followInstances(survey: Survey, group: Group, members: ReadonlyMap<string, Member>): void {
+function followInstances(observation: Observation, group: Group, managedNodes: ReadonlyMap<string, ManagedNode>): void {
   const live = new Set(group.live.map(({ id }) => id));
   const overdue = new Set(group.overdue.map(({ id }) => id));
   for (const order of group.orders) {
@@ -66,7 +77,7 @@ function followInstances(survey: Survey, group: Group, members: ReadonlyMap<stri
         if (!node.listed) return group.source.readAt < order.answeredAt + LAG_MS;
         if (node.settledAt === undefined) {
           backOff(
-            survey,
+            observation,
             group.memory,
             scopeOf(group, node.zone),
             "capacity",
@@ -77,11 +88,11 @@ function followInstances(survey: Survey, group: Group, members: ReadonlyMap<stri
       }
       node.listed = true;
       if (order.purpose === "probe") group.memory.probed = true;
-      const status = members.get(node.instance)?.status;
+      const status = managedNodes.get(node.instance)?.status;
       if (status === "ready" && node.settledAt === undefined) {
-        node.settledAt = survey.now;
-        group.memory.bootMs = survey.now - order.createdAt;
-        clearBackoff(group.memory, members.get(node.instance)?.node.zone ?? node.zone, order.createdAt);
+        node.settledAt = observation.now;
+        group.memory.bootMs = observation.now - order.createdAt;
+        clearBackoff(group.memory, managedNodes.get(node.instance)?.node.zone ?? node.zone, order.createdAt);
       }
       return status === "ready" || status === "booting" || (!status && !overdue.has(node.instance));
     });
@@ -90,28 +101,34 @@ function followInstances(survey: Survey, group: Group, members: ReadonlyMap<stri
 }
 
 /** The launch failures since `from` that concern the zone. One from the future is not believed. */
-const failuresSince = ({ now }: Survey, { source }: Group, from: number, zone = ""): LaunchFailure[] =>
+const failuresSince = ({ now }: Observation, { source }: Group, from: number, zone = ""): LaunchFailure[] =>
   (source.failures ?? []).filter(
     (each) => each.at >= from && each.at <= now + LAG_MS && (!each.zone || !zone || each.zone === zone),
   );
 
 /** Backs off after launch failures. Returns whether they are final, as they are not while the cloud may fall back. */
-function heedFailures(survey: Survey, group: Group, failures: readonly LaunchFailure[]): boolean {
+function heedFailures(observation: Observation, group: Group, failures: readonly LaunchFailure[]): boolean {
   const last = failures.at(-1);
   if (!last) return false;
   const first = Math.min(...failures.map(({ at }) => at));
   const mayFallBack =
     canOnlyBalance(group) &&
     group.source.zoneFallback !== false &&
-    survey.now - first < FALLBACK_MS &&
+    observation.now - first < FALLBACK_MS &&
     failures.every(({ zone }) => zone) &&
     group.zones.some((zone) => !failures.some((each) => each.zone === zone));
-  backOff(survey, group.memory, mayFallBack ? (last.zone ?? "") : scopeOf(group, last.zone), last.kind, last.message);
+  backOff(
+    observation,
+    group.memory,
+    mayFallBack ? (last.zone ?? "") : scopeOf(group, last.zone),
+    last.kind,
+    last.message,
+  );
   return !mayFallBack;
 }
 
 /** Gives up on ordered nodes that failed, ran out of time or are not in the target size. Returns how many. */
-function releaseUnfilled(survey: Survey, group: Group, gap: number | undefined): number {
+function releaseUnfilled(observation: Observation, group: Group, gap: number | undefined): number {
   const { source, memory } = group;
   const before = unfilledIn(group.orders);
   let unexplained = gap === undefined ? 0 : before - gap;
@@ -121,17 +138,17 @@ function releaseUnfilled(survey: Survey, group: Group, gap: number | undefined):
     if (unfilled.length === 0) continue;
     if (order.status !== "accepted" && gap !== undefined && unexplained <= 0) order.status = "accepted";
     const zone = order.zone ?? "";
-    const failures = failuresSince(survey, group, order.createdAt - SKEW_MS, zone);
+    const failures = failuresSince(observation, group, order.createdAt - SKEW_MS, zone);
     let count = unfilled.length;
     if (failures.length > 0) {
-      if (!heedFailures(survey, group, failures)) continue;
-    } else if (source.cannotGrow !== undefined) backOff(survey, memory, zone, "configuration", source.cannotGrow);
-    else if (survey.now - order.createdAt >= group.settings.bootTimeoutMs) {
-      backOff(survey, memory, zone, "timeout", `${count} ordered instances were not launched in time`);
-    } else if (unexplained > 0 && source.readAt >= order.answeredAt + LAG_MS && !shouldSend(order, survey.now)) {
+      if (!heedFailures(observation, group, failures)) continue;
+    } else if (source.cannotGrow !== undefined) backOff(observation, memory, zone, "configuration", source.cannotGrow);
+    else if (observation.now - order.createdAt >= group.settings.bootTimeoutMs) {
+      backOff(observation, memory, zone, "timeout", `${count} ordered instances were not launched in time`);
+    } else if (unexplained > 0 && source.readAt >= order.answeredAt + LAG_MS && !shouldSend(order, observation.now)) {
       count = Math.min(count, unexplained);
       if (order.status !== "unverified") {
-        backOff(survey, memory, zone, "timeout", `the target size does not show ${count} ordered instances`);
+        backOff(observation, memory, zone, "timeout", `the target size does not show ${count} ordered instances`);
       }
     } else continue;
     const dropped = new Set(unfilled.slice(-count));
@@ -144,8 +161,8 @@ function releaseUnfilled(survey: Survey, group: Group, gap: number | undefined):
 }
 
 /** How much of the gap that no order explains is still worth waiting for. */
-function judgeGap(survey: Survey, group: Group, gap: number): number {
-  const { now } = survey;
+function judgeGap(observation: Observation, group: Group, gap: number): number {
+  const { now } = observation;
   const { memory, source, settings } = group;
   memory.deadGap = Math.min(memory.deadGap, gap);
   if (memory.deadGap === 0) memory.deadZones = memory.cancelRefusedAt = undefined;
@@ -157,16 +174,16 @@ function judgeGap(survey: Survey, group: Group, gap: number): number {
     return 0;
   }
   const from = memory.gapSince - (group.firstSight ? settings.bootTimeoutMs : LAG_MS);
-  if (!heedFailures(survey, group, failuresSince(survey, group, from))) {
+  if (!heedFailures(observation, group, failuresSince(observation, group, from))) {
     if (now - memory.gapSince < settings.bootTimeoutMs) return waiting;
-    backOff(survey, memory, "", "timeout", `${waiting} instances of the target size were not launched in time`);
+    backOff(observation, memory, "", "timeout", `${waiting} instances of the target size were not launched in time`);
   }
   memory.deadGap = gap;
   memory.gapSince = undefined;
   return 0;
 }
 
-function warnOfStuckOrders({ warnings }: Survey, group: Group): void {
+function warnOfStuckOrders({ warnings }: Observation, group: Group): void {
   const { name, memory } = group;
   if (hasUncancelledCapacity(group)) {
     const message = `group ${name} gets no orders: its target size holds instances that never came and could not be cancelled`;
@@ -179,26 +196,26 @@ function warnOfStuckOrders({ warnings }: Survey, group: Group): void {
 }
 
 /** Brings the group's orders up to date, and works out its size and the nodes that are on their way. */
-export function accountFor(survey: Survey, group: Group, awaited: readonly Instance[]): void {
+export function accountFor(observation: Observation, group: Group, awaited: readonly Instance[]): void {
   const { memory, source } = group;
-  const members = new Map(group.members.map((member) => [member.instance.id, member]));
-  const zoneOf = (instance: Instance) => instance.zone ?? members.get(instance.id)?.node.zone;
+  const managedNodes = new Map(group.managedNodes.map((managed) => [managed.instance.id, managed]));
+  const zoneOf = (instance: Instance) => instance.zone ?? managedNodes.get(instance.id)?.node.zone;
   if (group.orders.length > 0) {
-    claimInstances(survey, group, zoneOf);
-    followInstances(survey, group, members);
+    claimInstances(observation, group, zoneOf);
+    followInstances(observation, group, managedNodes);
   }
   const target = targetOf(group);
   const gap = target === undefined ? undefined : Math.max(0, target - group.live.length);
-  if (!group.stale) memory.deadGap += releaseUnfilled(survey, group, gap);
+  if (!group.stale) memory.deadGap += releaseUnfilled(observation, group, gap);
   const unfilled = unfilledIn(group.orders);
-  const anonymous = judgeGap(survey, group, Math.max(0, (gap ?? 0) - unfilled));
+  const anonymous = judgeGap(observation, group, Math.max(0, (gap ?? 0) - unfilled));
 
   const size = Math.max(target ?? 0, group.live.length + unfilled);
   const mayCancel =
-    !group.stale && !hasOrderInDoubt(group) && survey.now - (memory.cancelRefusedAt ?? -Infinity) >= LAG_MS;
+    !group.stale && !hasOrderInDoubt(group) && observation.now - (memory.cancelRefusedAt ?? -Infinity) >= LAG_MS;
   group.cancel = mayCancel ? Math.max(0, Math.min(memory.deadGap, size - source.minSize)) : 0;
   group.size = size - group.cancel;
-  warnOfStuckOrders(survey, group);
+  warnOfStuckOrders(observation, group);
 
   const counts = new Map<string, number>();
   for (const instance of group.live) bump(counts, zoneOf(instance) ?? "");
@@ -209,18 +226,18 @@ export function accountFor(survey: Survey, group: Group, awaited: readonly Insta
   };
   const entries = group.orders.flatMap(({ nodes }) => nodes);
   const orderedAs = new Map(entries.map((node) => [node.instance, node]));
-  for (const member of group.members.filter(({ status }) => status === "booting")) {
-    const ordered = orderedAs.get(member.instance.id);
-    member.ordered = ordered !== undefined;
-    group.expected.push({ zone: member.node.zone, member, ordered });
+  for (const managed of group.managedNodes.filter(({ status }) => status === "booting")) {
+    const ordered = orderedAs.get(managed.instance.id);
+    managed.ordered = ordered !== undefined;
+    group.upcoming.push({ zone: managed.node.zone, managed, ordered });
   }
   for (const { id, zone } of awaited) {
     const ordered = orderedAs.get(id);
-    group.expected.push({ zone: zone ?? ordered?.zone ?? guessZone(), ordered });
+    group.upcoming.push({ zone: zone ?? ordered?.zone ?? guessZone(), ordered });
   }
   for (const ordered of entries.filter(isUnfilled)) {
     bump(counts, ordered.zone);
-    group.expected.push({ zone: ordered.zone, ordered });
+    group.upcoming.push({ zone: ordered.zone, ordered });
   }
-  for (let i = 0; i < anonymous; i++) group.expected.push({ zone: guessZone(), anonymous: true });
+  for (let i = 0; i < anonymous; i++) group.upcoming.push({ zone: guessZone(), anonymous: true });
 }

@@ -1,7 +1,7 @@
-import { filterRecord } from "../collections.ts";
-import type { Resources } from "../extensions.ts";
+import type { Resources } from "../api/extensions.ts";
 import type { Labels } from "../model/labels.ts";
 import { isAccelerator, isDeviceShare, isExtended, isWholeDevice } from "../model/resources.ts";
+import { filterRecord } from "../util/collections.ts";
 
 // Dollars an hour, near the large clouds' on-demand list prices. Only their ratios matter to a choice.
 const PER_CORE = 0.034;

@@ -1,9 +1,10 @@
 // Providers are other people's code, so their answers are checked before they are believed.
 import { z } from "zod";
-import { BellowsError, type ErrorCode } from "../errors.ts";
-import { check, textAt, valueAt } from "../model/fields.ts";
-import { groupOptionFields, templateFields } from "../options/resolve.ts";
-import type { CancelResult, Instance, NodeGroup, OrderResult, RemovalResult } from "../ports/provider.ts";
+import { BellowsError, type ErrorCode } from "../api/errors.ts";
+import type { CancelResult, Instance, NodeGroup, OrderResult, RemovalResult } from "../api/provider.ts";
+import { textAt } from "../model/fields.ts";
+import { groupOptionFields, templateFields } from "../model/settings.ts";
+import { check, valueAt } from "../util/check.ts";
 
 const text = z.string();
 const count = z.int().min(0);

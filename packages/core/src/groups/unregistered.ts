@@ -1,14 +1,14 @@
-import { some } from "../collections.ts";
-import type { Pass, Survey } from "../plan/pass.ts";
-import type { Instance, InstanceRemoval } from "../ports/provider.ts";
+import type { Instance, InstanceRemoval } from "../api/provider.ts";
+import { some } from "../util/collections.ts";
 import { backOff } from "./backoff.ts";
 import { type Group, scopeOf } from "./group.ts";
 import { mightBe } from "./match.ts";
 import { hasOrderInDoubt } from "./orders.ts";
+import type { ClusterView, Observation } from "./view.ts";
 
 /** Sorts the instances without a node into the overdue ones and those, returned, that are still awaited. */
-export function awaitRegistration(survey: Survey, group: Group, nodeless: ReadonlySet<Instance>): Instance[] {
-  const { now } = survey;
+export function awaitRegistration(observation: Observation, group: Group, nodeless: ReadonlySet<Instance>): Instance[] {
+  const { now } = observation;
   const before = new Map(group.memory.nodeless.map((record) => [record.id, record]));
   const awaited: Instance[] = [];
   group.memory.nodeless = [];
@@ -25,7 +25,7 @@ export function awaitRegistration(survey: Survey, group: Group, nodeless: Readon
     if (!record.overdue && !group.stale && now - record.since >= group.settings.bootTimeoutMs) {
       record.overdue = true;
       backOff(
-        survey,
+        observation,
         group.memory,
         scopeOf(group, instance.zone),
         "timeout",
@@ -38,35 +38,35 @@ export function awaitRegistration(survey: Survey, group: Group, nodeless: Readon
 }
 
 /** The overdue instances that it is safe to terminate. */
-export function cleanUp(pass: Pass): InstanceRemoval[] {
-  const { state, now, settings } = pass;
-  if (pass.groups.every(({ overdue }) => overdue.length === 0)) return [];
-  const strangers = state.sortedNodes().filter(({ name }) => !pass.members.has(name));
+export function cleanUp(view: ClusterView): InstanceRemoval[] {
+  const { state, now, settings } = view;
+  if (view.groups.every(({ overdue }) => overdue.length === 0)) return [];
+  const strangers = state.sortedNodes().filter(({ name }) => !view.managedNodes.has(name));
   const unreadable = [...state.unreadable.values()].filter(({ kind }) => kind === "Node").map(({ key }) => key);
   // So it looks when the provider was given another cluster's groups, whose machines are all at work.
-  const inherited = pass.groups.flatMap(({ memory }) =>
+  const inherited = view.groups.flatMap(({ memory }) =>
     memory.nodeless.filter((each) => each.inherited && each.overdue),
   );
-  if (pass.members.size === 0 && inherited.length > 1) {
+  if (view.managedNodes.size === 0 && inherited.length > 1) {
     const message = `no instance has a node, so ${some(inherited.map(({ id }) => id))} are kept: do the groups belong to another cluster?`;
-    pass.warnings.push({ code: "unmatched-nodes", message });
+    view.warnings.push({ code: "unmatched-nodes", message });
     return [];
   }
-  return pass.groups.flatMap((group) => {
+  return view.groups.flatMap((group) => {
     const { name, source, memory, overdue } = group;
     if (overdue.length === 0 || group.stale || source.cannotShrink !== undefined || hasOrderInDoubt(group)) return [];
     const suspects = strangers.filter((node) => overdue.some((instance) => mightBe(node, instance)));
     const names = [...unreadable, ...suspects.map((node) => node.name)].sort();
     if (names.length > 0) {
       const message = `group ${name} has instances without a node, but they are kept: ${some(names)} match no instance and might be theirs`;
-      pass.warnings.push({ code: "unmatched-nodes", message });
+      view.warnings.push({ code: "unmatched-nodes", message });
       return [];
     }
     // Replacements that fail in turn are retried no faster than orders are.
     const wait = Math.max(settings.scaleUp.initialBackoffMs, ...memory.backoffs.map((b) => b.until - b.failedAt));
     if (now - (memory.cleanedAt ?? -Infinity) < wait) return [];
-    const instances = overdue.filter(({ zone }) => !pass.health.outages.has(zone ?? "")).map(({ id }) => ({ id }));
-    const leaving = pass.memory.drains.filter((drain) => drain.group === name && drain.phase !== "terminated").length;
+    const instances = overdue.filter(({ zone }) => !view.health.outages.has(zone ?? "")).map(({ id }) => ({ id }));
+    const leaving = view.memory.drains.filter((drain) => drain.group === name && drain.phase !== "terminated").length;
     const spare = Math.max(0, group.size - leaving - source.minSize);
     const removals: InstanceRemoval[] = [
       { group: name, mode: "shrink", instances: instances.slice(0, spare) },

@@ -1,5 +1,6 @@
 // Features that a kubelet must declare before the scheduler gives its node a pod that uses them.
-import { valueAt } from "./fields.ts";
+
+import { valueAt } from "../util/check.ts";
 import type { PodSpec } from "./pod-schema.ts";
 
 type Container = PodSpec["containers"][number];

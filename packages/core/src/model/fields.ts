@@ -1,6 +1,6 @@
 // Schemas for the fields that objects share. They accept what people write: null for absent, numbers for strings.
 import { z } from "zod";
-import { BellowsError, type ErrorCode } from "../errors.ts";
+import { check, valueAt } from "../util/check.ts";
 import { scaleQuantity } from "./quantity.ts";
 
 const isScalar = (value: unknown): value is string | number | boolean =>
@@ -55,33 +55,6 @@ export function pickAnnotations(all: Record<string, unknown> | null | undefined,
 }
 
 export const identity = { name, namespace: text.nullish(), uid: text.nullish() };
-
-const fieldPath = (path: readonly PropertyKey[]): string =>
-  path.map((part, i) => (typeof part === "number" ? `[${part}]` : `${i ? "." : ""}${String(part)}`)).join("");
-
-/** Parses, or throws an error that names the subject and the field. Compiling a schema pays only if it is used `often`. */
-export function check<T>(
-  schema: z.ZodType<T>,
-  value: unknown,
-  subject: () => string,
-  code: ErrorCode,
-  often = false,
-): T {
-  const result = schema.safeParse(value, often ? undefined : { jitless: true });
-  if (result.success) return result.data;
-  const [issue] = result.error.issues;
-  const unknown = issue?.code === "unrecognized_keys" ? issue.keys[0] : undefined;
-  const field = fieldPath([...(issue?.path ?? []), ...(unknown === undefined ? [] : [unknown])]);
-  const problem = unknown === undefined ? issue?.message.replace(/^Invalid (input|option): /, "") : "is not known";
-  throw new BellowsError(code, [subject(), field, problem].filter(Boolean).join(": "), { cause: result.error });
-}
-
-/** The value at a dotted path of an unchecked object. */
-export function valueAt(object: unknown, ...path: string[]): unknown {
-  let value = object;
-  for (const part of path) value = typeof value === "object" && value !== null ? Reflect.get(value, part) : undefined;
-  return value;
-}
 
 export function textAt(object: unknown, ...path: string[]): string | undefined {
   const value = valueAt(object, ...path);

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { NodeInfo, Resources } from "../extensions.ts";
+import type { NodeInfo, Resources } from "../api/extensions.ts";
 import {
   annotations,
   flag,

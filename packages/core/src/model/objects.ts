@@ -103,7 +103,7 @@ export const schemas = {
 
 export type PlainKind = keyof typeof schemas;
 export type Plain = { [Kind in PlainKind]: z.infer<(typeof schemas)[Kind]> };
-export type Budget = Plain["PodDisruptionBudget"];
+export type Pdb = Plain["PodDisruptionBudget"];
 export type Volume = Plain["PersistentVolume"];
 export type Claim = Plain["PersistentVolumeClaim"];
 

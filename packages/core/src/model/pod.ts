@@ -1,11 +1,11 @@
-import type { PodInfo } from "../extensions.ts";
-import type { PodRef } from "../ports/cluster.ts";
+import type { PodRef } from "../api/cluster.ts";
+import type { PodInfo } from "../api/extensions.ts";
 import { DAEMON_POD, MIRROR } from "./annotations.ts";
 import type { LabelSet, Labels } from "./labels.ts";
 import type { Shape } from "./shape.ts";
 
 /** What decides whether and how a pod may be evicted. Replicas share one. */
-export interface Conduct {
+export interface EvictionTraits {
   readonly owner: { readonly kind: string; readonly name: string } | undefined;
   readonly annotations: Labels;
   /** The names of its hostPath and on-disk emptyDir volumes. */
@@ -18,7 +18,7 @@ export interface Pod extends Readonly<PodRef> {
   readonly key: string;
   readonly shape: Shape;
   readonly labelSet: LabelSet;
-  readonly conduct: Conduct;
+  readonly evictionTraits: EvictionTraits;
   readonly nodeName: string | undefined;
   readonly nominatedNode: string | undefined;
   readonly createdAt: number;
@@ -31,10 +31,11 @@ export interface Pod extends Readonly<PodRef> {
   readonly unschedulable: boolean;
 }
 
-export const isMirror = ({ conduct }: Pod): boolean => MIRROR in conduct.annotations || conduct.owner?.kind === "Node";
+export const isMirror = ({ evictionTraits }: Pod): boolean =>
+  MIRROR in evictionTraits.annotations || evictionTraits.owner?.kind === "Node";
 
-export const isDaemon = ({ conduct }: Pod): boolean =>
-  conduct.owner?.kind === "DaemonSet" || conduct.annotations[DAEMON_POD] === "true";
+export const isDaemon = ({ evictionTraits }: Pod): boolean =>
+  evictionTraits.owner?.kind === "DaemonSet" || evictionTraits.annotations[DAEMON_POD] === "true";
 
 /** Whether the pod would have to run elsewhere if its node went. */
 export const isWorkload = (pod: Pod): boolean =>
@@ -42,12 +43,13 @@ export const isWorkload = (pod: Pod): boolean =>
 
 export const refOf = ({ namespace, name, uid }: PodRef): PodRef => ({ namespace, name, uid });
 
-export const ownerOf = ({ conduct: { owner } }: Pod): string | undefined => owner && `${owner.kind}/${owner.name}`;
+export const ownerOf = ({ evictionTraits: { owner } }: Pod): string | undefined =>
+  owner && `${owner.kind}/${owner.name}`;
 
 export const infoOf = (pod: Pod): PodInfo => ({
   ...pod.shape.traits,
   ...refOf(pod),
   labels: pod.labelSet.labels,
-  owner: pod.conduct.owner,
+  owner: pod.evictionTraits.owner,
   createdAt: pod.createdAt,
 });

@@ -1,12 +1,13 @@
 import { z } from "zod";
-import { digest, filterRecord } from "../collections.ts";
-import type { Extensions, Reads, Resources } from "../extensions.ts";
+import type { Extensions, Reads, Resources } from "../api/extensions.ts";
+import { valueAt } from "../util/check.ts";
+import { digest, filterRecord } from "../util/collections.ts";
+import { Interner } from "../util/interner.ts";
 import { isReadOnNodes, POD_ANNOTATIONS } from "./annotations.ts";
-import { annotations, identity, optional, pickAnnotations, read, textMap, time, valueAt } from "./fields.ts";
-import { Interner } from "./interner.ts";
+import { annotations, identity, optional, pickAnnotations, read, textMap, time } from "./fields.ts";
 import type { LabelSet } from "./labels.ts";
 import { isTrue, type Node, readNode } from "./node.ts";
-import type { Conduct, Pod } from "./pod.ts";
+import type { EvictionTraits, Pod } from "./pod.ts";
 import { type PodObject, podObject, podSpec } from "./pod-schema.ts";
 import { Columns, PODS, type Vector } from "./resources.ts";
 import { constraintsOf, type Shape } from "./shape.ts";
@@ -21,7 +22,7 @@ export class Reader {
   readonly columns = new Columns();
   private readonly shapes = new Interner<Shape>();
   private readonly labelSets = new Interner<LabelSet>();
-  private readonly conducts = new Interner<Conduct>();
+  private readonly traitSets = new Interner<EvictionTraits>();
   private readonly nodeNames = new Interner<{ name: string }>();
   private readonly resources = new Interner<Resources>();
   private readonly rooms = new Interner<Vector>();
@@ -78,7 +79,7 @@ export class Reader {
       uid: metadata.uid ?? key,
       shape: this.shape(pod, namespace, raw),
       labelSet,
-      conduct: this.conduct(pod),
+      evictionTraits: this.evictionTraits(pod),
       nodeName: nodeName ? this.nodeNames.share(nodeName, () => ({ name: nodeName })).name : undefined,
       nominatedNode: status?.nominatedNodeName || undefined,
       createdAt: metadata.creationTimestamp ?? 0,
@@ -113,9 +114,9 @@ export class Reader {
     });
   }
 
-  private conduct({ metadata, spec }: PodObject): Conduct {
+  private evictionTraits({ metadata, spec }: PodObject): EvictionTraits {
     const owner = metadata.ownerReferences?.find(({ controller }) => controller);
-    const conduct: Conduct = {
+    const evictionTraits: EvictionTraits = {
       owner: owner && { kind: owner.kind, name: owner.name },
       annotations: pickAnnotations(metadata.annotations, (key) => POD_ANNOTATIONS.includes(key)),
       localVolumes: (spec.volumes ?? [])
@@ -123,6 +124,6 @@ export class Reader {
         .map(({ name }) => name),
       graceSeconds: spec.terminationGracePeriodSeconds ?? 30,
     };
-    return this.conducts.share(JSON.stringify(conduct), () => conduct);
+    return this.traitSets.share(JSON.stringify(evictionTraits), () => evictionTraits);
   }
 }

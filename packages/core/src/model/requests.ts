@@ -1,4 +1,4 @@
-import type { Resources } from "../extensions.ts";
+import type { Resources } from "../api/extensions.ts";
 import type { PodObject, PodSpec } from "./pod-schema.ts";
 import { fromMilli } from "./resources.ts";
 

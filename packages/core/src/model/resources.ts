@@ -1,5 +1,5 @@
-import { entry } from "../collections.ts";
-import type { Resources } from "../extensions.ts";
+import type { Resources } from "../api/extensions.ts";
+import { entry } from "../util/collections.ts";
 
 export const CPU = 0;
 export const MEMORY = 1;

@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import type { PodTraits, Resources } from "../extensions.ts";
+import type { PodTraits, Resources } from "../api/extensions.ts";
 import { featuresOf } from "./features.ts";
 import { type Labels, labelOf } from "./labels.ts";
 import type { diskFields, PodObject, PodSpec } from "./pod-schema.ts";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Taint } from "../ports/cluster.ts";
+import type { Taint } from "../api/cluster.ts";
 import { name, text } from "./fields.ts";
 
 /** Cluster Autoscaler's keys, which kube-proxy and load balancers already act on. */

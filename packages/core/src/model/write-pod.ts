@@ -19,9 +19,9 @@ const termsObject = (terms: readonly PodTerm[]) =>
         })),
       };
 
-function volumesOf({ shape, conduct, key, namespace }: Pod): object[] {
+function volumesOf({ shape, evictionTraits, key, namespace }: Pod): object[] {
   return [
-    ...conduct.localVolumes.map((name) => ({ name, emptyDir: {} })),
+    ...evictionTraits.localVolumes.map((name) => ({ name, emptyDir: {} })),
     ...shape.disks.map((disk, i) => ({ name: `disk-${i}`, ...disk })),
     ...shape.claims.map((claim, i) =>
       shape.ephemeralClaims.includes(claim)
@@ -41,7 +41,7 @@ function specOf(pod: Pod): object {
     schedulerName: shape.schedulerName,
     priority: shape.priority,
     preemptionPolicy: shape.mayPreempt ? undefined : "Never",
-    terminationGracePeriodSeconds: pod.conduct.graceSeconds,
+    terminationGracePeriodSeconds: pod.evictionTraits.graceSeconds,
     containers: [{ name: "all", resources, ports, ...fieldsUsing(features, "container") }],
     nodeSelector: Object.fromEntries(shape.nodeSelector.map(({ key, values }) => [key, values[0]])),
     tolerations: shape.tolerations,
@@ -82,14 +82,14 @@ function withFields(object: object, fields: Readonly<Record<string, unknown>>): 
   return copy;
 }
 
-const templateOf = ({ labelSet, conduct, shape }: Pod) => ({
+const templateOf = ({ labelSet, evictionTraits, shape }: Pod) => ({
   labels: labelSet.labels,
-  annotations: { ...shape.traits.annotations, ...conduct.annotations },
+  annotations: { ...shape.traits.annotations, ...evictionTraits.annotations },
 });
 
 /** A Pod object that reads back as `pod`. */
 export function writePod(pod: Pod): object {
-  const { name, namespace, uid, conduct } = pod;
+  const { name, namespace, uid, evictionTraits } = pod;
   const object = {
     apiVersion: "v1",
     kind: "Pod",
@@ -100,7 +100,7 @@ export function writePod(pod: Pod): object {
       ...templateOf(pod),
       creationTimestamp: isoTime(pod.createdAt),
       deletionTimestamp: isoTime(pod.deletionAt),
-      ownerReferences: conduct.owner && [{ ...conduct.owner, controller: true }],
+      ownerReferences: evictionTraits.owner && [{ ...evictionTraits.owner, controller: true }],
     },
     spec: specOf(pod),
     status: {

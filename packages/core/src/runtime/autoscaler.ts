@@ -1,16 +1,17 @@
 import { z } from "zod";
-import { asBellowsError, BellowsError } from "../errors.ts";
-import { check } from "../model/fields.ts";
-import { method } from "../options/extensions.ts";
-import { settingsOf } from "../options/resolve.ts";
-import type { Remembered } from "../plan/memory.ts";
-import type { ClusterWatch } from "../ports/cluster.ts";
-import { Meter, type Steps } from "../steps.ts";
+import type { Autoscaler, AutoscalerConfig, Recording } from "../api/autoscaler.ts";
+import type { ClusterWatch } from "../api/cluster.ts";
+import { BellowsError } from "../api/errors.ts";
+import { type PlannerMemory, writeMemory } from "../memory/stored.ts";
+import { method } from "../model/extension-schema.ts";
+import { settingsOf } from "../model/settings.ts";
+import { check } from "../util/check.ts";
+import { asBellowsError } from "../util/errors.ts";
+import { Meter, type Steps } from "../util/steps.ts";
 import { abortable, caller, drive, scoped } from "./calls.ts";
 import { feedInto } from "./observer.ts";
 import { Passes } from "./passes.ts";
 import { releaseAll } from "./release.ts";
-import type { Autoscaler, AutoscalerConfig, Recording } from "./types.ts";
 
 const having = (...methods: string[]) => z.object(Object.fromEntries(methods.map((name) => [name, method])));
 const configSchema = z.strictObject({
@@ -33,7 +34,7 @@ const BUSY_INTERVAL_MS = 3_000;
 /** How long one pass or a release waits for the cluster's first listing. */
 const LISTING_MS = 5 * 60_000;
 
-const isBusy = ({ drains, move, orders }: Remembered) =>
+const isBusy = ({ drains, move, orders }: PlannerMemory) =>
   move !== undefined ||
   drains.some(({ phase }) => phase !== "terminated") ||
   orders.some(({ status }) => status === "unknown");
@@ -42,7 +43,7 @@ const isBusy = ({ drains, move, orders }: Remembered) =>
 export function createAutoscaler(config: AutoscalerConfig): Autoscaler {
   check(configSchema, config, () => "createAutoscaler", "invalid-option");
   const passes = new Passes(config);
-  const { announcer, clock, snapshot } = passes;
+  const { bus, clock, snapshot } = passes;
   let running = false;
   /** Aborted to end the wait between passes. */
   let alarm = new AbortController();
@@ -73,7 +74,7 @@ export function createAutoscaler(config: AutoscalerConfig): Autoscaler {
 
   async function watch(signal: AbortSignal): Promise<ClusterWatch> {
     signal.throwIfAborted();
-    const feed = feedInto(snapshot, announcer, () => alarm.abort("woken"), signal);
+    const feed = feedInto(snapshot, bus, () => alarm.abort("woken"), signal);
     try {
       return await abortable(config.cluster.watch(feed, signal), signal);
     } catch (error) {
@@ -87,7 +88,7 @@ export function createAutoscaler(config: AutoscalerConfig): Autoscaler {
   /** Waits out the interval; or, once a pod wakes it, the batching window. */
   async function rest(signal: AbortSignal): Promise<void> {
     const { scanIntervalMs, batchWindowMs } = passes.settings;
-    const { memory } = passes.keeper;
+    const { memory } = passes.persister;
     const interval = memory && isBusy(memory) ? Math.min(scanIntervalMs, BUSY_INTERVAL_MS) : scanIntervalMs;
     await passes.time.during(interval, async () => {
       const end = clock.now() + interval;
@@ -119,9 +120,7 @@ export function createAutoscaler(config: AutoscalerConfig): Autoscaler {
     run: (options) =>
       exclusively("run", options, async (running) => {
         while (!running.aborted) {
-          await scoped(running, (scope) => loop(scope.signal)).catch(
-            (error) => running.aborted || announcer.fault(error),
-          );
+          await scoped(running, (scope) => loop(scope.signal)).catch((error) => running.aborted || bus.fault(error));
           await clock.sleep(passes.settings.scanIntervalMs, running).catch(() => undefined);
         }
       }),
@@ -143,7 +142,7 @@ export function createAutoscaler(config: AutoscalerConfig): Autoscaler {
     record: () =>
       inTurn(async (): Promise<Recording | undefined> => {
         if (!passes.last) return undefined;
-        const { settings, groups, ...rest } = structuredClone(passes.last);
+        const { settings, groups, memory, ...rest } = structuredClone(passes.last);
         const objects = await drive(copyObjects(), clock);
         return {
           apiVersion: "bellows/v1",
@@ -151,6 +150,7 @@ export function createAutoscaler(config: AutoscalerConfig): Autoscaler {
           objects,
           groups: [...groups],
           options: settings,
+          memory: writeMemory(memory),
           ...rest,
         };
       }),
@@ -161,8 +161,13 @@ export function createAutoscaler(config: AutoscalerConfig): Autoscaler {
         await inTurn(() => drive(snapshot.catchUp(new Meter()), clock));
         const call = passes.caller(signal);
         const { cluster, provider, dryRun = false } = config;
-        return releaseAll({ cluster, provider, call, snapshot }, await passes.groups.read(call), passes.keeper, dryRun);
+        return releaseAll(
+          { cluster, provider, call, snapshot },
+          await passes.groups.read(call),
+          passes.persister,
+          dryRun,
+        );
       }),
-    on: (name, listener) => announcer.on(name, listener),
+    on: (name, listener) => bus.on(name, listener),
   };
 }

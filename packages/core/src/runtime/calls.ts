@@ -1,7 +1,8 @@
-import { asBellowsError, BellowsError, type ErrorCode } from "../errors.ts";
-import { formatDuration } from "../model/duration.ts";
-import type { Clock } from "../ports/clock.ts";
-import type { Steps } from "../steps.ts";
+import type { Clock } from "../api/clock.ts";
+import { BellowsError, type ErrorCode } from "../api/errors.ts";
+import { formatDuration } from "../util/duration.ts";
+import { asBellowsError } from "../util/errors.ts";
+import type { Steps } from "../util/steps.ts";
 
 /** Settles as `work` does, or rejects as soon as the signal aborts, even if `work` ignores it. */
 export function abortable<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {

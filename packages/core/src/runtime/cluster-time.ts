@@ -1,7 +1,7 @@
-import { formatDuration } from "../model/duration.ts";
-import type { Warning } from "../plan/types.ts";
-import type { Clock } from "../ports/clock.ts";
-import type { ClusterWatch } from "../ports/cluster.ts";
+import type { Clock } from "../api/clock.ts";
+import type { ClusterWatch } from "../api/cluster.ts";
+import type { Warning } from "../api/plan.ts";
+import { formatDuration } from "../util/duration.ts";
 
 /** Clocks this close count as one. An HTTP date is only good to a second, and arrives late. */
 const TOLERANCE_MS = 10_000;

@@ -1,21 +1,17 @@
-import type { Inbox } from "../cluster/kinds.ts";
+import type { ClusterFeed } from "../api/cluster.ts";
+import { BellowsError } from "../api/errors.ts";
+import type { CloudProvider, NodeGroup } from "../api/provider.ts";
+import type { Inbox } from "../cluster/inbox.ts";
 import type { LiveSnapshot } from "../cluster/snapshot.ts";
-import { own } from "../collections.ts";
-import { asBellowsError, BellowsError, messageOf } from "../errors.ts";
 import { checkGroup, checkNames } from "../groups/schema.ts";
 import { textAt } from "../model/fields.ts";
-import type { ClusterFeed } from "../ports/cluster.ts";
-import type { CloudProvider, NodeGroup } from "../ports/provider.ts";
-import type { Announcer } from "./announcer.ts";
+import { own } from "../util/collections.ts";
+import { asBellowsError, messageOf } from "../util/errors.ts";
 import type { Call } from "./calls.ts";
+import type { EventBus } from "./event-bus.ts";
 
 /** A feed into the snapshot's queues. It calls `wake` for each pod that has newly become unschedulable. */
-export function feedInto(
-  snapshot: LiveSnapshot,
-  announcer: Announcer,
-  wake: () => void,
-  signal: AbortSignal,
-): ClusterFeed {
+export function feedInto(snapshot: LiveSnapshot, bus: EventBus, wake: () => void, signal: AbortSignal): ClusterFeed {
   const changeOf = (inbox: Inbox<object>, object: object) => {
     try {
       const change = inbox.parse(object);
@@ -47,7 +43,7 @@ export function feedInto(
         commit: () => inboxOf(kind)?.replaceAll(changes),
       };
     },
-    fault: (error) => announcer.fault(asBellowsError(error, "cluster-failed", "watching the cluster")),
+    fault: (error) => bus.fault(asBellowsError(error, "cluster-failed", "watching the cluster")),
   };
 }
 

@@ -1,24 +1,24 @@
+import type { AutoscalerConfig } from "../api/autoscaler.ts";
+import { type Clock, systemClock } from "../api/clock.ts";
+import type { ClusterWatch } from "../api/cluster.ts";
+import { BellowsError } from "../api/errors.ts";
+import type { Plan, Warning } from "../api/plan.ts";
+import type { NodeGroup } from "../api/provider.ts";
+import { memoryStateStore } from "../api/state-store.ts";
 import { LiveSnapshot } from "../cluster/snapshot.ts";
-import { BellowsError } from "../errors.ts";
-import { type Settings, settingsOf } from "../options/resolve.ts";
-import { type Decision, decide, type Situation } from "../plan/decide.ts";
-import { readMemory } from "../plan/memory.ts";
-import { shiftTimes } from "../plan/stored-times.ts";
-import type { Plan, Warning } from "../plan/types.ts";
-import { type Clock, systemClock } from "../ports/clock.ts";
-import type { ClusterWatch } from "../ports/cluster.ts";
-import type { NodeGroup } from "../ports/provider.ts";
-import { memoryStateStore } from "../ports/state-store.ts";
-import { Meter } from "../steps.ts";
-import type { Act } from "./act.ts";
-import { Announcer } from "./announcer.ts";
+import { writeMemory } from "../memory/stored.ts";
+import { shiftTimes } from "../memory/times.ts";
+import { type Settings, settingsOf } from "../model/settings.ts";
+import { type Decision, decide, type Situation } from "../planner/decide.ts";
+import { Meter } from "../util/steps.ts";
 import { type Call, caller, drive } from "./calls.ts";
 import { ClusterTime } from "./cluster-time.ts";
+import type { ExecutionContext } from "./context.ts";
+import { EventBus } from "./event-bus.ts";
 import { execute } from "./execute.ts";
-import { Keeper } from "./keeper.ts";
-import { Marker } from "./marking.ts";
 import { GroupReader } from "./observer.ts";
-import type { AutoscalerConfig } from "./types.ts";
+import { StatePersister } from "./state-persister.ts";
+import { TaintReconciler } from "./taint-reconciler.ts";
 import { calledOff, withhold } from "./withhold.ts";
 
 const TRIMMED: Warning = {
@@ -32,14 +32,14 @@ export class Passes {
   readonly clock: Clock;
   readonly time: ClusterTime;
   readonly snapshot: LiveSnapshot;
-  readonly announcer: Announcer;
-  readonly keeper: Keeper;
+  readonly bus: EventBus;
+  readonly persister: StatePersister;
   readonly groups: GroupReader;
   settings: Settings;
   paused = false;
   /** The last plan's inputs. The snapshot stays as that plan saw it until the next pass starts. */
   last: Omit<Situation, "explain" | "snapshot"> | undefined;
-  private readonly marker = new Marker();
+  private readonly reconciler = new TaintReconciler();
 
   constructor(config: AutoscalerConfig) {
     this.config = config;
@@ -47,8 +47,8 @@ export class Passes {
     this.time = new ClusterTime(this.clock);
     this.settings = settingsOf(config.options);
     this.snapshot = new LiveSnapshot(config.extensions);
-    this.announcer = new Announcer(config.logger);
-    this.keeper = new Keeper(config.stateStore ?? config.cluster.stateStore ?? memoryStateStore());
+    this.bus = new EventBus(config.logger);
+    this.persister = new StatePersister(config.stateStore ?? config.cluster.stateStore ?? memoryStateStore());
     this.groups = new GroupReader(config.provider);
   }
 
@@ -58,12 +58,12 @@ export class Passes {
 
   /** `reload` makes sure that the memory is still what is stored. */
   async make(watch: ClusterWatch, signal: AbortSignal, reload: boolean): Promise<Plan> {
-    const { clock, announcer } = this;
+    const { clock, bus } = this;
     const times = [clock.now()];
     const finish = (ok: boolean) => {
       const end = clock.now();
       const [start = end, observed = end, planned = end] = times;
-      announcer.emit("passFinished", {
+      bus.emit("passFinished", {
         ok,
         durationMs: end - start,
         observeMs: observed - start,
@@ -76,7 +76,7 @@ export class Passes {
       const situation = await this.observe(watch, call, signal, reload);
       times.push(clock.now());
       const decision = await drive(
-        decide({ ...situation, memory: readMemory(situation.memory, true) }, new Meter()),
+        decide({ ...situation, memory: structuredClone(situation.memory) }, new Meter()),
         clock,
         signal,
       );
@@ -86,7 +86,7 @@ export class Passes {
       return decision.plan;
     } catch (error) {
       if (!signal.aborted) {
-        announcer.fault(error);
+        bus.fault(error);
         finish(false);
       }
       throw error;
@@ -94,9 +94,9 @@ export class Passes {
   }
 
   private async observe(watch: ClusterWatch, call: Call, signal: AbortSignal, reload: boolean): Promise<Situation> {
-    const { keeper, snapshot, clock, settings, time } = this;
+    const { persister, snapshot, clock, settings, time } = this;
     time.watch = watch;
-    const memory = (!reload && keeper.memory) || (await keeper.load(call));
+    const memory = (!reload && persister.memory) || (await persister.load(call));
     const step = time.takeStep();
     if (step > 0) shiftTimes(memory, step);
     const listed = await this.listGroups(call, signal);
@@ -125,36 +125,35 @@ export class Passes {
         last.some(({ readAt }) => this.clock.now() - readAt <= this.settings.maxStalenessMs)
       )
         throw error;
-      this.announcer.fault(error);
+      this.bus.fault(error);
       return last;
     }
   }
 
   private async act(decision: Decision, situation: Situation, call: Call, signal: AbortSignal): Promise<void> {
-    const { keeper, announcer, time, config } = this;
+    const { persister, bus, time, config } = this;
     const { plan, memory } = decision;
     const dryRun = config.dryRun ?? false;
     const acting = !dryRun && !this.paused;
     // Listeners keep the plan, while the executor goes on changing the memory.
-    plan.memory = structuredClone(memory);
+    plan.memory = structuredClone(writeMemory(memory));
     if (!acting) withhold(decision, situation.memory, dryRun);
-    announcer.emit("planned", { plan, acting });
-    announcer.warn([...time.warnings(), ...plan.warnings, ...(keeper.trimmed ? [TRIMMED] : [])]);
-    const save = () => keeper.save(memory, call, time.now());
+    bus.emit("planned", { plan, acting });
+    bus.warn([...time.warnings(), ...plan.warnings, ...(persister.trimmed ? [TRIMMED] : [])]);
+    const save = () => persister.save(memory, call, time.now());
     if (!dryRun) await save();
-    keeper.memory = memory;
-    for (const notice of decision.notices) if (acting || notice[0] !== "replacementStarted") announcer.emit(...notice);
-    for (const notice of acting || dryRun ? [] : calledOff(situation.memory, decision.notices))
-      announcer.emit(...notice);
+    persister.memory = memory;
+    for (const event of decision.events) if (acting || event[0] !== "replacementStarted") bus.emit(...event);
+    for (const event of acting || dryRun ? [] : calledOff(situation.memory, decision.events)) bus.emit(...event);
     if (dryRun) return;
 
-    const act: Act = {
+    const context: ExecutionContext = {
       get now() {
         return time.now();
       },
       settings: situation.settings,
       memory,
-      notify: announcer.emit,
+      emit: bus.emit,
       decision,
       snapshot: this.snapshot,
       cluster: config.cluster,
@@ -167,12 +166,12 @@ export class Passes {
           return await step();
         } catch (error) {
           if (signal.aborted || (error instanceof BellowsError && error.code === "state-conflict")) throw error;
-          announcer.fault(error, "acting");
+          bus.fault(error, "acting");
           return undefined;
         }
       },
     };
-    await execute(act, this.marker);
+    await execute(context, this.reconciler);
   }
 }
 

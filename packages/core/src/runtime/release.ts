@@ -1,15 +1,15 @@
-import { hasMarks, mayChange, NO_MARKS } from "../plan/marks.ts";
-import type { NodeGroup } from "../ports/provider.ts";
-import type { Act } from "./act.ts";
+import type { NodeGroup } from "../api/provider.ts";
+import { hasMarks, mayChange, NO_MARKS } from "../disruption/marks.ts";
 import { inParallel } from "./calls.ts";
-import type { Keeper } from "./keeper.ts";
-import { setMarks } from "./marking.ts";
+import type { ExecutionContext } from "./context.ts";
+import type { StatePersister } from "./state-persister.ts";
+import { setMarks } from "./taint-reconciler.ts";
 
 /** Removes every mark, and describes each. */
 export async function releaseAll(
-  world: Pick<Act, "cluster" | "provider" | "call" | "snapshot">,
+  world: Pick<ExecutionContext, "cluster" | "provider" | "call" | "snapshot">,
   sources: readonly NodeGroup[],
-  keeper: Keeper,
+  persister: StatePersister,
   dryRun: boolean,
 ): Promise<string[]> {
   const { snapshot, provider, call } = world;
@@ -19,11 +19,11 @@ export async function releaseAll(
     .sortedNodes()
     .filter((node) => mayChange(node, names.has(node.providerId) || names.has(node.name)) && !hasMarks(node, NO_MARKS));
   const described = marked.map(({ name }) => `Bellows's taints, cordon and annotation on node ${name}`);
-  if (await keeper.isStored(call)) described.push("the stored state");
+  if (await persister.isStored(call)) described.push("the stored state");
   if (dryRun) return [...described, ...(provider.release ? ["the provider's marks, if any"] : [])];
   // If this fails half-way, running it again finishes the job.
   await inParallel(marked, async (node) => void (await setMarks(world, node, NO_MARKS)));
-  await keeper.clear(call);
+  await persister.clear(call);
   const theirs = await call("releasing the provider's marks", "provider-failed", (signal) =>
     provider.release?.(signal),
   );

@@ -1,12 +1,13 @@
 // A pass that plans but does not scale: a dry run, or a pause.
-import type { Decision } from "../plan/decide.ts";
-import type { Remembered } from "../plan/memory.ts";
-import { isEvicting } from "../relocation/move.ts";
-import { canAbort } from "../scale-down/drains.ts";
-import type { Notice } from "./events.ts";
+
+import type { NamedEvent } from "../api/events.ts";
+import { canAbort } from "../disruption/drains.ts";
+import { isEvicting } from "../disruption/methods/relocation/move.ts";
+import type { PlannerMemory } from "../memory/stored.ts";
+import type { Decision } from "../planner/decide.ts";
 
 /** Forgets what the plan would have begun, and calls off what can be, for a pass that does not scale. */
-export function withhold({ memory, orderedFor, groups }: Decision, before: Remembered, dryRun: boolean): void {
+export function withhold({ memory, orderedFor, groups }: Decision, before: PlannerMemory, dryRun: boolean): void {
   memory.orders = memory.orders.filter(({ key }) => !orderedFor.has(key));
   memory.drains = memory.drains.filter(({ phase }) => !dryRun && (phase === "terminating" || phase === "terminated"));
   Object.assign(memory, {
@@ -19,16 +20,16 @@ export function withhold({ memory, orderedFor, groups }: Decision, before: Remem
 }
 
 /** The ends of all that a pause calls off, but for those that the plan has `told` already. */
-export function calledOff({ drains, move, swap }: Remembered, told: readonly Notice[]): Notice[] {
+export function calledOff({ drains, move, swap }: PlannerMemory, told: readonly NamedEvent[]): NamedEvent[] {
   const message = "scaling is paused";
-  const notices: Notice[] = [];
+  const events: NamedEvent[] = [];
   for (const { node, uid, group } of drains.filter(canAbort)) {
     if (!told.some(([name, event]) => name === "drainAborted" && event.uid === uid))
-      notices.push(["drainAborted", { node, uid, group, reason: { code: "scale-down-disabled", message } }]);
+      events.push(["drainAborted", { node, uid, group, reason: { code: "scale-down-disabled", message } }]);
   }
   if (move && isEvicting(move) && !told.some(([name]) => name === "relocationFinished"))
-    notices.push(["relocationFinished", { from: move.from, outcome: "given-up", message }]);
+    events.push(["relocationFinished", { from: move.from, outcome: "given-up", message }]);
   if (swap && !told.some(([name]) => name === "replacementFinished"))
-    notices.push(["replacementFinished", { nodes: swap.all, outcome: "given-up", message }]);
-  return notices;
+    events.push(["replacementFinished", { nodes: swap.all, outcome: "given-up", message }]);
+  return events;
 }

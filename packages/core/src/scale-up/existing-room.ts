@@ -1,43 +1,44 @@
 // Ways to serve a pod with the nodes that there are, other than free room.
+
 import { isLeavingInTime } from "../cluster/load.ts";
-import type { Slot } from "../cluster/slot.ts";
-import { compareText } from "../collections.ts";
+import { abortDrain, canAbort } from "../disruption/drains.ts";
 import { isWorkload, type Pod } from "../model/pod.ts";
 import { addInto, shortColumn } from "../model/resources.ts";
 import { DRAIN_TAINT } from "../model/taints.ts";
-import { abortDrain, canAbort } from "../scale-down/drains.ts";
-import type { Steps } from "../steps.ts";
-import { type Board, stillWaiting } from "./board.ts";
-import type { Kind } from "./kinds.ts";
-import { isExpendable } from "./triage.ts";
+import type { SimulatedNode } from "../scheduler/simulated-node.ts";
+import { compareText } from "../util/collections.ts";
+import type { Steps } from "../util/steps.ts";
+import { isExpendable } from "./demand/pending.ts";
+import { type Placements, stillWaiting } from "./placements.ts";
+import type { PodEquivalenceGroup } from "./pod-groups.ts";
 
 /** Places pods where the scheduler would preempt expendable pods for them. Returns the pods so placed. */
-export function* preemptExpendable(board: Board, kinds: readonly Kind[]): Steps<Set<Pod>> {
-  const { pass } = board;
-  const { sandbox } = pass;
+export function* preemptExpendable(placements: Placements, podGroups: readonly PodEquivalenceGroup[]): Steps<Set<Pod>> {
+  const { view } = placements;
+  const { sandbox } = view;
   const preempting = new Set<Pod>();
-  let victims = board.room.slots
-    .filter(({ load }) => load.lowestPriority < pass.settings.expendablePriorityCutoff)
-    .map((slot): [Slot, Pod[]] => [
-      slot,
-      slot.load.pods
-        .filter((pod) => isWorkload(pod) && isExpendable(pod, pass))
+  let victims = placements.room.simNodes
+    .filter(({ load }) => load.lowestPriority < view.settings.expendablePriorityCutoff)
+    .map((simNode): [SimulatedNode, Pod[]] => [
+      simNode,
+      simNode.load.pods
+        .filter((pod) => isWorkload(pod) && isExpendable(pod, view))
         .sort((a, b) => compareText(a.key, b.key)),
     ]);
-  for (const kind of stillWaiting(kinds).filter(({ pod }) => pod.shape.mayPreempt)) {
-    for (const [slot, pods] of victims) {
-      if (kind.waiting.length === 0) break;
-      const mark = sandbox.mark();
-      for (const pod of pods) if (!slot.removed?.has(pod)) sandbox.remove(pod, slot);
-      const next = kind.waiting.slice(-500);
-      const placed = board.mayUse(kind, slot) ? board.placeOn(kind, slot, next.length) : 0;
-      if (placed === 0) sandbox.rollback(mark);
+  for (const podGroup of stillWaiting(podGroups).filter(({ pod }) => pod.shape.mayPreempt)) {
+    for (const [simNode, pods] of victims) {
+      if (podGroup.waiting.length === 0) break;
+      const checkpoint = sandbox.checkpoint();
+      for (const pod of pods) if (!simNode.removed?.has(pod)) sandbox.remove(pod, simNode);
+      const next = podGroup.waiting.slice(-500);
+      const placed = placements.mayUse(podGroup, simNode) ? placements.placeOn(podGroup, simNode, next.length) : 0;
+      if (placed === 0) sandbox.rollback(checkpoint);
       for (const pod of next.slice(next.length - placed)) preempting.add(pod);
       // Only as many go as must.
-      for (const pod of placed > 0 ? pods : []) if (sandbox.filter(pod).accepts(slot)) sandbox.add(pod, slot);
-      if (pass.meter.due(pods.length)) yield;
+      for (const pod of placed > 0 ? pods : []) if (sandbox.filter(pod).accepts(simNode)) sandbox.add(pod, simNode);
+      if (view.meter.due(pods.length)) yield;
     }
-    victims = victims.filter(([slot, pods]) => pods.some((pod) => !slot.removed?.has(pod)));
+    victims = victims.filter(([simNode, pods]) => pods.some((pod) => !simNode.removed?.has(pod)));
   }
   return preempting;
 }
@@ -46,67 +47,70 @@ export function* preemptExpendable(board: Board, kinds: readonly Kind[]): Steps<
 const USUAL_BOOT_MS = 2 * 60_000;
 
 /** Places pods in the room that terminating pods will free before a new node could boot. Returns the pods so placed. */
-export function* awaitTerminating(board: Board, kinds: readonly Kind[]): Steps<Set<Pod>> {
-  const { sandbox, now, groups } = board.pass;
-  if (stillWaiting(kinds).length === 0) return new Set();
+export function* awaitTerminating(placements: Placements, podGroups: readonly PodEquivalenceGroup[]): Steps<Set<Pod>> {
+  const { sandbox, now, groups } = placements.view;
+  if (stillWaiting(podGroups).length === 0) return new Set();
   const timed = groups.flatMap(({ memory }) => memory.bootMs ?? []);
   const horizon = now + (timed.length > 0 ? Math.min(...timed) : USUAL_BOOT_MS);
-  const leaving = new Map<Pod, Slot>();
-  for (const slot of board.room.slots) {
-    for (const pod of slot.load.others)
-      if (isLeavingInTime(pod, now) && (pod.deletionAt ?? 0) <= horizon) leaving.set(pod, slot);
+  const leaving = new Map<Pod, SimulatedNode>();
+  for (const simNode of placements.room.simNodes) {
+    for (const pod of simNode.load.others)
+      if (isLeavingInTime(pod, now) && (pod.deletionAt ?? 0) <= horizon) leaving.set(pod, simNode);
   }
   if (leaving.size === 0) return new Set();
-  const before = board.placements.size;
-  for (const [pod, slot] of leaving) sandbox.remove(pod, slot);
-  yield* board.fill(kinds);
+  const before = placements.placed.size;
+  for (const [pod, simNode] of leaving) sandbox.remove(pod, simNode);
+  yield* placements.fill(podGroups);
   // Nothing else counts on that room: an evicted pod must not have to wait.
-  for (const [pod, slot] of leaving) sandbox.add(pod, slot);
-  return new Set([...board.placements.keys()].slice(before));
+  for (const [pod, simNode] of leaving) sandbox.add(pod, simNode);
+  return new Set([...placements.placed.keys()].slice(before));
 }
 
 /** Calls off the drain of any node that a pod would otherwise buy a new node for. */
-export function reclaimDraining(board: Board, kinds: readonly Kind[]): void {
-  const { pass } = board;
-  const { sandbox } = pass;
-  for (const drain of pass.memory.drains.filter(canAbort)) {
-    const slot = sandbox.slot(drain.node);
-    const left = stillWaiting(kinds);
-    if (!slot || left.length === 0 || pass.members.get(drain.node)?.status !== "ready") continue;
-    const mark = sandbox.mark();
+export function reclaimDraining(placements: Placements, podGroups: readonly PodEquivalenceGroup[]): void {
+  const { view } = placements;
+  const { sandbox } = view;
+  for (const drain of view.memory.drains.filter(canAbort)) {
+    const simNode = sandbox.node(drain.node);
+    const left = stillWaiting(podGroups);
+    if (!simNode || left.length === 0 || view.managedNodes.get(drain.node)?.status !== "ready") continue;
+    const checkpoint = sandbox.checkpoint();
     sandbox.setTaints(
-      slot,
-      slot.node.taints.filter(({ key }) => key !== DRAIN_TAINT),
+      simNode,
+      simNode.node.taints.filter(({ key }) => key !== DRAIN_TAINT),
     );
     // Its terminating pods are as good as gone, and their replacements are the likeliest to need it.
-    const free = slot.load.others.reduce(
+    const free = simNode.load.others.reduce(
       (room, pod) => (pod.deletionAt === undefined ? room : addInto(room, pod.shape.need)),
-      [...slot.free],
+      [...simNode.free],
     );
     const fitting = left.filter(
-      (kind) => board.mayUse(kind, slot) && kind.filter.suits(slot) && shortColumn(kind.filter.need, free) < 0,
+      (podGroup) =>
+        placements.mayUse(podGroup, simNode) &&
+        podGroup.filter.suits(simNode) &&
+        shortColumn(podGroup.filter.need, free) < 0,
     );
-    const wanted = fitting.find(({ filter }) => !filter.failingButForRoom(slot));
+    const wanted = fitting.find(({ filter }) => !filter.failingButForRoom(simNode));
     if (!wanted) {
-      sandbox.rollback(mark);
+      sandbox.rollback(checkpoint);
       continue;
     }
     const pod = wanted.waiting.at(-1)?.key;
     abortDrain(
-      pass,
+      view,
       drain,
       { code: "no-room", message: `pending pod ${pod} has room nowhere else`, pod },
       drain.evictedAt !== undefined,
     );
-    board.room.push(slot);
-    for (const kind of fitting) {
+    placements.room.push(simNode);
+    for (const podGroup of fitting) {
       while (
-        kind.waiting.length > 0 &&
-        shortColumn(kind.filter.need, free) < 0 &&
-        !kind.filter.failingButForRoom(slot)
+        podGroup.waiting.length > 0 &&
+        shortColumn(podGroup.filter.need, free) < 0 &&
+        !podGroup.filter.failingButForRoom(simNode)
       ) {
-        board.place(kind, slot);
-        addInto(free, kind.filter.need, -1);
+        placements.place(podGroup, simNode);
+        addInto(free, podGroup.filter.need, -1);
       }
     }
   }

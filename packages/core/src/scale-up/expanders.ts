@@ -1,13 +1,13 @@
-import { digest, groupBy, sum } from "../collections.ts";
-import type { Expander, Expansion } from "../extensions.ts";
+import type { Expander, Expansion } from "../api/extensions.ts";
+import type { ExpanderName } from "../api/options.ts";
+import { areSimilar, type Offering } from "../groups/offering.ts";
+import type { ClusterView } from "../groups/view.ts";
 import { addInto, CPU, MEMORY, PODS } from "../model/resources.ts";
-import type { ExpanderName } from "../options/types.ts";
-import type { Pass } from "../plan/pass.ts";
-import type { Steps } from "../steps.ts";
-import { fillEstimate, mostPerNode } from "./estimate.ts";
-import type { Kind } from "./kinds.ts";
-import { areSimilar, type Offer } from "./offer.ts";
-import type { Shop } from "./shop.ts";
+import { digest, groupBy, sum } from "../util/collections.ts";
+import type { Steps } from "../util/steps.ts";
+import type { ScaleUpBuilder } from "./builder.ts";
+import { fillEstimate, mostPerNode } from "./packing/estimate.ts";
+import type { PodEquivalenceGroup } from "./pod-groups.ts";
 
 const lowest =
   (score: (choice: Expansion) => number): Expander =>
@@ -16,7 +16,7 @@ const lowest =
     return choices.filter((choice) => score(choice) <= best + 1e-9);
   };
 
-function builtIn(name: ExpanderName, { settings, seed, memory }: Pass): Expander {
+function builtIn(name: ExpanderName, { settings, seed, memory }: ClusterView): Expander {
   switch (name) {
     case "least-waste":
       return lowest(({ waste }) => waste);
@@ -43,17 +43,26 @@ const priorityOf = (group: string, priorities: Record<string, string[]>): number
   );
 
 /** What the group alone would do, by first fit in order of size. */
-function* estimate(pass: Pass, offer: Offer, kinds: readonly Kind[], headroom: number): Steps<Expansion> {
-  const { group, sample } = offer;
-  let left = kinds.map((kind) => ({ kind, count: kind.waiting.length, most: mostPerNode(pass, kind) }));
+function* estimate(
+  view: ClusterView,
+  offering: Offering,
+  podGroups: readonly PodEquivalenceGroup[],
+  headroom: number,
+): Steps<Expansion> {
+  const { group, sample } = offering;
+  let left = podGroups.map((podGroup) => ({
+    podGroup,
+    count: podGroup.waiting.length,
+    most: mostPerNode(view, podGroup),
+  }));
   const used: number[] = [];
   let nodes = 0;
   for (; left.length > 0 && nodes < headroom; nodes++) {
     for (const [demand, count] of fillEstimate(sample.free, left)) {
       demand.count -= count;
-      addInto(used, demand.kind.filter.need, count);
+      addInto(used, demand.podGroup.filter.need, count);
     }
-    if (pass.meter.due(left.length)) yield;
+    if (view.meter.due(left.length)) yield;
     left = left.filter(({ count }) => count > 0);
   }
   const waste = sum(
@@ -64,29 +73,33 @@ function* estimate(pass: Pass, offer: Offer, kinds: readonly Kind[], headroom: n
 }
 
 /** Sets each offer's rank by the chain of expanders. Groups that tie share a rank, and the packer picks among them. */
-export function* rankOffers(pass: Pass, shop: Shop, kinds: readonly Kind[]): Steps {
-  const { sandbox, settings } = pass;
+export function* rankOfferings(
+  view: ClusterView,
+  builder: ScaleUpBuilder,
+  podGroups: readonly PodEquivalenceGroup[],
+): Steps {
+  const { sandbox, settings } = view;
   const names = settings.scaleUp.expanders;
   // The packer ends every chain with the cheapest set of nodes, which may mix groups.
   const chain = names.slice(0, names.includes("cheapest") ? names.indexOf("cheapest") : undefined);
   const custom = sandbox.extensions.expander;
   if (chain.length === 0 && !custom) return;
-  const expanders = chain.map((name) => builtIn(name, pass));
+  const expanders = chain.map((name) => builtIn(name, view));
   if (custom) expanders.unshift((choices) => sandbox.guarded("expander", () => [...custom(choices)], []));
 
-  const byGroup = groupBy(shop.offers, ({ group }) => group.source);
+  const byGroup = groupBy(builder.offerings, ({ group }) => group.source);
   const needsEstimates = custom || chain.some((name) => name !== "priority" && name !== "random");
   let choices: Expansion[] = [];
-  for (const [source, offers] of byGroup) {
-    const offer = offers.find((each) => !shop.refusal(each));
-    if (!offer) continue;
-    const served = kinds.filter(
-      (kind) => kind.waiting.length > 0 && kind.offers.some(({ group }) => group === offer.group),
+  for (const [source, offerings] of byGroup) {
+    const offering = offerings.find((each) => !builder.refusal(each));
+    if (!offering) continue;
+    const served = podGroups.filter(
+      (podGroup) => podGroup.waiting.length > 0 && podGroup.offerings.some(({ group }) => group === offering.group),
     );
-    const choice = yield* estimate(pass, offer, served, needsEstimates ? source.maxSize - offer.group.size : 1);
+    const choice = yield* estimate(view, offering, served, needsEstimates ? source.maxSize - offering.group.size : 1);
     if (choice.pods > 0 || !needsEstimates) choices.push(choice);
   }
-  for (const offer of shop.offers) offer.rank = byGroup.size;
+  for (const offering of builder.offerings) offering.rank = byGroup.size;
   const priority = ({ group }: Expansion) =>
     chain.includes("priority") ? priorityOf(group.name, settings.scaleUp.priorities) : 0;
   for (let rank = 0; choices.length > 0; rank++) {
@@ -99,10 +112,10 @@ export function* rankOffers(pass: Pass, shop: Shop, kinds: readonly Kind[]): Ste
     const sample = ({ group }: Expansion) => byGroup.get(group)?.[0];
     const isTwin = (a: Expansion, b: Expansion) => {
       const [ours, theirs] = [sample(a), sample(b)];
-      return !custom && priority(a) === priority(b) && ours && theirs && areSimilar(ours, theirs, pass);
+      return !custom && priority(a) === priority(b) && ours && theirs && areSimilar(ours, theirs, view);
     };
     const tier = choices.filter((choice) => best.includes(choice) || best.some((winner) => isTwin(winner, choice)));
-    for (const offer of tier.flatMap(({ group }) => byGroup.get(group) ?? [])) offer.rank = rank;
+    for (const offering of tier.flatMap(({ group }) => byGroup.get(group) ?? [])) offering.rank = rank;
     choices = choices.filter((choice) => !tier.includes(choice));
   }
 }

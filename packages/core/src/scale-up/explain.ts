@@ -1,11 +1,11 @@
-import { entry, own } from "../collections.ts";
+import type { GroupBlockCode, GroupRefusal, Refusal, RefusalCode } from "../api/reasons.ts";
+import { addNodeOf, type Offering } from "../groups/offering.ts";
+import { expire } from "../groups/template/learn.ts";
 import { shortColumn } from "../model/resources.ts";
-import type { GroupBlockCode, GroupRefusal, Refusal, RefusalCode } from "../plan/reasons.ts";
-import { expire } from "../template/learn.ts";
-import type { Board } from "./board.ts";
-import { type Kind, misfitOn } from "./kinds.ts";
-import { addNodeOf, type Offer } from "./offer.ts";
-import { type Verdict, verdict } from "./triage.ts";
+import { entry, own } from "../util/collections.ts";
+import { type Verdict, verdict } from "./demand/pending.ts";
+import type { Placements } from "./placements.ts";
+import { type PodEquivalenceGroup, rejectedShapeIn } from "./pod-groups.ts";
 
 type Code = RefusalCode | GroupBlockCode;
 
@@ -49,7 +49,7 @@ const REMEDIES: Record<Code, string> = {
 };
 
 /** Blocks that pass by themselves. */
-export const PASSING = new Set<Code>([
+export const TEMPORARY = new Set<Code>([
   "backoff",
   "zone-outage",
   "group-unhealthy",
@@ -70,23 +70,27 @@ const FIELDS: Partial<Record<Code, string>> = {
   "volume-zone": "label",
 };
 
-export function refusalOf({ pass, shop }: Board, kind: Kind, offer: Offer): Refusal<Code> | undefined {
-  const { filter } = kind;
-  const { sandbox } = pass;
-  if (offer.block?.code === "malformed-group") return offer.block;
-  if (offer.block?.code === "template-unknown" && filter.suits(offer.sample)) return offer.block;
-  if (!filter.suits(offer.sample) || shortColumn(filter.need, offer.sample.free) >= 0)
-    return filter.refusal(offer.sample);
-  const misfit = misfitOn(pass, offer.group, offer.zone, kind.pod.shape);
+export function refusalOf(
+  { view, builder }: Placements,
+  podGroup: PodEquivalenceGroup,
+  offering: Offering,
+): Refusal<Code> | undefined {
+  const { filter } = podGroup;
+  const { sandbox } = view;
+  if (offering.block?.code === "malformed-group") return offering.block;
+  if (offering.block?.code === "template-unknown" && filter.suits(offering.sample)) return offering.block;
+  if (!filter.suits(offering.sample) || shortColumn(filter.need, offering.sample.free) >= 0)
+    return filter.refusal(offering.sample);
+  const rejectedShape = rejectedShapeIn(view, offering.group, offering.zone, podGroup.pod.shape);
   return (
-    sandbox.trial(() => filter.refusal(addNodeOf(offer, sandbox))) ??
-    (misfit && { code: "wrong-guess", message: misfit.message }) ??
-    shop.refusal(offer, kind.pinnedIn.has(offer.group))
+    sandbox.trial(() => filter.refusal(addNodeOf(offering, sandbox))) ??
+    (rejectedShape && { code: "wrong-guess", message: rejectedShape.message }) ??
+    builder.refusal(offering, podGroup.pinnedIn.has(offering.group))
   );
 }
 
 /** A label or a resource that the template lacks may only be undeclared. The provider knows how to declare it. */
-function remedyFor({ code, subject = "" }: Refusal<Code>, { group, template }: Offer): string {
+function remedyFor({ code, subject = "" }: Refusal<Code>, { group, template }: Offering): string {
   const field = FIELDS[code];
   const isUndeclared = own(template.sources, `${field}:${subject}`) === undefined;
   const how = (field === "label" || field === "allocatable") && group.source.template.howToDeclare?.[field];
@@ -95,21 +99,21 @@ function remedyFor({ code, subject = "" }: Refusal<Code>, { group, template }: O
 }
 
 /** Says, group by group, why none takes the kind. A learned fact that is to blame may expire on the way. */
-export function explain(board: Board, kind: Kind): Verdict {
-  const { pass, shop } = board;
+export function explain(placements: Placements, podGroup: PodEquivalenceGroup): Verdict {
+  const { view, builder } = placements;
   const refusals = new Map<string, GroupRefusal>();
-  let passing = false;
-  for (const offer of shop.offers) {
-    const refusal = refusalOf(board, kind, offer);
-    pass.meter.spent += 10;
+  let temporary = false;
+  for (const offering of builder.offerings) {
+    const refusal = refusalOf(placements, podGroup, offering);
+    view.meter.spent += 10;
     if (!refusal) {
-      passing = true;
+      temporary = true;
       continue;
     }
-    const { group, zone, template } = offer;
+    const { group, zone, template } = offering;
     const field = FIELDS[refusal.code] && `${FIELDS[refusal.code]}:${refusal.subject}`;
-    const expired = field !== undefined && !group.stale && expire(pass, group, field);
-    passing ||= expired || PASSING.has(refusal.code);
+    const expired = field !== undefined && !group.stale && expire(view, group, field);
+    temporary ||= expired || TEMPORARY.has(refusal.code);
     const source =
       field && (own(template.sources, field) ?? "neither declared by the provider nor seen on the group's nodes");
     const merged = entry(refusals, `${group.name} ${refusal.message}`, () => ({
@@ -117,12 +121,12 @@ export function explain(board: Board, kind: Kind): Verdict {
       zones: [],
       ...refusal,
       ...(source && { source }),
-      remedy: remedyFor(refusal, offer),
+      remedy: remedyFor(refusal, offering),
     }));
     if (zone) merged.zones.push(zone);
   }
   const groups = [...refusals.values()];
-  if (passing)
+  if (temporary)
     return { ...verdict("waiting", "no-group-fits", "a group that could take it is held back for now"), groups };
   const message = groups.length > 0 ? "no group can give it a node" : "there are no node groups";
   return { ...verdict("unhelpable", "no-group-fits", message), groups };

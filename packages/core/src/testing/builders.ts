@@ -1,7 +1,7 @@
-import { BellowsError } from "../errors.ts";
+import type { KubeObject, Taint } from "../api/cluster.ts";
+import { BellowsError } from "../api/errors.ts";
+import type { NodeGroup } from "../api/provider.ts";
 import { HOSTNAME, ZONE } from "../model/labels.ts";
-import type { KubeObject, Taint } from "../ports/cluster.ts";
-import type { NodeGroup } from "../ports/provider.ts";
 
 type Quantities = Record<string, string | number>;
 

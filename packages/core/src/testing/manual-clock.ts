@@ -1,5 +1,5 @@
-import { BellowsError } from "../errors.ts";
-import { type Clock, systemClock } from "../ports/clock.ts";
+import { type Clock, systemClock } from "../api/clock.ts";
+import { BellowsError } from "../api/errors.ts";
 
 /** A clock that moves only when told to. */
 export interface ManualClock extends Clock {

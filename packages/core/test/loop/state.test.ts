@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { readMemory } from "../../src/plan/memory.ts";
+import { readMemory, writeMemory } from "../../src/memory/stored.ts";
 import { deployment, intercept, pool, ready, signal, start, times, until, writesTo } from "./support.ts";
 
 const NEEDS_TWO = { groups: [pool("main")], objects: [deployment("web", 2, { cpu: "3" })] };
@@ -11,7 +11,7 @@ const codes = (seen) => [...new Set(seen.fault.map(({ error }) => error.code))];
 const VERSION_1 = readFileSync(new URL("fixtures/state-v1.json", import.meta.url), "utf8");
 
 test("state of version 1 opens whole", () => {
-  expect(readMemory(JSON.parse(VERSION_1))).toEqual(JSON.parse(VERSION_1));
+  expect(writeMemory(readMemory(JSON.parse(VERSION_1)))).toEqual(JSON.parse(VERSION_1));
 });
 
 test("an autoscaler goes on from state of version 1", async () => {

@@ -6,9 +6,9 @@ import { expect, it } from "vitest";
 import { ROOT } from "../../src/packaging/workspace.ts";
 
 const PAGE = join(ROOT, "docs/options.md");
-const MARK = "<!-- The rest is written from packages/core/src/options/types.ts by: npm run update:reports -->";
+const MARK = "<!-- The rest is written from packages/core/src/api/options.ts by: npm run update:reports -->";
 
-const text = readFileSync(join(ROOT, "packages/core/src/options/types.ts"), "utf8");
+const text = readFileSync(join(ROOT, "packages/core/src/api/options.ts"), "utf8");
 const { statements } = ts.createSourceFile("types.ts", text, ts.ScriptTarget.Latest, true);
 const declared = (name) => statements.find((statement) => statement.name?.text === name);
 const commentOf = (node) => (node.jsDoc?.at(-1).comment ?? "").replace(/\s+/g, " ");

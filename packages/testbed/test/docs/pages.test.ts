@@ -56,10 +56,10 @@ it("finds the faults of a faulty page", () => {
 it("has a row for every event and every error code in the guide to embedding", () => {
   const guide = readFileSync(join(ROOT, "docs/embedding.md"), "utf8");
   const source = (file) => readFileSync(join(ROOT, "packages/core/src", file), "utf8");
-  const events = source("runtime/events.ts")
+  const events = source("api/events.ts")
     .split("interface AutoscalerEvents")[1]
     .matchAll(/^ {2}(\w+):/gm);
-  const names = [...events, ...source("errors.ts").matchAll(/^ {2}\| "([a-z-]+)"/gm)].map(([, name]) => name);
+  const names = [...events, ...source("api/errors.ts").matchAll(/^ {2}\| "([a-z-]+)"/gm)].map(([, name]) => name);
   expect(names).toEqual(expect.arrayContaining(["scaledUp", "invalid-option"]));
   expect(names.filter((name) => !new RegExp(`^\\|[^|]*\`${name}\``, "m").test(guide))).toEqual([]);
 });

@@ -1,5 +1,5 @@
-import { least } from "../../collections.ts";
-import type { Meter, Steps } from "../../steps.ts";
+import { least } from "../../util/collections.ts";
+import type { Meter, Steps } from "../../util/steps.ts";
 import { Knapsack } from "./knapsack.ts";
 import { type Bin, clip, type Item, type Pattern, take, worthOf } from "./problem.ts";
 

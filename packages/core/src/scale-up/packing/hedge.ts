@@ -1,7 +1,8 @@
 // The scheduler will not pack as the plan did. It sends small pods to large nodes, so that small nodes may stand
 // empty while large pods wait for a second order. Where that would cost much, fewer of those nodes are bought.
-import { bump, least, sum } from "../../collections.ts";
-import type { Meter, Steps } from "../../steps.ts";
+
+import { bump, least, sum } from "../../util/collections.ts";
+import type { Meter, Steps } from "../../util/steps.ts";
 import type { Bin, Item, Pattern } from "./problem.ts";
 import { type Solution, solve } from "./solve.ts";
 

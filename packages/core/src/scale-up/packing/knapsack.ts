@@ -1,4 +1,4 @@
-import type { Meter } from "../../steps.ts";
+import type { Meter } from "../../util/steps.ts";
 import type { Bin, Item, Pattern } from "./problem.ts";
 
 /** Fills one bin with the most valuable of some items. It is a heuristic: greedy, then improved by swaps. */

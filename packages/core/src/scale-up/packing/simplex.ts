@@ -1,4 +1,4 @@
-import type { Meter, Steps } from "../../steps.ts";
+import type { Meter, Steps } from "../../util/steps.ts";
 import { type Pattern, worthOf } from "./problem.ts";
 
 const EPSILON = 1e-9;

@@ -1,6 +1,7 @@
 // Column generation on the configuration linear program, rounded by fixing a few patterns and solving again.
-import { least, sum } from "../../collections.ts";
-import type { Meter, Steps } from "../../steps.ts";
+
+import { least, sum } from "../../util/collections.ts";
+import type { Meter, Steps } from "../../util/steps.ts";
 import { packGreedily } from "./greedy.ts";
 import { Knapsack } from "./knapsack.ts";
 import { type Bin, clip, type Item, type Pattern, take, worthOf } from "./problem.ts";

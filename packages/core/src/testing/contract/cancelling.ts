@@ -1,4 +1,4 @@
-import type { CancelResult } from "../../ports/provider.ts";
+import type { CancelResult } from "../../api/provider.ts";
 import { type Checks, liveIds, must, orRejection, Skip, same, type Trial, targetSizeOf } from "./trial.ts";
 
 const fallOf = (answer: CancelResult) => (answer.outcome === "cancelled" ? answer.count : 0);

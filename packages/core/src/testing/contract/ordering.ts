@@ -1,4 +1,4 @@
-import type { NodeGroup, OrderResult } from "../../ports/provider.ts";
+import type { NodeGroup, OrderResult } from "../../api/provider.ts";
 import { type Checks, liveIds, must, orRejection, Skip, same, targetSizeOf } from "./trial.ts";
 
 const added = (before: NodeGroup, after: NodeGroup) => liveIds(after).filter((id) => !liveIds(before).includes(id));

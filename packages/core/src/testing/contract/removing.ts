@@ -1,4 +1,4 @@
-import type { InstanceRemoval, RemovalResult } from "../../ports/provider.ts";
+import type { InstanceRemoval, RemovalResult } from "../../api/provider.ts";
 import { type Checks, liveIds, must, orRejection, same, type Trial, targetSizeOf } from "./trial.ts";
 
 /** Grows the group by four, and picks from the middle, where no policy of oldest or newest first would. */

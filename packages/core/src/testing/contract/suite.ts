@@ -1,4 +1,4 @@
-import { BellowsError } from "../../errors.ts";
+import { BellowsError } from "../../api/errors.ts";
 import { cancellingChecks } from "./cancelling.ts";
 import { listingChecks } from "./listing.ts";
 import { orderingChecks } from "./ordering.ts";

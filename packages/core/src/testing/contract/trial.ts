@@ -1,5 +1,6 @@
-import { BellowsError, messageOf } from "../../errors.ts";
-import type { CloudProvider, InstanceRemoval, NodeGroup, NodeOrder } from "../../ports/provider.ts";
+import { BellowsError } from "../../api/errors.ts";
+import type { CloudProvider, InstanceRemoval, NodeGroup, NodeOrder } from "../../api/provider.ts";
+import { messageOf } from "../../util/errors.ts";
 import { ANSWERS } from "./answers.ts";
 import type { ContractHarness } from "./types.ts";
 

@@ -1,5 +1,5 @@
-import type { Clock } from "../../ports/clock.ts";
-import type { CloudProvider } from "../../ports/provider.ts";
+import type { Clock } from "../../api/clock.ts";
+import type { CloudProvider } from "../../api/provider.ts";
 
 /** A test cloud for one check. A check that needs an optional method is skipped without it, and says so. */
 export interface ContractHarness {

@@ -1,0 +1,60 @@
+import type { PodRef } from "./cluster.ts";
+import type { BellowsError } from "./errors.ts";
+import type { OrderPurpose, Plan, RemovalPurpose, Warning } from "./plan.ts";
+import type { FailureKind } from "./provider.ts";
+import type { Reason, StayCode } from "./reasons.ts";
+
+/** Names the node that an event is about. */
+export interface NodeEvent {
+  /** The node's name. */
+  node: string;
+  /** The Node object's uid, since a later node may have the same name. */
+  uid: string;
+  /** The name of its group. */
+  group: string;
+}
+
+/** Each event's payload, by name. New events and fields may be added. Durations are milliseconds. */
+export interface AutoscalerEvents {
+  /** A plan was made. `acting` is false in a dry run and while paused, when nothing of it is carried out. */
+  planned: { plan: Plan; acting: boolean };
+  /** A pass ended. `ok` is false if it could not plan, or could not store its intent. */
+  passFinished: { ok: boolean; durationMs: number; observeMs: number; planMs: number; actMs: number };
+  /** The provider accepted an order. `pods` are those that it was packed for. */
+  scaledUp: { group: string; zone: string; count: number; purpose: OrderPurpose; pods: PodRef[] };
+  /** An order was refused, failed or timed out, and the group is backed off there. */
+  scaleUpFailed: { group: string; zone: string; kind: FailureKind | "timeout"; message: string };
+  /** A node's timer started. */
+  nodeUnneeded: NodeEvent;
+  /** A node's timer was dropped. */
+  nodeNeeded: NodeEvent & { reason: Reason<StayCode> };
+  /** A node was tainted for removal. */
+  drainStarted: NodeEvent & { purpose: RemovalPurpose; empty: boolean };
+  /** The eviction API accepted an eviction. */
+  podEvicted: { pod: PodRef; node: string; purpose: RemovalPurpose | "relocation" };
+  /** An eviction was refused, or its request failed. Each retry that fails is reported again. */
+  evictionFailed: { pod: PodRef; node: string; purpose: RemovalPurpose | "relocation"; message: string };
+  /** A drain was called off, and the node is put back. */
+  drainAborted: NodeEvent & { reason: Reason<StayCode> };
+  /** The provider accepted a node's termination. `unneededForMs` runs from the start of its timer. */
+  scaledDown: NodeEvent & { purpose: RemovalPurpose; empty: boolean; unneededForMs: number };
+  /** An instance that never registered was terminated. */
+  unregisteredRemoved: { group: string; instance: string };
+  /** Capacity that never came was cancelled. */
+  capacityCancelled: { group: string; count: number };
+  /** A move began. `pods` are `namespace/name`. */
+  relocationStarted: { from: string; to: string; pods: string[] };
+  /** A move ended. If it was given up, `message` says why, and it is not tried again for a while. */
+  relocationFinished: { from: string; outcome: "done" | "given-up"; message: string };
+  /** A swap for cheaper nodes began. */
+  replacementStarted: { nodes: string[]; savingPerHour: number };
+  /** A swap ended. */
+  replacementFinished: { nodes: string[]; outcome: "done" | "given-up"; message: string };
+  /** Something needs attention. A warning that persists is emitted once. */
+  warning: Warning;
+  /** Something failed, and the loop goes on. */
+  fault: { error: BellowsError };
+}
+
+/** An event with its name. */
+export type NamedEvent = { [Name in keyof AutoscalerEvents]: [Name, AutoscalerEvents[Name]] }[keyof AutoscalerEvents];

@@ -1,0 +1,177 @@
+import type { Taint } from "./cluster.ts";
+import type { GroupOptions } from "./options.ts";
+
+/**
+ * A cloud, as four methods over plain data. Backoff, time limits and accounting are Bellows's job.
+ * A write that throws or times out counts as `unknown`, and may be repeated.
+ */
+export interface CloudProvider {
+  /** Every managed group. Rejects rather than leave one out: a group that is missing is taken to be deleted. */
+  listGroups(signal: AbortSignal): Promise<NodeGroup[]>;
+  /** Adds nodes. Repeating an order, also from a new process, must never add them twice. */
+  addNodes(order: NodeOrder, signal: AbortSignal): Promise<OrderResult>;
+  /** Terminates exactly the named instances and answers for each. A repeat must never shrink the group twice. */
+  removeInstances(removal: InstanceRemoval, signal: AbortSignal): Promise<RemovalResult[]>;
+  /** Lowers the target size by capacity that never came. Must never terminate an instance. */
+  cancelCapacity(cancellation: Cancellation, signal: AbortSignal): Promise<CancelResult>;
+  /** Removes any mark that the provider left in the cloud, and describes each. Omit it if it leaves none. */
+  release?(signal: AbortSignal): Promise<string[]>;
+}
+
+/** A set of like machines that grows and shrinks as one. */
+export interface NodeGroup {
+  /** Unique among the provider's groups. */
+  name: string;
+  /** When this was read from the cloud, in epoch milliseconds. A cached answer keeps its first time. */
+  readAt: number;
+  /** The fewest nodes that the group may have. */
+  minSize: number;
+  /** The most nodes that the group may have. */
+  maxSize: number;
+  /** The number of `starting` and `running` instances that the cloud aims for, if it keeps such a number. */
+  targetSize?: number;
+  /** The zones that it launches in; empty if the cloud has none, or does not say. */
+  zones: string[];
+  /** `by-zone` (default): an order names its zone. `balanced`: the cloud picks the zone with fewest instances. */
+  placement?: "by-zone" | "balanced";
+  /** Whether a `balanced` cloud tries another zone when a launch fails, so that it is given time to. Default: true. */
+  zoneFallback?: boolean;
+  /** What is known of a new node. */
+  template: NodeTemplate;
+  /** Every instance, whether or not it has joined the cluster. */
+  instances: Instance[];
+  /** Recent launch failures. Listing one again is harmless. */
+  failures?: LaunchFailure[];
+  /** Dollars an hour for one node. Without it, Bellows estimates from the node's size. */
+  pricePerHour?: number;
+  /** Default: as the template's labels say, else `on-demand`. */
+  capacityType?: "on-demand" | "spot";
+  /** Changes whenever new nodes would differ. What was learned under another revision is dropped. */
+  revision?: string;
+  /** Why the group cannot grow now, if so. Its missing instances are then not waited for. */
+  cannotGrow?: string;
+  /** Why the group must not shrink now, if so. Give both reasons to set a group aside. */
+  cannotShrink?: string;
+  /** What is wrong with the group, if it could not be read. It is left alone, and named in every plan. */
+  malformed?: string;
+  /** Settings kept with the group in the cloud. The autoscaler's own `groups` option wins over them. */
+  options?: Omit<GroupOptions, "template">;
+  /** Problems that a person should see, such as a malformed tag. Never secrets. */
+  warnings?: string[];
+}
+
+/** What a provider knows of a group's next node. Real nodes fill the gaps and correct the sizes. */
+export interface NodeTemplate {
+  /** Labels in every zone. Bellows adds `topology.kubernetes.io/zone` and the host name. */
+  labels?: Record<string, string>;
+  /** Further labels, by zone. */
+  zoneLabels?: Record<string, Record<string, string>>;
+  /** Whether `labels` has every label that a person configured. Default: false. */
+  labelsComplete?: boolean;
+  /** The taints that a node keeps. */
+  taints?: Taint[];
+  /** Whether `taints` has them all, so that none is learned from real nodes. Default: false. */
+  taintsComplete?: boolean;
+  /** Kubernetes quantities by resource name, after reservations. `pods` defaults to 110. */
+  allocatable?: Record<string, string | number>;
+  /** Those of `allocatable` that a node may never offer. It has booted without them, and then corrects the template. */
+  uncertainResources?: string[];
+  /** Whether nodes differ in size, `allocatable` being the least. Real nodes then only lower it. Default: false. */
+  mixedSizes?: boolean;
+  /** The most volumes that can be attached, by CSI driver. */
+  volumeLimits?: Record<string, number>;
+  /** Where values came from, for explanations, by `label:KEY`, `taint:KEY`, `allocatable:NAME` or `volumeLimit:DRIVER`. */
+  sources?: Record<string, string>;
+  /** How a person declares a label or a resource that is missing here, for remedies. `{name}` stands for its name. */
+  howToDeclare?: { label?: string; allocatable?: string };
+}
+
+/** One machine. It is matched to its node by `providerId` or `nodeName`; an ambiguous match removes nothing. */
+export interface Instance {
+  /** Unique in its group. */
+  id: string;
+  /**
+   * `starting` and `running` count toward the target size. `stopping` is on its way out. `parked` (standby, warm,
+   * or any state that the provider does not know) is neither counted nor touched.
+   */
+  state: "starting" | "running" | "stopping" | "parked";
+  /** Its node's `spec.providerID`. */
+  providerId?: string;
+  /** Its node's name. */
+  nodeName?: string;
+  /** Its zone, if known. */
+  zone?: string;
+  /** When it was launched, in epoch milliseconds. Default: when Bellows first saw it. */
+  launchedAt?: number;
+  /** The group's `revision` at its launch, if known. */
+  revision?: string;
+}
+
+/** `capacity`: the cloud has no such machine now. `quota`: the account may have no more. */
+export type FailureKind = "capacity" | "quota" | "configuration";
+
+/** A launch that the cloud gave up on. */
+export interface LaunchFailure {
+  /** What sort of failure it was. */
+  kind: FailureKind;
+  /** When it failed, in epoch milliseconds. */
+  at: number;
+  /** Absent if it concerns the whole group. */
+  zone?: string;
+  /** The cloud's own words, for people. Never secrets. */
+  message: string;
+}
+
+/** A request for more nodes. */
+export interface NodeOrder {
+  /** The idempotency key: the same on every repeat, at most 64 characters of `A-Za-z0-9-`. */
+  key: string;
+  /** The group's name. */
+  group: string;
+  /** Absent if the group is `balanced` or has no zones. */
+  zone?: string;
+  /** How many nodes to add; at least 1. */
+  count: number;
+  /** The target size before this order. If it is another by now, refuse with `conflict`. Absent if there is none. */
+  expectedSize?: number;
+}
+
+/**
+ * The answer to an order. `partial`: only `count` nodes were added. `refused`: none were; `conflict` means that the
+ * group changed since it was read, and causes no backoff. `unknown`: the reply was lost.
+ */
+export type OrderResult =
+  | { outcome: "accepted"; instanceIds?: string[] }
+  | { outcome: "partial"; count: number; instanceIds?: string[]; kind: FailureKind; message: string }
+  | { outcome: "refused"; kind: FailureKind | "conflict"; message: string }
+  | { outcome: "unknown"; message: string };
+
+/** A request to terminate instances whose pods have been evicted. */
+export interface InstanceRemoval {
+  /** The group's name. */
+  group: string;
+  /** `nodeName` is present if the instance has a node, and so are that node's `labels` and `annotations`, if it was read. */
+  instances: { id: string; nodeName?: string; labels?: Record<string, string>; annotations?: Record<string, string> }[];
+  /** `shrink` lowers the target size with each instance; `replace` leaves it, so that the cloud launches another. */
+  mode: "shrink" | "replace";
+}
+
+/** What became of one instance. One that was already gone or stopping counts as `removed`. */
+export type RemovalResult =
+  { id: string; outcome: "removed" } | { id: string; outcome: "refused" | "unknown"; message: string };
+
+/** A request to stop waiting for instances that were never launched. */
+export interface Cancellation {
+  /** The group's name. */
+  group: string;
+  /** Lower the target size by this much at most, and never below the instances that exist or `minSize`. */
+  count: number;
+  /** The target size before. If it is another by now, refuse. */
+  expectedSize: number;
+  /** The zone that failed, if one did. */
+  zone?: string;
+}
+
+/** The answer to a cancellation; `count` is how far the target size fell. */
+export type CancelResult =
+  { outcome: "cancelled"; count: number } | { outcome: "refused" | "unknown"; message: string };

@@ -1,0 +1,163 @@
+import type { z } from "zod";
+import type { ObjectKind } from "../api/cluster.ts";
+import { read, textAt } from "../model/fields.ts";
+import { writeNode } from "../model/node.ts";
+import { type Plain, type PlainKind, schemas, writePlain } from "../model/objects.ts";
+import type { Reader } from "../model/reader.ts";
+import { writeDaemonSet, writePod } from "../model/write-pod.ts";
+import type { Meter, Steps } from "../util/steps.ts";
+import type { ClusterState, Unreadable } from "./state.ts";
+
+interface Handling<Slim> {
+  namespaced: boolean;
+  stored: ReadonlyMap<string, Slim>;
+  read(object: unknown): Slim;
+  /** Its key, if the slim form holds it already. */
+  keyOf?(slim: Slim): string;
+  store(key: string, slim: Slim | undefined): void;
+  write(slim: Slim): object;
+}
+
+/** A change to one object: its new form, that it is unreadable, or that it is gone. */
+type Change<Slim> = Slim | Rejected | undefined;
+
+class Rejected {
+  readonly detail: Unreadable;
+  constructor(detail: Unreadable) {
+    this.detail = detail;
+  }
+}
+
+/** Parses one kind's objects as they arrive, and queues them until the state is free to change. */
+export class Inbox<Slim> {
+  private queue: [string, Change<Slim>][] = [];
+  /** Whether the queue starts with a full listing, so that whatever it lacks is gone. */
+  private complete = false;
+  private compactAt = 200_000;
+  private readonly kind: ObjectKind;
+  private readonly state: ClusterState;
+  private readonly handling: Handling<Slim>;
+
+  constructor(kind: ObjectKind, state: ClusterState, handling: Handling<Slim>) {
+    this.kind = kind;
+    this.state = state;
+    this.handling = handling;
+  }
+
+  keyOf(object: unknown): string {
+    const name = textAt(object, "metadata", "name") ?? "";
+    return this.handling.namespaced ? `${textAt(object, "metadata", "namespace") ?? "default"}/${name}` : name;
+  }
+
+  /** Throws if the object is malformed. */
+  parse(object: unknown): [string, Slim] {
+    const slim = this.handling.read(object);
+    return [this.handling.keyOf?.(slim) ?? this.keyOf(object), slim];
+  }
+
+  /** The change that records `object` as unreadable. */
+  reject(object: unknown, message: string): [string, Change<Slim>] {
+    const key = this.keyOf(object);
+    const namespace = textAt(object, "metadata", "namespace") ?? "default";
+    return [
+      key,
+      new Rejected({ kind: this.kind, key, namespace, nodeName: textAt(object, "spec", "nodeName"), message }),
+    ];
+  }
+
+  push(change: [string, Change<Slim>]): void {
+    // Passes may stop for long, as when the provider is down; only each object's last change matters.
+    if (this.queue.push(change) < this.compactAt) return;
+    this.queue = [...new Map(this.queue)];
+    this.compactAt = Math.max(this.compactAt, this.queue.length * 2);
+  }
+
+  replaceAll(changes: [string, Change<Slim>][]): void {
+    this.queue = changes;
+    this.complete = true;
+  }
+
+  /** Takes the queue now, and returns the work of applying it. */
+  take(meter: Meter): Steps {
+    const { queue, complete } = this;
+    this.queue = [];
+    this.complete = false;
+    return this.apply(queue, complete, meter);
+  }
+
+  private *apply(queue: [string, Change<Slim>][], complete: boolean, meter: Meter): Steps {
+    const { unreadable } = this.state;
+    const { stored, store } = this.handling;
+    if (complete) for (const [id, { kind }] of unreadable) if (kind === this.kind) unreadable.delete(id);
+    const listed = complete && stored.size > 0 ? new Set<string>() : undefined;
+    for (const [key, change] of queue) {
+      listed?.add(key);
+      if (change instanceof Rejected) unreadable.set(`${this.kind} ${key}`, change.detail);
+      else if (unreadable.size > 0) unreadable.delete(`${this.kind} ${key}`);
+      store(key, change instanceof Rejected ? undefined : change);
+      if (meter.due(10)) yield;
+    }
+    for (const key of listed ? stored.keys() : []) {
+      if (!listed?.has(key)) store(key, undefined);
+      if (meter.due(5)) yield;
+    }
+  }
+
+  *objects(): Generator<object> {
+    for (const slim of this.handling.stored.values()) yield this.handling.write(slim);
+  }
+}
+
+const inMap =
+  <Slim>(map: Map<string, Slim>) =>
+  (key: string, slim: Slim | undefined) =>
+    void (slim ? map.set(key, slim) : map.delete(key));
+
+export type Inboxes = Record<ObjectKind, Inbox<object>>;
+
+export function inboxesFor(state: ClusterState, reader: Reader): Inboxes {
+  const inbox = <Slim extends object>(kind: ObjectKind, handling: Handling<Slim>) =>
+    new Inbox<object>(kind, state, handling);
+  const typed: { [Kind in PlainKind]: z.ZodType<Plain[Kind]> } = schemas;
+  const plain = <Kind extends PlainKind>(kind: Kind, namespaced = false) =>
+    inbox<Plain[Kind]>(kind, {
+      namespaced,
+      stored: state.plain[kind],
+      read: (object) => read(typed[kind], object, kind),
+      store: inMap(state.plain[kind]),
+      write: (slim) => writePlain(kind, slim),
+    });
+  return {
+    Node: inbox("Node", {
+      namespaced: false,
+      stored: state.nodes,
+      read: (object) => reader.node(object),
+      store: (name, node) => state.setNode(name, node),
+      write: writeNode,
+    }),
+    Pod: inbox("Pod", {
+      namespaced: true,
+      stored: state.pods,
+      read: (object) => reader.pod(object),
+      keyOf: (pod) => pod.key,
+      store: (key, pod) => state.setPod(key, pod),
+      write: writePod,
+    }),
+    DaemonSet: inbox("DaemonSet", {
+      namespaced: true,
+      stored: state.daemonSets,
+      read: (object) => reader.daemonSet(object),
+      store: inMap(state.daemonSets),
+      write: writeDaemonSet,
+    }),
+    Namespace: plain("Namespace"),
+    PodDisruptionBudget: plain("PodDisruptionBudget", true),
+    PersistentVolume: plain("PersistentVolume"),
+    PersistentVolumeClaim: plain("PersistentVolumeClaim", true),
+    StorageClass: plain("StorageClass"),
+    CSINode: plain("CSINode"),
+    CSIDriver: plain("CSIDriver"),
+    CSIStorageCapacity: plain("CSIStorageCapacity", true),
+    VolumeAttachment: plain("VolumeAttachment"),
+  };
+}

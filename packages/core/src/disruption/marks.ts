@@ -1,0 +1,70 @@
+// The taints and cordons that are ours. A node's annotation records them, so that they are found without any memory.
+
+import type { Taint } from "../api/cluster.ts";
+import type { ClusterView } from "../groups/view.ts";
+import { MARKS } from "../model/annotations.ts";
+import type { Node } from "../model/node.ts";
+import { CANDIDATE_TAINT, CORDON_TAINT, DRAIN_TAINT, isOurs, RELOCATION_TAINT } from "../model/taints.ts";
+import { valueAt } from "../util/check.ts";
+
+export interface Marks {
+  readonly taints: readonly Taint[];
+  readonly cordon: boolean;
+}
+
+export const NO_MARKS: Marks = { taints: [], cordon: false };
+const MARKS_VERSION = 1;
+
+export const writeMarks = ({ taints, cordon }: Marks): string | null =>
+  taints.length === 0 && !cordon
+    ? null
+    : JSON.stringify({ version: MARKS_VERSION, taints: taints.map(({ key }) => key), cordon });
+
+/** A cordon is ours only while our drain taint is there too: whoever removed that has taken the node over. */
+export function isOurCordon(node: Node): boolean {
+  if (!node.cordoned || !node.taints.some(({ key }) => key === DRAIN_TAINT)) return false;
+  try {
+    return valueAt(JSON.parse(node.annotations[MARKS] ?? "null"), "cordon") === true;
+  } catch {
+    return false;
+  }
+}
+
+/** On a managed node, Cluster Autoscaler's taints are adopted. Elsewhere only what the annotation vouches for is ours. */
+export const mayChange = (node: Node, managed: boolean): boolean => managed || MARKS in node.annotations;
+
+/** The node as it would be without our marks. */
+export function unmarked(node: Node): Node {
+  if (!node.taints.some(isOurs)) return node;
+  const ourCordon = isOurCordon(node);
+  const taints = node.taints.filter((taint) => !isOurs(taint) && !(ourCordon && taint.key === CORDON_TAINT.key));
+  return { ...node, taints, cordoned: node.cordoned && !ourCordon };
+}
+
+const names = (taints: readonly Taint[]) =>
+  taints
+    .map(({ key, effect }) => `${key}:${effect}`)
+    .sort()
+    .join();
+
+export function hasMarks(node: Node, { taints, cordon }: Marks): boolean {
+  const recorded = MARKS in node.annotations === taints.length > 0;
+  return (
+    recorded && names(node.taints.filter(isOurs)) === names(taints) && (cordon ? node.cordoned : !isOurCordon(node))
+  );
+}
+
+/** The marks that the memory calls for, by node. */
+export function wantedMarks({ memory, settings }: Pick<ClusterView, "memory" | "settings">): Map<string, Marks> {
+  const wanted = new Map<string, Marks>();
+  const mark = (node: string, key: string, effect: Taint["effect"], since: number, cordon = false) =>
+    wanted.set(node, { taints: [{ key, value: String(Math.floor(since / 1000)), effect }], cordon });
+  const { move, timers, drains } = memory;
+  const soft = settings.scaleDown.softTaintsPerPass > 0 && settings.scaleDown.enabled;
+  for (const { node, since } of soft ? timers : []) mark(node, CANDIDATE_TAINT, "PreferNoSchedule", since);
+  for (const node of move?.avoided ?? [])
+    if (!wanted.has(node)) mark(node, RELOCATION_TAINT, "PreferNoSchedule", move?.phaseAt ?? 0);
+  for (const node of move?.closed ?? []) mark(node, RELOCATION_TAINT, "NoSchedule", move?.phaseAt ?? 0);
+  for (const { node, phaseAt } of drains) mark(node, DRAIN_TAINT, "NoSchedule", phaseAt, settings.drain.cordon);
+  return wanted;
+}

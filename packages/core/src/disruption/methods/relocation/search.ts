@@ -1,0 +1,131 @@
+// What the search for remedies shares. Remedies are tried in the sandbox, and the caller rolls back those that fail.
+
+import { HOSTNAME } from "../../../model/labels.ts";
+import { ownerOf, type Pod } from "../../../model/pod.ts";
+import { addInto, type Vector } from "../../../model/resources.ts";
+import type { Shape } from "../../../model/shape.ts";
+import type { Bundle } from "../../../scale-up/packing/families.ts";
+import { considerAll, pack } from "../../../scale-up/packing/pack.ts";
+import { type Allowed, type Placements, stillWaiting } from "../../../scale-up/placements.ts";
+import { groupPods, type PodEquivalenceGroup } from "../../../scale-up/pod-groups.ts";
+import type { SimulatedNode } from "../../../scheduler/simulated-node.ts";
+import { finish } from "../../../util/steps.ts";
+import type { Evictions } from "../../evictions.ts";
+import type { Obstacle } from "./movable.ts";
+import { domainOf, follows, seeks, tieOf } from "./ties.ts";
+
+/** One move. A remedy may take several. */
+export interface Step {
+  readonly kind: "family" | "make-room";
+  /** What rests after the move: the family, or the node that was cleared. */
+  readonly key: string;
+  readonly topologyKey: string;
+  readonly from: SimulatedNode;
+  /** Where the pods go; the first is the anchor's. */
+  readonly to: readonly SimulatedNode[];
+  /** Evicted first, and evicted once those have landed. */
+  readonly leaders: readonly Pod[];
+  readonly followers: readonly Pod[];
+  /** The pending pods that get a node by the end of this move. */
+  readonly wanted: readonly Pod[];
+}
+
+/** A remedy's moves, what forbids it, or `undefined` if it would not help. */
+export type Outcome = Step[] | Obstacle | undefined;
+
+/** How many anchors, nodes and domains are tried for one kind of pod. */
+export const MOST_TRIED = 8;
+
+export const evictedBy = ({ leaders, followers }: Step): Pod[] => [...leaders, ...followers];
+export const ownerKey = (pod: Pod): string => `${pod.namespace}/${ownerOf(pod) ?? pod.name}`;
+export const podsIn = (bundle: Bundle): Pod[] => bundle.flatMap(([{ waiting }, count]) => waiting.slice(-count));
+export const needOf = (pods: readonly Pod[]): Vector =>
+  pods.reduce<Vector>((all, { shape }) => addInto(all, shape.need), []);
+
+export class Search {
+  readonly placements: Placements;
+  readonly evictions: Evictions;
+  /** The pending kinds that have a required affinity. */
+  readonly pending: readonly PodEquivalenceGroup[];
+  private widelyTied: Pod[] | undefined;
+
+  constructor(placements: Placements, evictions: Evictions, pending: readonly PodEquivalenceGroup[]) {
+    this.placements = placements;
+    this.evictions = evictions;
+    this.pending = pending;
+  }
+
+  /**
+   * The pending pods, tied to the anchors directly or through one another, that lack only room on `hosts`; one
+   * `share`-th of each kind. A pod that something else keeps away does not count, and so holds no family back.
+   */
+  wantedBeside(anchors: readonly Pod[], hosts: readonly SimulatedNode[], topologyKey: string, share: number): Bundle {
+    const { sandbox } = this.placements.view;
+    const podGroups = stillWaiting(this.pending).filter(({ pod }) => [HOSTNAME, topologyKey].includes(tieOf(pod)));
+    const members = [...anchors];
+    const wanted = new Map<PodEquivalenceGroup, number>();
+    sandbox.trial(() => {
+      for (const member of members) {
+        sandbox.meter.spent += podGroups.length;
+        for (const podGroup of podGroups.filter((each) => !wanted.has(each) && follows(sandbox, each.pod, member))) {
+          const most = Math.max(1, Math.ceil(podGroup.waiting.length / share));
+          let count = 0;
+          for (const pod of podGroup.waiting.slice(-most)) {
+            const host = hosts.find((simNode) => !podGroup.filter.failingButForRoom(simNode));
+            if (!host) break;
+            sandbox.add(pod, host);
+            count++;
+          }
+          if (count === 0) continue;
+          // A wider domain can grow, so its present nodes set no bound.
+          wanted.set(podGroup, tieOf(podGroup.pod) === HOSTNAME ? count : most);
+          members.push(podGroup.pod);
+        }
+      }
+    });
+    return [...wanted];
+  }
+
+  /** The topologies, wider than a host, by which other pods are tied to these. */
+  widerTiesTo(pods: readonly Pod[]): string[] {
+    const { sandbox, state, meter } = this.placements.view;
+    if (!this.widelyTied) {
+      const byShape = new Map<Shape, Pod>();
+      for (const pod of state.pods.values()) if (tieOf(pod) !== HOSTNAME) byShape.set(pod.shape, pod);
+      meter.spent += state.pods.size / 4;
+      this.widelyTied = [...byShape.values()];
+    }
+    meter.spent += this.widelyTied.length * pods.length;
+    return [
+      ...new Set(this.widelyTied.filter((other) => pods.some((pod) => seeks(sandbox, other.shape, pod))).map(tieOf)),
+    ];
+  }
+
+  /** Where the pods may go from their node without leaving the zone, or other domain, of pods tied to them. */
+  awayFrom(from: SimulatedNode, pods: readonly Pod[]): Allowed {
+    const keys = this.widerTiesTo(pods);
+    return (simNode) => simNode !== from && keys.every((key) => domainOf(simNode, key) === domainOf(from, key));
+  }
+
+  /** The kinds of pods that were taken off their nodes, ready to be placed along with `also`. */
+  groupPods(pods: readonly Pod[], also: Bundle = []): PodEquivalenceGroup[] {
+    const podGroups = finish(groupPods(this.placements.view, pods));
+    finish(considerAll(this.placements, [...podGroups, ...also.map(([podGroup]) => podGroup)]));
+    return podGroups;
+  }
+
+  placeAll(podGroups: readonly PodEquivalenceGroup[], allowed: Allowed): boolean {
+    finish(this.placements.fill(podGroups, allowed));
+    finish(pack(this.placements, podGroups, "relocation", allowed));
+    return stillWaiting(podGroups).length === 0;
+  }
+
+  destinations(pods: readonly Pod[]): SimulatedNode[] {
+    return [...new Set(pods.flatMap((pod) => this.placements.placed.get(pod) ?? []))];
+  }
+
+  /** Whether this plan moves the pod already. No pod is moved twice. */
+  isMoved(pod: Pod): boolean {
+    return pod.nodeName !== undefined && this.placements.placed.has(pod);
+  }
+}

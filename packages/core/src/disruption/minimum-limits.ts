@@ -1,0 +1,38 @@
+import { type Group, isActive, type ManagedNode } from "../groups/group.ts";
+import { type Totals, totalsOf } from "../groups/limits.ts";
+import type { ClusterView } from "../groups/view.ts";
+import { bump } from "../util/collections.ts";
+import type { Blocker } from "./eviction-rules.ts";
+
+/** The groups' and the cluster's minimums, counted over every node that is to go. */
+export class MinimumLimits {
+  private readonly totals: Totals;
+  private readonly sizes = new Map<Group, number>();
+  private readonly ready = new Map<Group, number>();
+
+  constructor(view: ClusterView) {
+    this.totals = totalsOf(view, false);
+    // Only nodes that are there hold a minimum up: what is on its way may never come.
+    for (const group of view.groups) {
+      const present = group.managedNodes.filter((managed) => isActive(managed) && managed.status !== "booting").length;
+      this.sizes.set(group, Math.min(present, group.size));
+      this.ready.set(group, group.managedNodes.filter(({ status }) => status === "ready").length);
+    }
+  }
+
+  refusal({ node, group, status }: ManagedNode): Blocker | undefined {
+    const { minSize } = group.source;
+    // If good nodes could go first, the minimum would end up keeping the broken ones.
+    const good = status === "ready" ? (this.ready.get(group) ?? 0) : Infinity;
+    if (Math.min(this.sizes.get(group) ?? 0, good) <= minSize)
+      return { code: "min-size", message: `group ${group.name} has a minimum of ${minSize}` };
+    const broken = this.totals.broken(node, group, -1);
+    return broken === undefined ? undefined : { code: "cluster-minimum", message: broken };
+  }
+
+  take({ node, group, status }: ManagedNode): void {
+    if (status === "ready") bump(this.ready, group, -1);
+    bump(this.sizes, group, -1);
+    this.totals.add(node, group, -1);
+  }
+}

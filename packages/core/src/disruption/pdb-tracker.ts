@@ -1,0 +1,89 @@
+import { SelectorIndex } from "../cluster/label-index.ts";
+import type { ClusterState } from "../cluster/state.ts";
+import type { LabelSet } from "../model/labels.ts";
+import type { Pdb } from "../model/objects.ts";
+import type { Pod } from "../model/pod.ts";
+import { matches } from "../model/selector.ts";
+import { bump, compareText, entry, own } from "../util/collections.ts";
+import type { Blocker } from "./eviction-rules.ts";
+
+/** `passing`: the budget will allow it once its pods are healthy again and other drains are over. */
+export type BudgetStay = Blocker & { readonly temporary: boolean };
+
+const nameOf = ({ metadata }: Pdb) => `${metadata.namespace ?? "default"}/${metadata.name}`;
+
+/** Disruption budgets as the eviction API applies them, less what this plan has already spent. */
+export class PdbTracker {
+  private readonly byNamespace = new Map<string, SelectorIndex<Pdb>>();
+  private readonly byLabels = new Map<LabelSet, Pdb[]>();
+  private readonly spent = new Map<Pdb, number>();
+
+  constructor(state: ClusterState) {
+    for (const budget of state.plain.PodDisruptionBudget.values()) {
+      const index = entry(this.byNamespace, budget.metadata.namespace ?? "default", () => new SelectorIndex<Pdb>());
+      index.add(budget.spec?.selector ?? undefined, budget);
+    }
+  }
+
+  of({ labelSet }: Pod): readonly Pdb[] {
+    const index = this.byNamespace.get(labelSet.namespace);
+    if (!index) return [];
+    const { labels } = labelSet;
+    return entry(this.byLabels, labelSet, () =>
+      index.candidates(labels).filter(({ spec }) => matches(spec?.selector ?? undefined, labels)),
+    );
+  }
+
+  /** Why the pods cannot all be evicted now. A refusal that will not pass comes before one that will. */
+  refusal(pods: readonly Pod[]): BudgetStay | undefined {
+    const twice = pods.find((pod) => pod.phase !== "Pending" && this.of(pod).length > 1);
+    if (twice) {
+      const budgets = this.of(twice).map(nameOf).sort();
+      const message = `pod ${twice.key} is under ${budgets.join(" and ")}, and the eviction API refuses a pod with two budgets`;
+      return { code: "multiple-budgets", message, pod: twice.key, budgets, temporary: false };
+    }
+    const refusals = [...this.costs(pods)].flatMap(([budget, [first, ...rest]]): BudgetStay[] => {
+      const { status, metadata } = budget;
+      const outdated = (status?.observedGeneration ?? Infinity) < (metadata.generation ?? 0);
+      const stated = status?.disruptionsAllowed ?? 0;
+      const allowed = outdated ? 0 : Math.max(0, stated - (this.spent.get(budget) ?? 0));
+      const needed = rest.length + 1;
+      if (needed <= allowed) return [];
+      const atBest = Math.max(stated, (status?.expectedPods ?? 0) - (status?.desiredHealthy ?? Infinity));
+      const message = `budget ${nameOf(budget)} allows ${allowed} more evictions now, and ${needed} ${needed > 1 ? "are" : "is"} needed`;
+      return [
+        {
+          code: "disruption-budget",
+          message,
+          pod: first?.key,
+          budgets: [nameOf(budget)],
+          temporary: outdated || needed <= atBest,
+        },
+      ];
+    });
+    return refusals.sort((a, b) => +a.temporary - +b.temporary || compareText(a.message, b.message))[0];
+  }
+
+  spend(pods: readonly Pod[]): void {
+    for (const [budget, charged] of this.costs(pods)) bump(this.spent, budget, charged.length);
+  }
+
+  private costs(pods: readonly Pod[]): Map<Pdb, Pod[]> {
+    const costs = new Map<Pdb, Pod[]>();
+    for (const pod of pods) {
+      const [budget] = pod.phase === "Pending" ? [] : this.of(pod);
+      if (budget && !isFree(pod, budget)) entry(costs, budget, () => []).push(pod);
+    }
+    return costs;
+  }
+}
+
+function isFree({ ready, name }: Pod, { spec, status }: Pdb): boolean {
+  // The API has charged for this one already.
+  if (own(status?.disruptedPods ?? undefined, name) !== undefined) return true;
+  if (ready) return false;
+  const desired = status?.desiredHealthy ?? 0;
+  return (
+    spec?.unhealthyPodEvictionPolicy === "AlwaysAllow" || (desired > 0 && (status?.currentHealthy ?? 0) >= desired)
+  );
+}

@@ -1,0 +1,36 @@
+// Room that exists is not room that the scheduler will find: it spreads pods, and may leave a large one no gap.
+
+import { isWorkload, type Pod } from "../model/pod.ts";
+import { isTiedToHost } from "../scale-up/pod-groups.ts";
+import type { Sandbox } from "../scheduler/sandbox.ts";
+import { schedulersPick } from "../scheduler/scoring.ts";
+import type { SimulatedNode } from "../scheduler/simulated-node.ts";
+import { inEvictionOrder } from "./evictions.ts";
+import { closeNode } from "./usage-tracker.ts";
+
+const isAlone = ({ topology }: Sandbox, { shape }: Pod, leaving: SimulatedNode): boolean =>
+  isTiedToHost(shape) &&
+  [...topology.tally(shape.affinity, true).byNode.keys()].every((simNode) => simNode === leaving);
+
+/** Plays the node's drain as the scheduler would, in the sandbox. Returns the pods that would be left pending. */
+export function simulateDrain(
+  sandbox: Sandbox,
+  simNode: SimulatedNode,
+  destinations: readonly SimulatedNode[],
+  avoided: ReadonlySet<SimulatedNode>,
+  cutoff: number,
+): Pod[] {
+  const pods = inEvictionOrder(
+    simNode.load.pods.filter((pod) => isWorkload(pod) && pod.shape.priority >= cutoff && !simNode.removed?.has(pod)),
+  );
+  closeNode(sandbox, simNode);
+  for (const pod of pods) sandbox.remove(pod, simNode);
+  const stranded = (pod: Pod) => {
+    // The first of a set that is tied to itself may go anywhere, but not while its old peers are terminating.
+    if (isAlone(sandbox, pod, simNode)) return true;
+    const pick = schedulersPick(sandbox, pod, destinations, avoided);
+    if (pick) sandbox.add(pod, pick);
+    return !pick;
+  };
+  return pods.filter(stranded).filter(stranded);
+}

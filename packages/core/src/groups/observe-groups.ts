@@ -1,0 +1,128 @@
+import type { NodeGroup } from "../api/provider.ts";
+import { emptyGroupMemory, type GroupMemory } from "../memory/stored.ts";
+import { saysSpot } from "../model/labels.ts";
+import { resourcesOf, settingsFor } from "../model/settings.ts";
+import { compareText, groupBy } from "../util/collections.ts";
+import type { Steps } from "../util/steps.ts";
+import { noteStartingNodes, settleBoots } from "./booting.ts";
+import type { Group } from "./group.ts";
+import { judgeHealth } from "./health.ts";
+import { matchNodes } from "./match.ts";
+import { accountFor } from "./orders.ts";
+import { devicesPaidFor, estimatePrice } from "./price.ts";
+import { buildTemplatesOf, type CommonLabels, commonLabels } from "./template/build.ts";
+import { learn } from "./template/learn.ts";
+import { awaitRegistration } from "./unregistered.ts";
+import type { ClusterView, Observation } from "./view.ts";
+
+/** How long what was learned of a group outlasts the group, in case it comes back. */
+const ABSENCE_MS = 24 * 3600_000;
+/** A terminated instance that the cloud still calls running after this long is taken to be so. */
+const TERMINATION_MS = 30 * 60_000;
+
+function openGroup(observation: Observation, source: NodeGroup, known: GroupMemory | undefined): Group {
+  const { now, settings } = observation;
+  const memory = known ?? { ...emptyGroupMemory(source.name, now), revision: source.revision };
+  memory.listedAt = now;
+  if (now - (memory.grewAt ?? 0) > settings.scaleUp.initialBackoffMs) memory.conflicts = undefined;
+  if (source.revision !== undefined && source.revision !== memory.revision) {
+    // A provider that could not tell the revision before has not changed it.
+    const reset = { revisedAt: now, learned: undefined, lapses: 0, probed: false, rejectedShapes: [] };
+    if (memory.revision !== undefined) {
+      Object.assign(memory, reset, {
+        backoffs: memory.backoffs.filter(({ kind }) => kind === "capacity" || kind === "quota"),
+      });
+    }
+    memory.revision = source.revision;
+  }
+  memory.backoffs = memory.backoffs.filter(
+    (b) => now < Math.max(b.until, b.failedAt + settings.scaleUp.backoffResetMs),
+  );
+  const counted = source.instances.filter(({ state }) => state === "starting" || state === "running");
+  memory.terminated = memory.terminated.filter(({ id, at }) => {
+    const instance = source.instances.find((each) => each.id === id);
+    // Ids may be reused, which shows in a later launch.
+    if (instance) return now - at < TERMINATION_MS && (instance.launchedAt ?? 0) <= at;
+    return source.readAt <= at;
+  });
+  const terminated = new Set(memory.terminated.map(({ id }) => id));
+  const outdated = now - source.readAt > settings.maxStalenessMs;
+  if (source.malformed !== undefined)
+    observation.warnings.push({ code: "malformed-group", message: `${source.malformed}; the group is left alone` });
+  else if (outdated)
+    observation.warnings.push({
+      code: "stale-view",
+      message: `the reading of group ${source.name} is too old to act on`,
+    });
+  for (const warning of source.warnings ?? []) {
+    observation.warnings.push({ code: "provider", message: `group ${source.name}: ${warning}` });
+  }
+  return {
+    name: source.name,
+    source,
+    settings: settingsFor(source, settings),
+    memory,
+    firstSight: !known,
+    stale: observation.stale || outdated || source.malformed !== undefined,
+    zones: source.zones.length > 0 ? source.zones : [""],
+    live: counted.filter(({ id }) => !terminated.has(id)),
+    managedNodes: [],
+    orders: [],
+    templates: [],
+    upcoming: [],
+    overdue: [],
+    size: 0,
+    cancel: 0,
+    price: 0,
+    priced: false,
+    spot: false,
+  };
+}
+
+function setPrice({ sandbox }: Observation, group: Group): void {
+  const { source, templates } = group;
+  const ours = sandbox.guarded("price", () => sandbox.extensions.price?.(source), undefined);
+  const price = ours !== undefined && Number.isFinite(ours) && ours >= 0 ? ours : source.pricePerHour;
+  const { labels = {}, allocatable = {} } = templates[0] ?? {};
+  group.spot = source.capacityType ? source.capacityType === "spot" : saysSpot(labels);
+  group.priced = price !== undefined;
+  group.price =
+    price ?? estimatePrice(allocatable, group.spot, devicesPaidFor(resourcesOf(source.template.allocatable), labels));
+}
+
+/** Works out each group's nodes, templates, orders and health. The orders of a group that is gone are released. */
+export function* observeGroups(observation: Observation, sources: readonly NodeGroup[]): Steps<ClusterView> {
+  const { memory, meter, now, settings } = observation;
+  const remembered = new Map(memory.groups.map((group) => [group.name, group]));
+  const groups = sources
+    .toSorted((a, b) => compareText(a.name, b.name))
+    .map((source) => openGroup(observation, source, remembered.get(source.name)));
+  for (const { name } of groups) remembered.delete(name);
+  const absent = [...remembered.values()].filter(({ listedAt }) => now - listedAt < ABSENCE_MS);
+  memory.groups = [...groups.map((group) => group.memory), ...absent];
+
+  const { managedNodes, ambiguous, nodeless } = matchNodes(observation, groups);
+  if (meter.due(6 * managedNodes.size)) yield;
+  const orders = groupBy(memory.orders, (order) => order.group);
+  let shared: CommonLabels | undefined;
+  const common = () => {
+    shared ??= commonLabels(observation.state.sortedNodes());
+    return shared;
+  };
+  for (const group of groups) {
+    if (meter.due(100 + 20 * group.managedNodes.length)) yield;
+    noteStartingNodes(observation, group);
+    const refresh = () => {
+      if (!group.stale) learn(observation, group);
+      group.templates = buildTemplatesOf(group, settings, common);
+    };
+    refresh();
+    if (settleBoots(observation, group)) refresh();
+    setPrice(observation, group);
+    group.orders = orders.get(group.name) ?? [];
+    accountFor(observation, group, awaitRegistration(observation, group, nodeless));
+  }
+  if (meter.due(6 * managedNodes.size)) yield;
+  memory.orders = groups.flatMap((group) => group.orders);
+  return { ...observation, groups, managedNodes, ambiguous, health: judgeHealth(observation, managedNodes) };
+}

@@ -1,0 +1,178 @@
+import type { Taint } from "../../api/cluster.ts";
+import type { Resources } from "../../api/extensions.ts";
+import { ARCH, DEPRECATED_NAMES, HOSTNAME, type Labels, OS, ZONE } from "../../model/labels.ts";
+import type { Node } from "../../model/node.ts";
+import type { Columns } from "../../model/resources.ts";
+import { resourcesOf, type Settings } from "../../model/settings.ts";
+import { own } from "../../util/collections.ts";
+import type { Group } from "../group.ts";
+import { isStartupTaint, sameTaint } from "./temporary.ts";
+
+/** A group's next node in one zone, before its DaemonSet pods. */
+export interface GroupTemplate {
+  /** The group's name. */
+  group: string;
+  /** Empty if the group has no zones. */
+  zone: string;
+  /** The labels that a new node will have. */
+  labels: Readonly<Record<string, string>>;
+  /** The taints that it will keep once it has started. */
+  taints: readonly Taint[];
+  /** What it offers to pods, DaemonSet pods among them. */
+  allocatable: Resources;
+  /** The most volumes that can be attached, by CSI driver. */
+  volumeLimits: Resources;
+  /** Where each value came from, by `label:KEY`, `taint:KEY`, `allocatable:NAME` or `volumeLimit:DRIVER`. */
+  sources: Readonly<Record<string, string>>;
+}
+
+export interface Template extends GroupTemplate {
+  readonly capacity: Resources;
+  /** Labels whose value is the node's own name. */
+  readonly nameKeys: readonly string[];
+  /** Labels that are only guessed, so that a booting node is not kept waiting for them. */
+  readonly assumed: readonly string[];
+  readonly features: Node["features"];
+  readonly storage: Node["expectedStorage"];
+}
+
+/** What every node of the cluster has, which is the best guess for a group that has shown nothing. */
+export interface CommonLabels {
+  readonly labels: Labels;
+  readonly zoneKeys: readonly string[];
+}
+
+export function commonLabels(nodes: readonly Node[]): CommonLabels {
+  const ready = nodes.filter((node) => node.ready);
+  const zoned = ready.filter((node) => node.zone);
+  const agreed = (key: string, otherwise: string) => {
+    const value = ready[0]?.labels[key];
+    return [key, value !== undefined && ready.every(({ labels }) => labels[key] === value) ? value : otherwise];
+  };
+  return {
+    labels: Object.fromEntries([agreed(OS, "linux"), agreed(ARCH, "amd64")]),
+    zoneKeys: Object.keys(zoned[0]?.labels ?? {})
+      .filter((key) => /zone/i.test(key) && zoned.every(({ labels, zone }) => labels[key] === zone))
+      .sort(),
+  };
+}
+
+const ASSUMED = "assumed";
+const LEARNED = "the group's nodes";
+const OVERRIDE = "the autoscaler's options";
+
+function buildTemplate(
+  { name, source, settings, memory: { learned } }: Group,
+  zone: string,
+  options: Settings,
+  common: () => CommonLabels,
+): Template {
+  const declared = source.template;
+  const override = settings.template;
+  const sources: Record<string, string> = {};
+  /** Later layers win. A layer without a source is the provider's. */
+  const merge = <Value>(kind: string, ...layers: [Readonly<Record<string, Value>> | undefined, string?][]) => {
+    const merged = new Map<string, Value>();
+    for (const [values, origin] of layers) {
+      for (const [key, value] of Object.entries(values ?? {})) {
+        merged.set(key, value);
+        sources[`${kind}:${key}`] = origin ?? own(declared.sources, `${kind}:${key}`) ?? "the provider";
+      }
+    }
+    return Object.fromEntries(merged);
+  };
+  const inZone = (keys: readonly string[] = []) => Object.fromEntries(zone ? keys.map((key) => [key, zone]) : []);
+  const zoneValued = Object.keys(declared.labels ?? {}).filter(
+    (key) => /zone/i.test(key) && source.zones.includes(declared.labels?.[key] ?? ""),
+  );
+  const labels = merge(
+    "label",
+    [learned ? {} : { ...common().labels, ...inZone(common().zoneKeys) }, ASSUMED],
+    [{ ...learned?.labels, ...own(learned?.zoneLabels, zone), ...inZone(learned?.zoneKeys) }, LEARNED],
+    [{ ...declared.labels, ...inZone(zoneValued) }],
+    [inZone([ZONE]), "the group's zones"],
+    [own(declared.zoneLabels, zone)],
+    [override?.labels, OVERRIDE],
+  );
+
+  for (const [current, deprecated] of DEPRECATED_NAMES) {
+    const isStated = (key: string) => ![undefined, ASSUMED, LEARNED].includes(sources[`label:${key}`]);
+    const [from, to] = isStated(deprecated) ? [deprecated, current] : [current, deprecated];
+    const value = labels[from];
+    // Real nodes show whether they carry both names.
+    if (value === undefined || isStated(to) || labels[to] === value || (learned && !(to in labels))) continue;
+    labels[to] = value;
+    sources[`label:${to}`] = ASSUMED;
+  }
+
+  const byKey = (taints: readonly Taint[] = []) => Object.fromEntries(taints.map((taint) => [taint.key, taint]));
+  const allTaints = override?.taints ?? [
+    ...(declared.taints ?? []).filter((taint) => !learned?.shed?.some((shed) => sameTaint(shed.taint, taint))),
+    ...(learned?.taints ?? []).filter((t) => !declared.taints?.some((d) => d.key === t.key && d.effect === t.effect)),
+  ];
+  const taints = allTaints.filter((taint) => !isStartupTaint(taint, options));
+  const isDeclared = ({ key }: Taint) => declared.taints?.some((taint) => taint.key === key);
+  merge("taint", [byKey(taints), override?.taints ? OVERRIDE : LEARNED]);
+  if (!override?.taints) merge("taint", [byKey(taints.filter(isDeclared))]);
+
+  const stated = resourcesOf(declared.allocatable);
+  const seen = Object.entries(learned?.allocatable ?? {}).filter(([resource, amount]) => {
+    const claimed = own(stated, resource);
+    return claimed === undefined || (declared.mixedSizes ? amount < claimed : amount !== claimed);
+  });
+  const allocatable = merge(
+    "allocatable",
+    [{ pods: 110 }, ASSUMED],
+    [stated],
+    [Object.fromEntries(seen), LEARNED],
+    [resourcesOf(override?.allocatable), OVERRIDE],
+  );
+  return {
+    group: name,
+    zone,
+    labels,
+    taints,
+    allocatable,
+    capacity: { ...allocatable, ...learned?.capacity },
+    volumeLimits: merge(
+      "volumeLimit",
+      [declared.volumeLimits],
+      [learned?.volumeLimits, LEARNED],
+      [override?.volumeLimits, OVERRIDE],
+    ),
+    sources,
+    nameKeys: [HOSTNAME, ...(learned?.nameKeys ?? [])],
+    assumed: Object.keys(labels).filter((key) => sources[`label:${key}`] === ASSUMED),
+    features: learned?.features,
+    storage: learned?.storage,
+  };
+}
+
+/** Merges the user's overrides, what the provider declares and what real nodes have shown. */
+export const buildTemplatesOf = (group: Group, options: Settings, common: () => CommonLabels): Template[] =>
+  group.zones.map((zone) => buildTemplate(group, zone, options, common));
+
+export function nodeFrom(template: Template, name: string, columns: Columns): Node {
+  const { zone, taints, allocatable, capacity } = template;
+  const labels = { ...template.labels };
+  for (const key of template.nameKeys) labels[key] = name;
+  return {
+    name,
+    uid: name,
+    providerId: undefined,
+    labels,
+    annotations: {},
+    taints,
+    zone,
+    allocatable,
+    capacity,
+    room: columns.vector(allocatable),
+    cordoned: false,
+    cordonedAt: undefined,
+    ready: true,
+    createdAt: 0,
+    deleting: false,
+    features: template.features,
+    expectedStorage: template.storage,
+  };
+}

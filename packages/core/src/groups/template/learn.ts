@@ -1,0 +1,225 @@
+// What real nodes show about their group's next node.
+
+import type { Taint } from "../../api/cluster.ts";
+import type { Resources } from "../../api/extensions.ts";
+import type { Learned } from "../../memory/stored.ts";
+import { HOSTNAME, type Labels } from "../../model/labels.ts";
+import type { Node } from "../../model/node.ts";
+import { isExtended } from "../../model/resources.ts";
+import { resourcesOf } from "../../model/settings.ts";
+import { isHard, isOurs } from "../../model/taints.ts";
+import { volumeLimitsOf } from "../../scheduler/storage.ts";
+import { filterRecord, groupBy, own } from "../../util/collections.ts";
+import type { Group, ManagedNode } from "../group.ts";
+import type { Observation } from "../view.ts";
+import { nodePodsOf } from "./daemons.ts";
+import { correctDevices, missingDevices } from "./devices.ts";
+import {
+  isSizeLabel,
+  isStartupTaint,
+  isSystemLabel,
+  isTemporaryLabel,
+  isTemporaryTaint,
+  isZonalLabel,
+  sameTaint,
+} from "./temporary.ts";
+
+type Witnesses = readonly [ManagedNode, ...ManagedNode[]];
+const any = (managedNodes: readonly ManagedNode[]): managedNodes is Witnesses => managedNodes.length > 0;
+
+/** The keys for which every witness has the value that `valueFor` gives. It visits each node once. */
+function agreedKeys(
+  witnesses: Witnesses,
+  keys: readonly string[],
+  valueFor: (node: Node, key: string) => string | undefined,
+): readonly string[] {
+  let agreed = keys;
+  for (const { node } of witnesses) {
+    if (agreed.length === 0) break;
+    const agrees = (key: string) => node.labels[key] === valueFor(node, key);
+    if (!agreed.every(agrees)) agreed = agreed.filter(agrees);
+  }
+  return agreed;
+}
+
+function agreed(witnesses: Witnesses, keep: (key: string) => boolean): Labels {
+  const { labels } = witnesses[0].node;
+  const keys = agreedKeys(witnesses, Object.keys(labels).filter(keep), (_, key) => labels[key]);
+  return filterRecord(labels, (key) => keys.includes(key));
+}
+
+/** The least of each resource that all of them have. */
+function leastOf(every: readonly Resources[]): Record<string, number> {
+  const all = [...new Set(every)];
+  const lowest = (name: string) => all.reduce((low, each) => Math.min(low, own(each, name) ?? 0), Infinity);
+  return filterRecord(
+    Object.fromEntries(Object.keys(all[0] ?? {}).map((name) => [name, lowest(name)])),
+    (_, n) => n > 0,
+  );
+}
+
+function labelsOf(group: Group, witnesses: Witnesses, trusted: (key: string) => boolean) {
+  const [{ node: first, instance }] = witnesses;
+  const keys = Object.keys(first.labels)
+    .filter((key) => key !== HOSTNAME)
+    .sort();
+  const zoneKeys = first.zone ? [...agreedKeys(witnesses, keys, ({ zone }) => zone)] : [];
+  const nameKeys = agreedKeys(witnesses, keys, ({ name }) => name).filter((key) => !zoneKeys.includes(key));
+  const lasting = (key: string) =>
+    key !== HOSTNAME &&
+    trusted(key) &&
+    !zoneKeys.includes(key) &&
+    !nameKeys.includes(key) &&
+    !isTemporaryLabel(key) &&
+    first.labels[key] !== instance.id &&
+    !(group.source.template.mixedSizes && isSizeLabel(key));
+  const zoneLabels = { ...group.memory.learned?.zoneLabels };
+  const isZonal = (key: string) => isZonalLabel(key) && lasting(key);
+  for (const [zone, inZone] of keys.some(isZonal) ? groupBy(witnesses, ({ node }) => node.zone) : []) {
+    if (any(inZone)) zoneLabels[zone] = agreed(inZone, isZonal);
+  }
+  return { zoneKeys, nameKeys, zoneLabels, labels: agreed(witnesses, (key) => !isZonalLabel(key) && lasting(key)) };
+}
+
+/** A taint is the group's own if a node is born with it and keeps it, and no healthy node is without it. */
+function taintsOf({ now, settings }: Observation, group: Group, healthy: readonly ManagedNode[]) {
+  const { learned, startingNodes } = group.memory;
+  const has = (managedNodes: readonly ManagedNode[]) => (taint: Learned["taints"][number]) =>
+    managedNodes.every(({ node }) => node.taints.some((each) => sameTaint(each, taint)));
+  let taintsSince = learned?.taintsSince ?? 0;
+  let taints = (learned?.taints ?? []).filter(has(healthy.filter(({ node }) => node.createdAt >= taintsSince)));
+  if (group.source.template.taintsComplete) return { taints: [], taintsSince };
+
+  const isOld = ({ node }: ManagedNode) => now - node.createdAt >= group.settings.bootTimeoutMs;
+  const born = new Map(startingNodes.map((startingNode) => [startingNode.uid, startingNode.born]));
+  for (const managed of born.size > 0 ? group.managedNodes : []) {
+    const { node } = managed;
+    const fresh = born
+      .get(node.uid)
+      ?.filter((t) => !isTemporaryTaint(t, settings) && !taints.some((each) => sameTaint(each, t)));
+    if (!fresh?.length || !node.ready || node.taints.some((taint) => isStartupTaint(taint, settings))) continue;
+    // An older node that still has the taint shows at once what this one would show at its deadline.
+    const kept = isOld(managed) || healthy.some(isOld) ? fresh.filter(has([managed, ...healthy])) : [];
+    if (kept.length === 0 || !isOfRevision(group, managed)) continue;
+    taints = [...taints, ...kept];
+    taintsSince = node.createdAt;
+  }
+  return { taints, taintsSince };
+}
+
+/**
+ * A declared taint is a start-up taint if healthy nodes are without it. Unless one was watched losing it, most must
+ * be, the newest among them: a person may have taken it off one node, or have declared it since the others were born.
+ */
+function shedBy({ source, memory }: Group, healthy: Witnesses): Learned["shed"] {
+  const shed = (source.template.taints ?? []).flatMap((taint) => {
+    const isIn = (taints: readonly Taint[] = []) => taints.some(({ key }) => key === taint.key);
+    const without = healthy.filter(({ node }) => !isIn(node.taints));
+    if (without.length === 0) return [];
+    const watched =
+      Boolean(memory.learned?.shed?.some((each) => each.watched && sameTaint(each.taint, taint))) ||
+      memory.startingNodes.some(({ uid, born }) => isIn(born) && without.some(({ node }) => node.uid === uid));
+    const lastBirth = (managedNodes: readonly ManagedNode[]) =>
+      managedNodes.reduce((at, { node }) => Math.max(at, node.createdAt), 0);
+    const lead = 2 * without.length - healthy.length;
+    return (watched ? lead >= 0 : lead > 0 && lastBirth(without) === lastBirth(healthy)) ? [{ taint, watched }] : [];
+  });
+  return shed.length > 0 ? shed : undefined;
+}
+
+/** How many of a group's nodes are asked what runs on them and what storage they have. */
+const SAMPLE = 3;
+/** A node this old has been given all its daemons' pods. */
+const EQUIPPED_MS = 2 * 60_000;
+
+/** What comes with each of the newest nodes. */
+function equipmentOf({ now, state, sandbox }: Observation, healthy: Witnesses) {
+  let sample: Node[] = [];
+  const rank = ({ createdAt }: Node) => (now - createdAt >= EQUIPPED_MS ? createdAt : -createdAt);
+  for (const { node } of healthy) {
+    const last = sample[SAMPLE - 1];
+    if (!last || rank(node) > rank(last)) sample = [...sample, node].sort((a, b) => rank(b) - rank(a)).slice(0, SAMPLE);
+  }
+  const equipped = sample.filter((node) => rank(node) >= 0);
+  const nodes = equipped.length > 0 ? equipped : sample;
+  const nodePods = nodePodsOf(state, nodes);
+  const storage = leastOf(nodes.map((node) => sandbox.storage.capacity.whenEmpty(node)));
+  return {
+    features: (nodes[0]?.features ?? []).filter((name) => nodes.every(({ features }) => features?.includes(name))),
+    nodePods: nodePods.length > 0 ? nodePods : undefined,
+    storage: Object.keys(storage).length > 0 ? storage : undefined,
+  };
+}
+
+const isOfRevision = ({ memory }: Group, { node, instance }: ManagedNode) =>
+  instance.revision !== undefined && memory.revision !== undefined
+    ? instance.revision === memory.revision
+    : (instance.launchedAt ?? node.createdAt) >= memory.revisedAt;
+
+/** Updates what is remembered of the group from its healthy nodes. A node that failed to boot teaches nothing. */
+export function learn(observation: Observation, group: Group): void {
+  const { now, settings, state } = observation;
+  const { memory, source } = group;
+  const { uncertainResources: uncertain = [] } = source.template;
+  const declared = filterRecord(
+    resourcesOf(source.template.allocatable),
+    (name) => isExtended(name) || uncertain.includes(name),
+  );
+  const promisesDevices = Object.keys(declared).length > uncertain.filter((name) => name in declared).length;
+  const healthy = group.managedNodes.filter(
+    (managed) =>
+      managed.status === "ready" &&
+      isOfRevision(group, managed) &&
+      !managed.node.taints.some((taint) => isStartupTaint(taint, settings)) &&
+      !(promisesDevices && missingDevices(managed.node, declared).some((name) => !uncertain.includes(name))),
+  );
+  if (!any(healthy)) return;
+  const taints = taintsOf(observation, group, healthy);
+  const shown = { ...taints, shed: shedBy(group, healthy), ...equipmentOf(observation, healthy), seenAt: now };
+  const young = healthy.filter(({ node }) => now - node.createdAt < group.settings.bootTimeoutMs);
+  const own = [...(source.template.taints ?? []), ...taints.taints];
+  // Whatever taints or cordons a node may label it too.
+  const isUndisturbed = ({ node }: ManagedNode) =>
+    !node.cordoned && node.taints.every((t) => !isHard(t) || isOurs(t) || own.some((each) => sameTaint(each, t)));
+  const undisturbed = (young.length > 1 ? young : healthy).filter(isUndisturbed);
+  const witnesses = any(undisturbed) ? undisturbed : healthy;
+
+  const nodes = Object.keys(declared).length > 0 ? healthy.map(({ node }) => node) : [];
+  const corrections = (offered: Resources) => correctDevices(declared, uncertain, offered, nodes, now);
+
+  // One old node may have been changed by hand, and does not overrule what was seen before.
+  const alone = witnesses.length === 1 && young.length === 0;
+  if (memory.learned && (alone || !any(undisturbed))) {
+    Object.assign(memory.learned, shown);
+    Object.assign(memory.learned.allocatable, corrections(memory.learned.allocatable));
+    return;
+  }
+  const doubtful = !any(undisturbed) || (alone && source.template.labelsComplete);
+  const sized = young.length > 0 && !source.template.mixedSizes ? young : healthy;
+  const limits = sized.map(({ node }) => volumeLimitsOf(state, node.name)).filter((each) => each !== undefined);
+  const allocatable = leastOf(sized.map(({ node }) => node.allocatable));
+  memory.learned = {
+    ...labelsOf(group, witnesses, (key) => !doubtful || isSystemLabel(key)),
+    ...shown,
+    allocatable: { ...allocatable, ...corrections(allocatable) },
+    capacity: leastOf(sized.map(({ node }) => node.capacity)),
+    volumeLimits: limits.length > 0 ? leastOf(limits) : (memory.learned?.volumeLimits ?? {}),
+  };
+}
+
+/** Drops a learned fact that blocks a pod, once no node has confirmed it for long. Returns whether it did. */
+export function expire({ now, settings }: Observation, { memory, source }: Group, field: string): boolean {
+  const { learned } = memory;
+  if (!learned || now - learned.seenAt < settings.templates.blockingFactTtlMs * 4 ** memory.lapses) return false;
+  const [kind, subject = ""] = field.split(/:(.*)/);
+  const declared = own(resourcesOf(source.template.allocatable), subject) ?? 0;
+  if (kind === "taint" && learned.taints.some(({ key }) => key === subject)) learned.taints = [];
+  else if (kind === "allocatable" && declared > (own(learned.allocatable, subject) ?? Infinity)) {
+    learned.allocatable = filterRecord(learned.allocatable, (name) => name !== subject);
+  } else if (kind === "allocatable" && learned.nodePods?.some(({ requests }) => subject in requests)) {
+    learned.nodePods = undefined;
+  } else if (kind === "feature" && learned.features) learned.features = undefined;
+  else return false;
+  memory.lapses = Math.min(memory.lapses + 1, 5);
+  return true;
+}

@@ -1,0 +1,47 @@
+// The clock that wrote a memory may not be the one that reads it.
+import type { PlannerMemory } from "./stored.ts";
+
+/** Replaces each time at which something happened. A time at which a wait ends moves with the wait's start. */
+function retime(memory: PlannerMemory, correct: (at: number) => number): void {
+  const fix = <Key extends string>(record: { [K in Key]?: number } | undefined, ...keys: Key[]) => {
+    for (const key of keys) if (record?.[key] !== undefined) record[key] = correct(record[key]);
+  };
+  const drift = (at: number) => correct(at) - at;
+  for (const hold of memory.holds) hold.until += drift(memory.plannedAt);
+  fix(memory, "plannedAt");
+  for (const group of memory.groups) {
+    fix(group, "listedAt", "gapSince", "cancelRefusedAt", "cleanedAt", "grewAt", "shrankAt");
+    if (group.revisedAt > 0) fix(group, "revisedAt");
+    fix(group.learned, "seenAt");
+    fix(group.written, "at");
+    for (const rejectedShape of group.rejectedShapes) rejectedShape.until += drift(rejectedShape.since);
+    for (const backoff of group.backoffs) backoff.until += drift(backoff.failedAt);
+    for (const record of [...group.rejectedShapes, ...group.nodeless]) fix(record, "since");
+    for (const backoff of group.backoffs) fix(backoff, "failedAt");
+    for (const record of group.terminated) fix(record, "at");
+  }
+  for (const order of memory.orders) {
+    fix(order, "createdAt", "answeredAt");
+    for (const node of order.nodes) fix(node, "settledAt");
+  }
+  for (const timer of memory.timers) fix(timer, "since");
+  for (const drain of memory.drains) fix(drain, "unneededSince");
+  for (const progress of [...memory.drains, ...(memory.move ? [memory.move] : [])]) {
+    if (progress.askAgainAt !== undefined) progress.askAgainAt += drift(progress.phaseAt);
+    fix(progress, "phaseAt", "blockedSince", "evictedAt");
+  }
+  memory.unreadyRemovedAt = memory.unreadyRemovedAt.map(correct);
+  fix(memory.swap, "orderedAt", "phaseAt");
+  fix(memory.swapGuard, "at");
+  fix(memory.swapSearch, "at");
+}
+
+/** Moves every time along with a clock that has stepped, so that no wait gets longer or shorter. */
+export const shiftTimes = (memory: PlannerMemory, byMs: number): void => retime(memory, (at) => at + byMs);
+
+/** A last plan in the future shows that the clock went back since. Any other time in the future is taken as now. */
+export function disbelieveFuture(memory: PlannerMemory, now: number): void {
+  const step = Math.min(0, now - memory.plannedAt);
+  for (const group of memory.groups) if (group.written && group.written.at + step > now) group.written = undefined;
+  retime(memory, (at) => Math.min(now, at + step));
+}

@@ -1,0 +1,206 @@
+import { z } from "zod";
+import type { GroupOptions, Options, ScaleDownThresholds } from "../api/options.ts";
+import type { NodeGroup } from "../api/provider.ts";
+import { check } from "../util/check.ts";
+import { own } from "../util/collections.ts";
+import { milli } from "./fields.ts";
+import { fromMilli } from "./resources.ts";
+import { taint } from "./taints.ts";
+
+const SECOND = 1000;
+const MINUTE = 60 * SECOND;
+const HOUR = 60 * MINUTE;
+
+const amount = z.number().min(0);
+const count = z.int().min(0);
+const positive = z.number().positive();
+const fraction = amount.max(1);
+const percent = amount.max(100);
+const on = z.boolean().default(true);
+const off = z.boolean().default(false);
+const names = z.array(z.string().min(1));
+
+/** A quantity, checked but left as it was written, so that resolved options are still options. */
+export const quantity = z
+  .union([z.string(), z.number()])
+  .refine((value) => milli.safeParse(value).success, "expected a quantity such as 500m, 2 or 16Gi");
+
+export const resourcesOf = (quantities: Record<string, string | number> = {}) =>
+  fromMilli(Object.fromEntries(Object.entries(quantities).map(([name, value]) => [name, milli.parse(value)])));
+
+export const templateFields = {
+  labels: z.record(z.string(), z.string()).optional(),
+  taints: z.array(taint).optional(),
+  allocatable: z.record(z.string(), quantity).optional(),
+  volumeLimits: z.record(z.string(), count).optional(),
+};
+
+export const groupOptionFields = {
+  utilizationThreshold: fraction.optional(),
+  gpuUtilizationThreshold: fraction.optional(),
+  unneededMs: amount.optional(),
+  unreadyMs: amount.optional(),
+  ignoreDaemonSetUtilization: z.boolean().optional(),
+  maxDrainPercent: percent.optional(),
+  bootTimeoutMs: positive.optional(),
+};
+
+const pattern = z.string().refine((source) => {
+  try {
+    return Boolean(new RegExp(source));
+  } catch {
+    return false;
+  }
+}, "expected a regular expression");
+
+/** Refuses a lower bound above its upper bound. */
+const ordered =
+  (...pairs: [string, string][]) =>
+  (values: Record<string, unknown>, context: z.RefinementCtx) => {
+    for (const [low, high] of pairs) {
+      if (Number(values[low]) > Number(values[high])) {
+        context.addIssue({ code: "custom", path: [low], message: `must not exceed ${high}, which is ${values[high]}` });
+      }
+    }
+  };
+
+const scaleUp = z
+  .strictObject({
+    enabled: on,
+    expanders: z
+      .array(z.enum(["cheapest", "least-waste", "most-pods", "least-nodes", "random", "priority"]))
+      .default(() => ["cheapest" as const]),
+    priorities: z.record(z.string().regex(/^-?\d+$/), z.array(pattern)).default(() => ({})),
+    balanceSimilarGroups: on,
+    similarityTolerance: fraction.default(0.05),
+    enforceMinSize: off,
+    newPodDelayMs: amount.default(0),
+    bootTimeoutMs: positive.default(15 * MINUTE),
+    maxSurplusNodes: count.default(6),
+    maxNodesPerPass: count.min(1).optional(),
+    probeUnknownGroups: off,
+    initialBackoffMs: amount.default(5 * MINUTE),
+    maxBackoffMs: amount.default(30 * MINUTE),
+    backoffResetMs: amount.default(3 * HOUR),
+  })
+  .superRefine(ordered(["initialBackoffMs", "maxBackoffMs"]));
+
+const range = z.strictObject({ min: count.optional(), max: count.optional() }).superRefine(ordered(["min", "max"]));
+const limits = z
+  .strictObject({
+    minNodes: count.optional(),
+    maxNodes: count.optional(),
+    minCores: amount.optional(),
+    maxCores: amount.optional(),
+    minMemoryBytes: amount.optional(),
+    maxMemoryBytes: amount.optional(),
+    gpus: z.record(z.string(), range).default(() => ({})),
+    maxDollarsPerHour: amount.optional(),
+  })
+  .superRefine(ordered(["minNodes", "maxNodes"], ["minCores", "maxCores"], ["minMemoryBytes", "maxMemoryBytes"]));
+
+const scaleDown = z.strictObject({
+  enabled: on,
+  utilizationThreshold: fraction.default(0.5),
+  gpuUtilizationThreshold: fraction.default(0.5),
+  unneededMs: amount.default(10 * MINUTE),
+  unreadyMs: amount.default(20 * MINUTE),
+  ignoreDaemonSetUtilization: off,
+  maxDrainPercent: percent.default(10),
+  removeUnready: on,
+  delayAfterAddMs: amount.default(10 * MINUTE),
+  delayAfterDeleteMs: amount.default(0),
+  delayAfterFailureMs: amount.default(3 * MINUTE),
+  ignoreMirrorPodUtilization: off,
+  skipSystemPods: on,
+  systemPodHoldMs: amount.default(HOUR),
+  skipLocalStorage: on,
+  skipCustomControllerPods: on,
+  maxDrains: count.optional(),
+  maxEmptyRemovals: count.default(50),
+  maxUnreadyRemovals: count.default(1),
+  softTaintsPerPass: count.default(50),
+  workBudget: positive.default(5_000_000),
+  timerGraceMs: amount.default(15 * MINUTE),
+});
+
+const drain = z.strictObject({
+  settleMs: amount.default(5 * SECOND),
+  evictionTimeoutMs: amount.default(2 * MINUTE),
+  maxGracePeriodMs: amount.default(10 * MINUTE),
+  maxHookDelayMs: amount.default(30 * MINUTE),
+  deletionDelayTimeoutMs: amount.default(2 * MINUTE),
+  cordon: off,
+  evictDaemonSetPods: on,
+  evictDaemonSetPodsFromEmptyNodes: off,
+  deleteNodeObject: off,
+});
+
+const schema = z.strictObject({
+  scanIntervalMs: positive.default(10 * SECOND),
+  batchWindowMs: amount.default(SECOND),
+  requestTimeoutMs: positive.default(30 * SECOND),
+  maxStalenessMs: positive.default(2 * MINUTE),
+  schedulerNames: names.min(1).default(() => ["default-scheduler"]),
+  expendablePriorityCutoff: z.int().default(-10),
+  scaleUp: scaleUp.prefault({}),
+  limits: limits.prefault({}),
+  health: z.strictObject({ maxUnreadyPercent: percent.default(45), okUnreadyCount: count.default(3) }).prefault({}),
+  templates: z
+    .strictObject({
+      startupTaints: names.default(() => []),
+      startupTaintPrefixes: names.default(() => []),
+      statusTaints: names.default(() => []),
+      blockingFactTtlMs: positive.default(HOUR),
+    })
+    .prefault({}),
+  scaleDown: scaleDown.prefault({}),
+  drain: drain.prefault({}),
+  relocation: z
+    .strictObject({
+      enabled: on,
+      maxTries: count.min(1).default(3),
+      maxBystanders: count.default(20),
+      stepTimeoutMs: positive.default(5 * MINUTE),
+    })
+    .prefault({}),
+  replacement: z
+    .strictObject({
+      enabled: off,
+      minSavingPercent: percent.default(5),
+      minSavingPerEviction: amount.default(0.001),
+      maxNodes: count.min(1).default(20),
+      minNodeAgeMs: amount.default(15 * MINUTE),
+    })
+    .prefault({}),
+  groups: z
+    .record(z.string(), z.strictObject({ ...groupOptionFields, template: z.strictObject(templateFields).optional() }))
+    .default(() => ({})),
+});
+
+/** The options with every default filled in. */
+export type Settings = z.output<typeof schema>;
+
+export const settingsOf = (options: Options = {}): Settings => check(schema, options, () => "option", "invalid-option");
+
+/** Returns the options with every default filled in. Throws `invalid-option`, naming the first bad one. */
+export const resolveOptions = (options?: Options): Options => settingsOf(options);
+
+export type GroupSettings = Required<ScaleDownThresholds> & Pick<GroupOptions, "template"> & { bootTimeoutMs: number };
+
+/** A group's settings: the autoscaler's for that group, then the provider's, then the cluster-wide ones. */
+export function settingsFor({ name, options: theirs }: NodeGroup, settings: Settings): GroupSettings {
+  const ours = own(settings.groups, name);
+  const all = { ...settings.scaleDown, bootTimeoutMs: settings.scaleUp.bootTimeoutMs };
+  const pick = <Key extends keyof typeof groupOptionFields>(key: Key) => ours?.[key] ?? theirs?.[key] ?? all[key];
+  return {
+    utilizationThreshold: pick("utilizationThreshold"),
+    gpuUtilizationThreshold: pick("gpuUtilizationThreshold"),
+    unneededMs: pick("unneededMs"),
+    unreadyMs: pick("unreadyMs"),
+    ignoreDaemonSetUtilization: pick("ignoreDaemonSetUtilization"),
+    maxDrainPercent: pick("maxDrainPercent"),
+    bootTimeoutMs: pick("bootTimeoutMs"),
+    template: ours?.template,
+  };
+}

@@ -1,0 +1,39 @@
+import { z } from "zod";
+import type { Plan, PlanInput } from "../api/plan.ts";
+import { liveSnapshot } from "../cluster/snapshot.ts";
+import { checkGroup, checkNames } from "../groups/schema.ts";
+import { emptyMemory, readMemory, writeMemory } from "../memory/stored.ts";
+import { settingsOf } from "../model/settings.ts";
+import { check } from "../util/check.ts";
+import { finish, Meter } from "../util/steps.ts";
+import { decide, type Situation } from "./decide.ts";
+
+const anything = z.unknown().optional();
+const input = z.strictObject({
+  snapshot: anything,
+  groups: z.array(z.unknown()),
+  now: z.number(),
+  options: anything,
+  memory: anything,
+  seed: z.number().default(0),
+  stalenessMs: z.number().min(0).default(0),
+  explain: z.boolean().default(false),
+});
+
+/** Checks a plan's inputs, and brings the snapshot up to date. */
+export function situationOf(given: PlanInput): Situation {
+  const { now, seed, stalenessMs, explain } = check(input, given, () => "plan input", "invalid-input");
+  const snapshot = liveSnapshot(given.snapshot);
+  const groups = given.groups.map((group) => checkGroup(group, "invalid-input"));
+  checkNames(groups, "invalid-input");
+  const memory = given.memory === undefined ? emptyMemory() : readMemory(given.memory);
+  finish(snapshot.catchUp(new Meter()));
+  return { snapshot, groups, settings: settingsOf(given.options), memory, now, seed, stalenessMs, explain };
+}
+
+/** Decides what to do, and changes nothing. The same input always gives the same plan. */
+export function plan(input: PlanInput): Plan {
+  const decision = finish(decide(situationOf(input), new Meter()));
+  for (const order of decision.memory.orders) if (decision.orderedFor.has(order.key)) order.status = "accepted";
+  return { ...decision.plan, memory: writeMemory(decision.memory) };
+}

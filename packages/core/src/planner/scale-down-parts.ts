@@ -1,0 +1,100 @@
+// The two halves of scale-down, for embedders who bring their own policy.
+import { z } from "zod";
+import { BellowsError } from "../api/errors.ts";
+import type { Reason, StayCode } from "../api/reasons.ts";
+import type { Snapshot } from "../api/snapshot.ts";
+import { liveSnapshot } from "../cluster/snapshot.ts";
+import { workloadsOn } from "../disruption/candidates.ts";
+import { blindSpots } from "../disruption/evictions.ts";
+import { Timers } from "../disruption/timers.ts";
+import { UsageTracker as Ledger } from "../disruption/usage-tracker.ts";
+import { Sandbox } from "../scheduler/sandbox.ts";
+import { check } from "../util/check.ts";
+import { finish, Meter } from "../util/steps.ts";
+
+/** The room reserved for one candidate's pods, or why there is none. */
+export type Reservation =
+  | { node: string; fits: true; moves: { pod: string; to: string }[] }
+  | { node: string; fits: false; reason: Reason<StayCode> };
+
+/** A ledger of the room that leaving nodes' pods reserve on other nodes. It knows nothing of eviction rules or budgets. */
+export interface UsageTracker {
+  /**
+   * Reserves room for all the candidates together; earlier ones have first claim. A pod keeps its destination from
+   * the previous call for as long as that takes it.
+   */
+  reserve(snapshot: Snapshot, candidates: readonly string[]): Reservation[];
+}
+
+/** Makes a usage tracker with no claims. */
+export function createUsageTracker(): UsageTracker {
+  let claims = new Map<string, string>();
+  return {
+    reserve(snapshot, candidates) {
+      const live = liveSnapshot(snapshot);
+      check(z.array(z.string()), candidates, () => "candidates", "invalid-input");
+      finish(live.catchUp(new Meter()));
+      const sandbox = new Sandbox(live, new Meter());
+      finish(sandbox.populate());
+      const simNodes = [...new Set(candidates)].map((name) => {
+        const simNode = sandbox.node(name);
+        if (simNode) return simNode;
+        throw new BellowsError("invalid-input", `the snapshot has no node ${name}`);
+      });
+      const blind = blindSpots(live.state);
+      const leaving = new Set(simNodes);
+      const ordered = [...sandbox.nodes.filter((simNode) => !leaving.has(simNode)), ...simNodes.toReversed()];
+      const ledger = new Ledger(
+        sandbox,
+        ordered.filter(({ node }) => node.ready && !blind.has(node.name)),
+        -Infinity,
+        claims,
+      );
+      const reasons = simNodes.map((simNode) => ledger.reserve(simNode));
+      claims = new Map([...ledger.claims].map(([pod, { node }]) => [pod.key, node.name]));
+      return simNodes.map((simNode, at): Reservation => {
+        const [node, reason] = [simNode.node.name, reasons[at]];
+        if (reason) return { node, fits: false, reason };
+        return {
+          node,
+          fits: true,
+          moves: workloadsOn(simNode).map(({ key }) => ({ pod: key, to: claims.get(key) ?? "" })),
+        };
+      });
+    },
+  };
+}
+
+/** One node's timer. */
+export interface UnneededTimer {
+  /** The node's name. */
+  node: string;
+  /** In epoch milliseconds. */
+  since: number;
+}
+
+/** Since when each node has been unneeded. A timer runs until you say that its node is needed. */
+export interface UnneededTimers {
+  /** Starts the node's timer, unless it is running. */
+  markUnneeded(node: string, now: number): void;
+  /** Drops the timer of a node that is needed or gone. */
+  markNeeded(node: string): void;
+  /** The nodes that have been unneeded for at least `forMs`, longest first. */
+  due(now: number, forMs: number): string[];
+  /** Every timer, longest first: the order in which to give candidates to a usage tracker. */
+  list(): UnneededTimer[];
+}
+
+/** Makes timers, going on from an earlier `list` if given. */
+export function createUnneededTimers(from: readonly UnneededTimer[] = []): UnneededTimers {
+  const time = (value: number, name: string) => check(z.number(), value, () => name, "invalid-input");
+  check(z.array(z.object({ node: z.string(), since: z.number() })), from, () => "timers", "invalid-input");
+  const timers = new Timers(from.map(({ node, since }) => ({ node, uid: node, since })));
+  return {
+    markUnneeded: (node, now) => void timers.start(node, node, time(now, "now")),
+    markNeeded: (node) => void timers.stop(node),
+    due: (now, forMs) =>
+      timers.all().flatMap(({ node, since }) => (time(now, "now") - since >= time(forMs, "forMs") ? [node] : [])),
+    list: () => timers.all().map(({ node, since }) => ({ node, since })),
+  };
+}

@@ -1,0 +1,99 @@
+import type { Taint } from "../api/cluster.ts";
+import { BellowsError } from "../api/errors.ts";
+import type { LiveSnapshot } from "../cluster/snapshot.ts";
+import {
+  hasMarks,
+  isOurCordon,
+  type Marks,
+  mayChange,
+  NO_MARKS,
+  wantedMarks,
+  writeMarks,
+} from "../disruption/marks.ts";
+import { MARKS } from "../model/annotations.ts";
+import { textAt } from "../model/fields.ts";
+import type { Node } from "../model/node.ts";
+import { CANDIDATE_TAINT, isOurs } from "../model/taints.ts";
+import { valueAt } from "../util/check.ts";
+import { inParallel } from "./calls.ts";
+import type { ExecutionContext } from "./context.ts";
+
+const MOST_CONFLICTS = 5;
+
+/** Gives the node exactly these marks of ours, and leaves all else. Returns false if the node is gone or is another. */
+export async function setMarks(
+  { cluster, call, snapshot }: Pick<ExecutionContext, "cluster" | "call"> & { snapshot: LiveSnapshot },
+  { name, uid }: Pick<Node, "name" | "uid">,
+  marks: Marks,
+): Promise<boolean> {
+  for (let conflicts = 0; conflicts < MOST_CONFLICTS; conflicts++) {
+    const object = await call(`reading node ${name}`, "cluster-failed", (signal) => cluster.readNode(name, signal));
+    const node = object && snapshot.reader.node(object);
+    if (node?.uid !== uid) return false;
+    if (hasMarks(node, marks)) return true;
+    // A cordon that was there before us stays a person's.
+    const ours = isOurCordon(node);
+    const cordon = marks.cordon && (ours || !node.cordoned);
+    const theirs = ((valueAt(object, "spec", "taints") ?? []) as Taint[]).filter((taint) => !isOurs(taint));
+    const patch = {
+      resourceVersion: textAt(object, "metadata", "resourceVersion") ?? "",
+      taints: [...theirs, ...marks.taints],
+      ...(cordon !== ours && { unschedulable: cordon }),
+      annotations: { [MARKS]: writeMarks({ ...marks, cordon }) },
+    };
+    const result = await call(`tainting node ${name}`, "cluster-failed", (signal) =>
+      cluster.patchNode(name, patch, signal),
+    );
+    if (result !== "conflict") return result === "patched";
+  }
+  throw new BellowsError("cluster-failed", `tainting node ${name}: it changed ${MOST_CONFLICTS} times in a row`);
+}
+
+/** Makes the nodes' marks follow the memory, which clears whatever a crash left behind. */
+export class TaintReconciler {
+  /** What each node was last given. The cache may not show it yet, nor show that it needs undoing. */
+  private written = new Map<string, Marks>();
+
+  /** Returns the names of the nodes whose marks are not known to be right. */
+  async sync(context: ExecutionContext): Promise<Set<string>> {
+    const { snapshot, decision, settings } = context;
+    const wanted = wantedMarks(context);
+    const changes: [Node, Marks][] = [];
+    const written = new Map<string, Marks>();
+    // Whoever removes a drain's taint wants the node back. The drain finds that out, and ends.
+    const begun = new Set(context.memory.drains.flatMap(({ node, phase }) => (phase === "tainting" ? [] : [node])));
+    let softTaints = settings.scaleDown.softTaintsPerPass;
+    for (const node of snapshot.state.sortedNodes()) {
+      const marks = wanted.get(node.name) ?? NO_MARKS;
+      const managed = decision.managedNodes.get(node.name);
+      const last = this.written.get(node.name);
+      if (
+        marks === NO_MARKS &&
+        !last &&
+        (node.taints.length === 0 || managed?.status === "leaving") &&
+        !(MARKS in node.annotations)
+      )
+        continue;
+      if (hasMarks(node, marks) && (!last || hasMarks(node, last))) continue;
+      if (!last && (!mayChange(node, managed !== undefined) || (managed?.status === "leaving" && marks === NO_MARKS)))
+        continue;
+      if (last) written.set(node.name, last);
+      if (begun.has(node.name) && managed && managed.status !== "leaving") continue;
+      const isNewlySoft = marks.taints[0]?.key === CANDIDATE_TAINT && !last && !node.taints.some(isOurs);
+      if (context.paused() && marks !== NO_MARKS) {
+        // A pause adds no mark, but lifts those that are no longer wanted.
+        const isUnwanted = (taint: Taint) =>
+          !marks.taints.some((t) => t.key === taint.key && t.effect === taint.effect);
+        if ([...node.taints.filter(isOurs), ...(last?.taints ?? [])].some(isUnwanted)) changes.push([node, NO_MARKS]);
+      } else if (!(isNewlySoft && softTaints-- <= 0)) changes.push([node, marks]);
+    }
+    this.written = written;
+    const unsure = new Set(changes.map(([{ name }]) => name));
+    if (context.paused()) for (const name of wanted.keys()) unsure.add(name);
+    await inParallel(changes, async ([node, marks]) => {
+      written.set(node.name, marks);
+      if (await context.attempt(() => setMarks(context, node, marks))) unsure.delete(node.name);
+    });
+    return unsure;
+  }
+}

@@ -1,0 +1,111 @@
+// Pods that must share a node are placed as one, so that the node bought for the anchor holds its followers too.
+
+import type { OrderPurpose } from "../../api/plan.ts";
+import { addNodeOf, type Offering } from "../../groups/offering.ts";
+import { addInto } from "../../model/resources.ts";
+import type { SimulatedNode } from "../../scheduler/simulated-node.ts";
+import { least, sum } from "../../util/collections.ts";
+import type { Allowed, Placements } from "../placements.ts";
+import { platformPenalty } from "../platforms.ts";
+import { bestTier, isTiedToHost, type PodEquivalenceGroup } from "../pod-groups.ts";
+
+/** So many pods of each kind, anchors before their followers. */
+export type Bundle = readonly (readonly [PodEquivalenceGroup, number])[];
+
+export const leadsFamily = ({ followers }: PodEquivalenceGroup): boolean =>
+  followers.some(({ pod, waiting }) => waiting.length > 0 && isTiedToHost(pod.shape));
+
+/** One anchor with its share of the followers, and of theirs. A kind that is tied to itself goes whole. */
+export function familyOf(anchor: PodEquivalenceGroup): Bundle {
+  const whole = anchor.followers.includes(anchor) && isTiedToHost(anchor.pod.shape);
+  const family = new Map([[anchor, whole ? anchor.waiting.length : 1]]);
+  for (const member of family.keys()) {
+    for (const follower of member.followers.filter(({ pod }) => isTiedToHost(pod.shape))) {
+      if (!family.has(follower))
+        family.set(follower, Math.ceil(follower.waiting.length / (whole ? 1 : anchor.waiting.length)));
+    }
+  }
+  return [...family].filter(([, count]) => count > 0);
+}
+
+/** Places as much of the bundle as the node takes, and returns how many pods that was. */
+function placeOn(placements: Placements, bundle: Bundle, simNode: SimulatedNode): number {
+  const left = new Map(bundle);
+  let placed = 0;
+  for (let before = -1; before < placed; ) {
+    before = placed;
+    for (const [podGroup, count] of left) {
+      const more = placements.mayUse(podGroup, simNode) ? placements.placeOn(podGroup, simNode, count) : 0;
+      left.set(podGroup, count - more);
+      placed += more;
+    }
+  }
+  return placed;
+}
+
+/** How many nodes with room for the anchor are tried before one is bought. */
+const MOST_TRIED = 500;
+
+/**
+ * Puts the whole bundle on one node, buying one if need be. With `orPart`, when no node holds it all, it settles for
+ * the new node that holds the most.
+ */
+export function placeTogether(
+  placements: Placements,
+  bundle: Bundle,
+  purpose: OrderPurpose,
+  allowed: Allowed,
+  orPart = false,
+): SimulatedNode | undefined {
+  const { builder, view } = placements;
+  const anchor = bundle[0]?.[0];
+  if (!anchor) return undefined;
+  const size = sum(bundle, ([, count]) => count);
+  const held = (simNode: () => SimulatedNode) => view.sandbox.trial(() => placeOn(placements, bundle, simNode()));
+  const need = bundle.reduce<number[]>((total, [{ filter }, count]) => addInto(total, filter.need, count), []);
+  let tried = 0;
+  for (const simNode of placements.room.accepting(anchor.filter, need)) {
+    if (!allowed(simNode)) continue;
+    if (held(() => simNode) === size) {
+      placeOn(placements, bundle, simNode);
+      return simNode;
+    }
+    if (++tried === MOST_TRIED) break;
+  }
+
+  const isPinned = ({ group }: Offering) => bundle.some(([podGroup]) => podGroup.pinnedIn.has(group));
+  const holds = new Map(
+    anchor.offerings
+      .filter((offering) => !builder.refusal(offering, isPinned(offering)) && allowed(offering.sample))
+      .map((offering) => [offering, held(() => addNodeOf(offering, view.sandbox))]),
+  );
+  const most = Math.max(0, ...holds.values());
+  if (most < (orPart ? 1 : size)) return undefined;
+  const best = bestTier(
+    anchor,
+    [...holds.keys()].filter((offering) => holds.get(offering) === most),
+  );
+  const offering = pickOffering(
+    placements,
+    best,
+    (each) => each.group.price * Math.max(1, builder.extra(each, isPinned(each))) * platformPenalty(anchor, each),
+  );
+  if (!offering) return undefined;
+  const simNode = placements.buy(offering, purpose, isPinned(offering));
+  placeOn(placements, bundle, simNode);
+  return simNode;
+}
+
+/** The offer of lowest cost, or the similar one whose turn it is if that costs little more. */
+export function pickOffering(
+  { builder, view }: Placements,
+  offerings: readonly Offering[],
+  cost: (offering: Offering) => number,
+): Offering | undefined {
+  const costs = new Map(offerings.map((offering) => [offering, cost(offering)]));
+  const best = least(offerings, (offering) => costs.get(offering) ?? 0);
+  if (!best) return undefined;
+  const limit = (costs.get(best) ?? 0) * (1 + 2 * view.settings.scaleUp.similarityTolerance);
+  const twins = builder.similarTo(best).filter((offering) => (costs.get(offering) ?? Infinity) <= limit);
+  return least(twins, (offering) => builder.crowding(offering));
+}

@@ -1,0 +1,166 @@
+// Buys nodes for pods that only their size constrains, by handing the sizes to the solver.
+
+import type { OrderPurpose } from "../../api/plan.ts";
+import type { Offering } from "../../groups/offering.ts";
+import { dollars } from "../../groups/price.ts";
+import { addInto, CPU, MEMORY, shortColumn } from "../../model/resources.ts";
+import { compareText, entry, groupBy, sum } from "../../util/collections.ts";
+import type { Steps } from "../../util/steps.ts";
+import { type Allowed, type Placements, stillWaiting } from "../placements.ts";
+import { isProven } from "../platforms.ts";
+import { bestTier, type PodEquivalenceGroup } from "../pod-groups.ts";
+import { pickOffering } from "./families.ts";
+import { hedge } from "./hedge.ts";
+import type { Bin, Item, Pattern } from "./problem.ts";
+import { solve } from "./solve.ts";
+
+/** A tiny charge for each node breaks ties toward fewer nodes, and keeps a free node from costing nothing. */
+const PER_NODE = 1e-6;
+
+interface Demand {
+  readonly podGroup: PodEquivalenceGroup;
+  /** The best offers that are open to it. Kinds with the same ones share the list. */
+  readonly offerings: readonly Offering[];
+}
+
+interface Packing {
+  readonly nodes: { offerings: readonly Offering[]; content: [Demand, number][]; worth: number }[];
+  readonly cost: number;
+}
+
+/** Packs with each set of offers as one kind of bin, as small as its smallest and as dear as its cheapest. */
+function* pack(
+  { view }: Placements,
+  demands: readonly Demand[],
+  sets: readonly (readonly Offering[])[],
+): Steps<Packing | undefined> {
+  const { names } = view.sandbox.columns;
+  const total = demands.reduce<number[]>((all, { podGroup }) => addInto(all, podGroup.filter.need), []);
+  const others = [...total.keys()].filter((c) => c > MEMORY && total[c]);
+  const columns = [CPU, MEMORY, ...others.sort((a, b) => compareText(names[a] ?? "", names[b] ?? ""))];
+  const bins = sets.map(
+    (offerings): Bin => ({
+      room: Float64Array.from(columns, (c) =>
+        Math.max(1e-9, Math.min(...offerings.map(({ sample }) => sample.free[c] ?? 0))),
+      ),
+      price: Math.min(...offerings.map(({ group }) => group.price)) + PER_NODE,
+    }),
+  );
+  const binsByOfferings = new Map<readonly Offering[], number[]>();
+  const items: Item[] = [];
+  for (const { podGroup, offerings } of demands) {
+    const size = Float64Array.from(columns, (column) => podGroup.filter.need[column] ?? 0);
+    const open = entry(binsByOfferings, offerings, () =>
+      [...sets.keys()].filter((bin) => sets[bin]?.every((o) => offerings.includes(o))),
+    );
+    if (open.length === 0) return undefined;
+    items.push({ size, bins: open, count: podGroup.waiting.length, worth: podGroup.worth });
+    if (view.meter.due(10)) yield;
+  }
+  const patterns = yield* hedge(items, bins, yield* solve(items, bins, view.meter), view.meter);
+  const nodeOf = ({ bin, items, counts }: Pattern) => {
+    const content = items.map((item, i): [Demand, number] => [demands[item] as Demand, counts[i] ?? 0]);
+    return {
+      offerings: sets[bin] ?? [],
+      content,
+      worth: sum(content, ([{ podGroup }, n]) => podGroup.worth * n) / (bins[bin]?.price ?? 1),
+    };
+  };
+  return { nodes: patterns.map(nodeOf), cost: sum(patterns, ({ bin }) => bins[bin]?.price ?? 0) };
+}
+
+/** Prefers a packing that fits all of a set of similar groups, so that it can be balanced, unless that costs much. */
+function* choosePacking(placements: Placements, demands: readonly Demand[]): Steps<Packing | undefined> {
+  const { builder, view } = placements;
+  const lists = [...new Set(demands.map(({ offerings }) => offerings))];
+  const offerings = builder.offerings.filter((offering) => lists.some((list) => list.includes(offering)));
+  const users = new Map(
+    offerings.map((offering) => [offering, lists.map((list) => +list.includes(offering)).join("")]),
+  );
+  const setsBy = (key: (offering: Offering) => unknown) => [
+    ...groupBy(offerings, (offering) => `${users.get(offering)} ${key(offering)}`).values(),
+  ];
+  const exact = setsBy(({ sample, group }) => [group.price, ...sample.free]);
+  const tight = yield* pack(placements, demands, exact);
+  const leaders = new Map<Offering, number>();
+  for (const [at, offering] of offerings.entries())
+    for (const twin of builder.similarTo(offering)) entry(leaders, twin, () => at);
+  const levelled = setsBy((offering) => leaders.get(offering));
+  if (!tight || levelled.length >= exact.length) return tight;
+  const even = yield* pack(placements, demands, levelled);
+  return even && even.cost <= tight.cost * (1 + 2 * view.settings.scaleUp.similarityTolerance) ? even : tight;
+}
+
+/** Keeps pods on the platforms that they are known to run on, unless another is cheaper. */
+function* packOnPlatforms(placements: Placements, demands: readonly Demand[]): Steps<Packing | undefined> {
+  const cheapest = yield* choosePacking(placements, demands);
+  if (demands.every(({ podGroup, offerings }) => offerings.every((offering) => isProven(podGroup, offering))))
+    return cheapest;
+  const lists = new Map<string, readonly Offering[]>();
+  const cautious = demands.map(({ podGroup, offerings }) => {
+    const proven = offerings.filter((offering) => isProven(podGroup, offering));
+    const kept = proven.length > 0 ? proven : offerings;
+    return {
+      podGroup,
+      offerings: entry(lists, kept.map(({ group, zone }) => `${group.name} ${zone}`).join(), () => kept),
+    };
+  });
+  const familiar = yield* choosePacking(placements, cautious);
+  const bill = ({ cost, nodes }: Packing) => dollars(cost - nodes.length * PER_NODE);
+  return familiar && cheapest && bill(familiar) <= bill(cheapest) ? familiar : cheapest;
+}
+
+/** Goes round again for the pods left over whenever a group or a limit runs out. */
+export function* packPlain(
+  placements: Placements,
+  podGroups: readonly PodEquivalenceGroup[],
+  purpose: OrderPurpose,
+  allowed: Allowed,
+): Steps {
+  const { builder, view } = placements;
+  const position = new Map(builder.offerings.map((offering, at) => [offering, at]));
+  for (let bought = -1; bought < builder.purchases.length; ) {
+    bought = builder.purchases.length;
+    yield* placements.fill(podGroups, (simNode) => placements.future.has(simNode) && allowed(simNode));
+    const open = new Set(
+      builder.offerings.filter((offering) => !builder.refusal(offering) && allowed(offering.sample)),
+    );
+    const lists = new Map<string, Offering[]>();
+    const demands: Demand[] = [];
+    for (const podGroup of stillWaiting(podGroups)) {
+      const offerings = bestTier(
+        podGroup,
+        podGroup.offerings.filter((offering) => open.has(offering)),
+      );
+      if (offerings.length > 0)
+        demands.push({
+          podGroup,
+          offerings: entry(lists, offerings.map((o) => position.get(o)).join(), () => offerings),
+        });
+      if (view.meter.due(podGroup.offerings.length)) yield;
+    }
+    const packing = demands.length > 0 ? yield* packOnPlatforms(placements, demands) : undefined;
+    // The best-filled first, in case there is not room in the limits for all.
+    for (const { offerings, content } of packing?.nodes.sort((a, b) => b.worth - a.worth) ?? []) {
+      const need = content.reduce<number[]>(
+        (all, [{ podGroup }, count]) => addInto(all, podGroup.filter.need, count),
+        [],
+      );
+      const twins = [
+        ...new Set([...offerings, ...offerings.slice(0, 1).flatMap((offering) => builder.similarTo(offering))]),
+      ].filter(
+        (twin) =>
+          shortColumn(need, twin.sample.free) < 0 && content.every(([demand]) => demand.offerings.includes(twin)),
+      );
+      const offering = pickOffering(
+        placements,
+        twins.filter((twin) => !builder.refusal(twin)),
+        ({ group }) => group.price,
+      );
+      if (!offering) continue;
+      const simNode = placements.buy(offering, purpose);
+      for (const [{ podGroup }, count] of content) placements.placeOn(podGroup, simNode, count);
+      if (view.meter.due(twins.length * content.length)) yield;
+    }
+  }
+}

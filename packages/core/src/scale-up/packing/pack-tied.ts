@@ -1,0 +1,89 @@
+// Buys nodes one at a time for pods whose place depends on more than their size.
+
+import type { OrderPurpose } from "../../api/plan.ts";
+import { addNodeOf, type Offering } from "../../groups/offering.ts";
+import { sum } from "../../util/collections.ts";
+import type { Steps } from "../../util/steps.ts";
+import { type Allowed, dependsOnOthers, type Placements, stillWaiting } from "../placements.ts";
+import { platformPenalty } from "../platforms.ts";
+import { bestTier, isTiedToHost, type PodEquivalenceGroup } from "../pod-groups.ts";
+import { type Demand, fillEstimate, mostPerNode } from "./estimate.ts";
+import { familyOf, leadsFamily, pickOffering, placeTogether } from "./families.ts";
+
+/** How many other kinds are considered for the rest of a node's room. */
+const LOOK_AHEAD = 48;
+
+/** Buys the node that takes the kind's next pod and, with the pods to come, gives the most for its price. */
+function buyFor(
+  placements: Placements,
+  podGroup: PodEquivalenceGroup,
+  others: readonly PodEquivalenceGroup[],
+  purpose: OrderPurpose,
+  allowed: Allowed,
+): boolean {
+  const { builder, view } = placements;
+  const pinned = ({ group }: Offering) => podGroup.pinnedIn.has(group);
+  const accepting = podGroup.offerings.filter(
+    (offering) =>
+      !builder.refusal(offering, pinned(offering)) &&
+      allowed(offering.sample) &&
+      view.sandbox.trial(() => podGroup.filter.accepts(addNodeOf(offering, view.sandbox))),
+  );
+  // An anchor draws its followers into its zone, so that zone must have nodes for them.
+  const zonal = stillWaiting(podGroup.followers).filter(({ pod }) => !isTiedToHost(pod.shape));
+  const shared = accepting.filter(({ zone }) =>
+    zonal.every(({ offerings }) => offerings.some((o) => o.zone === zone && !builder.refusal(o))),
+  );
+  const offerings = bestTier(podGroup, shared.length > 0 ? shared : accepting);
+  const demands = [podGroup, ...others].map(
+    (each): Demand => ({ podGroup: each, count: each.waiting.length, most: mostPerNode(view, each) }),
+  );
+  const offering = pickOffering(placements, offerings, (each) => {
+    const fitting = demands.filter((demand) => demand.podGroup.offerings.includes(each));
+    view.meter.spent += 2 * demands.length;
+    const worth = sum(fillEstimate(each.sample.free, fitting), ([demand, count]) => demand.podGroup.worth * count);
+    return (
+      (each.group.price * Math.max(1, builder.extra(each, pinned(each))) * platformPenalty(podGroup, each)) / worth
+    );
+  });
+  return (
+    offering !== undefined && placements.placeOn(podGroup, placements.buy(offering, purpose, pinned(offering)), 1) > 0
+  );
+}
+
+/** `plain` are the kinds that will fill the room left over. */
+export function* packTied(
+  placements: Placements,
+  podGroups: readonly PodEquivalenceGroup[],
+  plain: readonly PodEquivalenceGroup[],
+  purpose: OrderPurpose,
+  allowed: Allowed,
+): Steps {
+  const stride = Math.ceil(plain.length / LOOK_AHEAD);
+  const fillers = plain.filter((_, i) => i % stride === 0);
+  // Anchors go before followers, and the choosy before those that can fill any gap.
+  const ordered = podGroups.toSorted(
+    (a, b) => +leadsFamily(b) - +leadsFamily(a) || a.offerings.length - b.offerings.length,
+  );
+  for (let left = stillWaiting(ordered); left.length > 0; ) {
+    const before = placements.placed.size;
+    for (const [at, podGroup] of left.entries()) {
+      while (
+        podGroup.waiting.length > 0 &&
+        leadsFamily(podGroup) &&
+        placeTogether(placements, familyOf(podGroup), purpose, allowed, true)
+      ) {
+        if (placements.view.meter.due()) yield;
+      }
+      const seeker = placements.seeker(podGroup, allowed);
+      while (podGroup.waiting.length > 0) {
+        const simNode = seeker.find();
+        if (simNode) placements.place(podGroup, simNode);
+        else if (!buyFor(placements, podGroup, [...left.slice(at + 1, at + LOOK_AHEAD), ...fillers], purpose, allowed))
+          break;
+        if (placements.view.meter.due()) yield;
+      }
+    }
+    left = placements.placed.size > before ? stillWaiting(left).filter(dependsOnOthers) : [];
+  }
+}

@@ -1,0 +1,109 @@
+import type { OrderPurpose } from "../../api/plan.ts";
+import { groupBy } from "../../util/collections.ts";
+import type { Steps } from "../../util/steps.ts";
+import { type Allowed, ANYWHERE, type Placements, stillWaiting } from "../placements.ts";
+import { considerOfferings, isPlain, type PodEquivalenceGroup } from "../pod-groups.ts";
+import { packPlain } from "./pack-plain.ts";
+import { packTied } from "./pack-tied.ts";
+
+export function* considerAll({ view, builder }: Placements, podGroups: readonly PodEquivalenceGroup[]): Steps {
+  for (const podGroup of stillWaiting(podGroups)) {
+    considerOfferings(view, podGroup, builder.offerings);
+    if (view.meter.due(builder.offerings.length)) yield;
+  }
+}
+
+/** How often the pods are placed again after the nodes bought for them have added domains to a spread. */
+const MOST_REPAIRS = 8;
+
+/** Whether a spread that held when its pod was placed is broken by the domains that later nodes added. */
+function* isSkewed(
+  placements: Placements,
+  podGroup: PodEquivalenceGroup,
+  pods: PodEquivalenceGroup["waiting"],
+): Steps<boolean> {
+  const { sandbox, meter } = placements.view;
+  for (const [simNode, [pod]] of groupBy(pods, (each) => placements.placed.get(each))) {
+    if (!simNode || !pod) continue;
+    const refusal = sandbox.trial(() => {
+      sandbox.remove(pod, simNode);
+      return podGroup.filter.refusal(simNode);
+    });
+    if (refusal?.code === "topology-spread") return true;
+    if (meter.due()) yield;
+  }
+  return false;
+}
+
+function* packAll(
+  placements: Placements,
+  podGroups: readonly PodEquivalenceGroup[],
+  purpose: OrderPurpose,
+  allowed: Allowed,
+): Steps {
+  const { builder, view } = placements;
+  const waiting = stillWaiting(podGroups);
+  const byPlainness = groupBy(waiting, (podGroup) => isPlain(view, podGroup));
+  const plain = byPlainness.get(true) ?? [];
+  const spread = waiting
+    .filter(({ pod }) => pod.shape.spreads.length > 0)
+    .map((podGroup) => ({ podGroup, pods: [...podGroup.waiting] }));
+  const [checkpoint, already] = [view.sandbox.checkpoint(), builder.purchases.length];
+  for (let repairs = 0; ; repairs++) {
+    yield* packTied(placements, byPlainness.get(false) ?? [], plain, purpose, allowed);
+    yield* packPlain(placements, plain, purpose, allowed);
+    const bought = builder.purchases.slice(already);
+    const used = bought.filter(({ simNode, offering }) => simNode.added.length > offering.daemons.length);
+    let sound = used.length === bought.length;
+    for (const { podGroup, pods } of bought.length > 0 ? spread : [])
+      sound &&= !(yield* isSkewed(placements, podGroup, pods));
+    if (sound || repairs === MOST_REPAIRS) return;
+    // The nodes will come up together, so the pods are placed again with all of them there.
+    view.sandbox.rollback(checkpoint);
+    for (const { offering, pinned } of used) placements.buy(offering, purpose, pinned);
+  }
+}
+
+/** Places the kinds on nodes that are on their way, and buys nodes for the rest. `considerAll` must have run. */
+export function* pack(
+  placements: Placements,
+  podGroups: readonly PodEquivalenceGroup[],
+  purpose: OrderPurpose,
+  allowed = ANYWHERE,
+): Steps {
+  const { view, builder, placed } = placements;
+  const checkpoint = view.sandbox.checkpoint();
+  const waiting = stillWaiting(podGroups);
+  yield* packAll(placements, waiting, purpose, allowed);
+  const wanted = new Set(stillWaiting(waiting).flatMap(({ offerings }) => offerings));
+  const exhausted = new Set([...wanted].filter((offering) => !offering.block && builder.limit(offering)));
+  if (exhausted.size === 0) return;
+
+  // A group has run out. Pods that have a choice leave it to those that have none, and higher priorities go first.
+  const full = new Set(
+    [...exhausted].filter((offering) => builder.limit(offering)?.code === "max-size").map(({ group }) => group),
+  );
+  const hasChoice = ({ offerings }: PodEquivalenceGroup) =>
+    offerings.some((offering) => !full.has(offering.group) && !offering.block);
+  const bands = [...groupBy(waiting, ({ pod }) => pod.shape.priority).values()];
+  const outranked = bands
+    .slice(0, -1)
+    .some((band) => stillWaiting(band).some(({ offerings }) => offerings.some((o) => exhausted.has(o))));
+  if (!outranked && (full.size === 0 || !waiting.some(hasChoice))) return;
+  const served = placed.size;
+  view.sandbox.rollback(checkpoint);
+  for (const offering of builder.offerings) offering.scarce = full.has(offering.group);
+  for (const band of outranked ? bands : [waiting]) {
+    yield* packAll(
+      placements,
+      band.filter((podGroup) => !hasChoice(podGroup)),
+      purpose,
+      allowed,
+    );
+    yield* packAll(placements, band, purpose, allowed);
+  }
+  for (const offering of builder.offerings) offering.scarce = false;
+  if (outranked || placed.size > served) return;
+  view.sandbox.rollback(checkpoint);
+  yield* packAll(placements, waiting, purpose, allowed);
+}

@@ -1,0 +1,104 @@
+import type { OrderPurpose } from "../api/plan.ts";
+import type { Offering } from "../groups/offering.ts";
+import type { ClusterView } from "../groups/view.ts";
+import type { Pod } from "../model/pod.ts";
+import { RoomIndex, Seeker } from "../scheduler/room-index.ts";
+import type { SimulatedNode } from "../scheduler/simulated-node.ts";
+import type { Steps } from "../util/steps.ts";
+import { ScaleUpBuilder } from "./builder.ts";
+import { type PodEquivalenceGroup, rejectedShapeIn } from "./pod-groups.ts";
+
+export type Allowed = (simNode: SimulatedNode) => boolean;
+export const ANYWHERE: Allowed = () => true;
+
+export const stillWaiting = (podGroups: readonly PodEquivalenceGroup[]): PodEquivalenceGroup[] =>
+  podGroups.filter(({ waiting }) => waiting.length > 0);
+
+/** Where one plan puts the pods that need a node. All of it is undone when the sandbox is rolled back. */
+export class Placements {
+  readonly view: ClusterView;
+  readonly builder: ScaleUpBuilder;
+  /** Every node that pods may go to: the ready ones, then those on their way, then those bought in this plan. */
+  readonly room: RoomIndex;
+  readonly placed = new Map<Pod, SimulatedNode>();
+  /** The nodes that are on their way or bought, with what they are. */
+  readonly future = new Map<SimulatedNode, Offering>();
+  /** Bought nodes that may land in any zone. */
+  private readonly unpinned = new Set<SimulatedNode>();
+
+  constructor(view: ClusterView, ready: readonly SimulatedNode[]) {
+    this.view = view;
+    this.builder = new ScaleUpBuilder(view);
+    this.room = new RoomIndex(view.sandbox, ready);
+  }
+
+  /** Lets pods go to a node that is not ready yet. */
+  expect(simNode: SimulatedNode, offering: Offering): void {
+    this.room.push(simNode);
+    this.future.set(simNode, offering);
+    this.view.sandbox.onRollback(() => {
+      this.future.delete(simNode);
+      this.unpinned.delete(simNode);
+    });
+  }
+
+  buy(offering: Offering, purpose: OrderPurpose, pinned = false): SimulatedNode {
+    const simNode = this.builder.buy(offering, purpose, pinned);
+    this.expect(simNode, offering);
+    if (!pinned) this.unpinned.add(simNode);
+    return simNode;
+  }
+
+  /** Places the kind's next pod, without asking the filters. */
+  place(podGroup: PodEquivalenceGroup, simNode: SimulatedNode): void {
+    const pod = podGroup.waiting.pop();
+    if (!pod) return;
+    this.view.sandbox.add(pod, simNode);
+    this.placed.set(pod, simNode);
+    this.view.sandbox.onRollback(() => {
+      this.placed.delete(pod);
+      podGroup.waiting.push(pod);
+    });
+  }
+
+  /** Places up to `most` of the kind on the node, for as long as the filters accept. Returns how many. */
+  placeOn(podGroup: PodEquivalenceGroup, simNode: SimulatedNode, most = Infinity): number {
+    let count = 0;
+    for (; count < most && podGroup.waiting.length > 0 && podGroup.filter.accepts(simNode); count++)
+      this.place(podGroup, simNode);
+    return count;
+  }
+
+  /** Whether the kind may count on the node, whatever the filters say. */
+  mayUse(podGroup: PodEquivalenceGroup, simNode: SimulatedNode): boolean {
+    const group = this.future.get(simNode)?.group ?? this.view.managedNodes.get(simNode.node.name)?.group;
+    if (!group) return true;
+    return (
+      !(podGroup.pinnedIn.has(group) && this.unpinned.has(simNode)) &&
+      !rejectedShapeIn(this.view, group, simNode.node.zone, podGroup.pod.shape)
+    );
+  }
+
+  seeker(podGroup: PodEquivalenceGroup, allowed: Allowed): Seeker {
+    return new Seeker(this.room, podGroup.filter, (simNode) => allowed(simNode) && this.mayUse(podGroup, simNode));
+  }
+
+  /** Places what fits without buying. It goes round again while pods that depend on others may have been freed. */
+  *fill(podGroups: readonly PodEquivalenceGroup[], allowed: Allowed = ANYWHERE): Steps {
+    for (let left = stillWaiting(podGroups); left.length > 0; ) {
+      const before = this.placed.size;
+      for (const podGroup of left) {
+        const seeker = this.seeker(podGroup, allowed);
+        for (let simNode = seeker.find(); simNode; simNode = podGroup.waiting.length > 0 ? seeker.find() : undefined) {
+          this.place(podGroup, simNode);
+          if (this.view.meter.due()) yield;
+        }
+        if (this.view.meter.due(2)) yield;
+      }
+      left = this.placed.size > before ? stillWaiting(left).filter(dependsOnOthers) : [];
+    }
+  }
+}
+
+export const dependsOnOthers = ({ pod: { shape } }: PodEquivalenceGroup): boolean =>
+  shape.affinity.length + shape.spreads.length > 0;

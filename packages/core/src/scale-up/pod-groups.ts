@@ -1,0 +1,153 @@
+import { canOnlyBalance, type Group } from "../groups/group.ts";
+import type { Offering } from "../groups/offering.ts";
+import { estimatePrice } from "../groups/price.ts";
+import type { ClusterView } from "../groups/view.ts";
+import { HOSTNAME } from "../model/labels.ts";
+import type { Pod } from "../model/pod.ts";
+import { shortColumn } from "../model/resources.ts";
+import { attaches, hasTerms, type Shape } from "../model/shape.ts";
+import type { Tally } from "../scheduler/counts.ts";
+import type { Filter } from "../scheduler/filter.ts";
+import { compareText, entry } from "../util/collections.ts";
+import type { Steps } from "../util/steps.ts";
+import { provenPlatforms, withoutNeedlessPlatforms } from "./platforms.ts";
+
+/** Pods that every filter treats alike in this pass. The work of placing is done per kind. */
+export interface PodEquivalenceGroup {
+  /** Any one of them. */
+  readonly pod: Pod;
+  readonly filter: Filter;
+  /** Those not yet placed, the next one last. */
+  readonly waiting: Pod[];
+  /** An estimate of what the room for one costs. */
+  readonly worth: number;
+  oldest: number;
+  /** Those that its pods are known to run on, if the groups differ in platform. */
+  readonly platforms: readonly string[] | undefined;
+  /** The kinds that must share a node, or a wider domain, with it. */
+  readonly followers: PodEquivalenceGroup[];
+  /** The offers whose nodes suit it and are large enough, once `considerOffers` has run. */
+  offerings: readonly Offering[];
+  /** The groups in which it cares about the zone, though the cloud chooses it. */
+  pinnedIn: ReadonlySet<Group>;
+}
+
+const UNMATCHED = { countedIn: [], repelledBy: [] };
+const NOWHERE: ReadonlySet<Group> = new Set();
+
+/** A little for the pod itself, so that one without requests is worth placing too. */
+export const worthOf = (shape: Shape): number => estimatePrice(shape.requests) + 1e-4;
+
+export const isTiedToHost = ({ affinity }: Shape): boolean =>
+  affinity.some(({ topologyKey }) => topologyKey === HOSTNAME);
+
+/** Sorts pods into kinds: higher priority first, then larger. The result does not depend on the pods' order. */
+export function* groupPods(view: ClusterView, pods: readonly Pod[]): Steps<PodEquivalenceGroup[]> {
+  const { sandbox, meter } = view;
+  const { topology } = sandbox;
+  const sorted = pods.toSorted((a, b) => compareText(b.key, a.key));
+  if (meter.due(5 * sorted.length)) yield;
+  // Labels matter only through the terms that match them, so all terms must be known first.
+  const shapes = new Set<Shape>();
+  for (const pod of sandbox.labelsMatter ? sorted : []) {
+    const { shape } = pod;
+    if (hasTerms(shape) && shapes.size < shapes.add(shape).size) sandbox.filter(pod);
+    if (meter.due(1)) yield;
+  }
+  const podGroups = new Map<string, PodEquivalenceGroup>();
+  const platformsOf = pods.length > 0 ? provenPlatforms(view) : undefined;
+  for (const pod of sorted) {
+    const { countedIn, repelledBy } = sandbox.labelsMatter ? topology.profile(pod.labelSet) : UNMATCHED;
+    const tallies = countedIn.length + repelledBy.length > 0 && [
+      ...countedIn,
+      ...repelledBy.map(({ holders }) => holders),
+    ];
+    const platforms = platformsOf?.(pod);
+    let key = pod.shape.id;
+    if (tallies) key += ` ${tallies.map(({ id }) => id).sort()}`;
+    if (platforms) key += ` ${platforms}`;
+    const podGroup =
+      podGroups.get(key) ??
+      entry(podGroups, key, () => ({
+        pod,
+        filter: sandbox.filter(pod),
+        waiting: [],
+        worth: worthOf(pod.shape),
+        oldest: pod.createdAt,
+        platforms,
+        followers: [],
+        offerings: [],
+        pinnedIn: NOWHERE,
+      }));
+    podGroup.waiting.push(pod);
+    podGroup.oldest = Math.min(podGroup.oldest, pod.createdAt);
+    if (meter.due(3)) yield;
+  }
+  const all = [...podGroups.values()].sort(
+    (a, b) => b.pod.shape.priority - a.pod.shape.priority || b.worth - a.worth || compareText(a.pod.key, b.pod.key),
+  );
+  const following = new Map<Tally, PodEquivalenceGroup[]>();
+  for (const podGroup of all.filter(({ pod }) => pod.shape.affinity.length > 0)) {
+    entry(following, topology.tally(podGroup.pod.shape.affinity, true), () => []).push(podGroup);
+  }
+  for (const podGroup of following.size > 0 ? all : []) {
+    for (const tally of topology.profile(podGroup.pod.labelSet).countedIn)
+      podGroup.followers.push(...(following.get(tally) ?? []));
+  }
+  return all;
+}
+
+export const rejectedShapeIn = ({ now }: ClusterView, { memory }: Group, zone: string, { id }: Shape) =>
+  memory.rejectedShapes.find(
+    (rejectedShape) =>
+      rejectedShape.shape === id && rejectedShape.until > now && (!rejectedShape.zone || rejectedShape.zone === zone),
+  );
+
+export function considerOfferings(
+  view: ClusterView,
+  podGroup: PodEquivalenceGroup,
+  offerings: readonly Offering[],
+): void {
+  const { shape, labelSet } = podGroup.pod;
+  podGroup.offerings = offerings.filter(
+    ({ sample, group, zone }) =>
+      shortColumn(shape.need, sample.free) < 0 &&
+      podGroup.filter.suits(sample) &&
+      !rejectedShapeIn(view, group, zone, shape),
+  );
+  const balancing = podGroup.offerings.filter(({ group }) => canOnlyBalance(group));
+  if (balancing.length === 0) return;
+  const { sandbox } = view;
+  const repelling = sandbox.topology.profile(labelSet).repelledBy.map(({ term }) => term);
+  const terms = [...shape.affinity, ...shape.antiAffinity, ...shape.spreads, ...repelling];
+  const zonal = terms.some(({ topologyKey }) => topologyKey !== HOSTNAME);
+  const suited = ({ sample }: Offering) => typeof sandbox.storage.match(podGroup.pod, sample) !== "string";
+  const isPinned = (group: Group) =>
+    zonal || balancing.filter((o) => o.group === group && suited(o)).length < group.zones.length;
+  podGroup.pinnedIn = new Set(balancing.map(({ group }) => group).filter(isPinned));
+}
+
+/** Whether only its size decides where it fits on a node that suits it. */
+export function isPlain(
+  { sandbox }: ClusterView,
+  { pod: { shape, labelSet }, followers, pinnedIn }: PodEquivalenceGroup,
+): boolean {
+  const tied = hasTerms(shape) || followers.length + pinnedIn.size > 0;
+  return !tied && !attaches(shape) && sandbox.topology.profile(labelSet).repelledBy.length === 0;
+}
+
+/**
+ * Lower is better. An offer that has failed since these pods began to wait comes after all that have not, and the
+ * longest ago first, so that a fallback never circles among groups whose backoff has run out.
+ */
+export const tierOf = ({ oldest }: PodEquivalenceGroup, { rank, failedAt, scarce }: Offering): number =>
+  failedAt !== undefined && failedAt >= oldest ? 2e6 + Math.abs(failedAt) : rank + (scarce ? 1e6 : 0);
+
+/** The offers of the best tier. */
+export function bestTier(podGroup: PodEquivalenceGroup, offerings: readonly Offering[]): Offering[] {
+  const best = offerings.reduce((low, offering) => Math.min(low, tierOf(podGroup, offering)), Infinity);
+  return withoutNeedlessPlatforms(
+    podGroup,
+    offerings.filter((offering) => tierOf(podGroup, offering) === best),
+  );
+}

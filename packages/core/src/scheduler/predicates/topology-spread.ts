@@ -1,0 +1,42 @@
+import { labelOf } from "../../model/labels.ts";
+import { describeSelector, matches } from "../../model/selector.ts";
+import { untolerated } from "../../model/taints.ts";
+import type { SimulatedNode } from "../simulated-node.ts";
+import type { Check, Prepare } from "./check.ts";
+import { wantsNode } from "./node-affinity.ts";
+
+export const topologySpread: Prepare = ({ shape, labelSet }, { topology }) =>
+  shape.spreads.map((spread): Check => {
+    const { topologyKey, honorAffinity, honorTaints, maxSkew, minDomains } = spread;
+    // A node counts only if it has the keys of all the pod's spreads.
+    const keys = shape.spreads.map((each) => each.topologyKey);
+    const affinity = honorAffinity && [shape.nodeSelector, shape.nodeAffinity];
+    const domains = topology.domains(
+      JSON.stringify([topologyKey, keys, affinity, honorTaints && shape.tolerations]),
+      (node) =>
+        keys.every((key) => labelOf(node.labels, key) !== undefined) &&
+        (!honorAffinity || wantsNode(shape, node)) &&
+        (!honorTaints || !untolerated(node.taints, shape.tolerations))
+          ? labelOf(node.labels, topologyKey)
+          : undefined,
+    );
+    // The scheduler counts no pod for an empty selector, though the pod itself matches it.
+    const selector = spread.selector?.length ? spread.selector : undefined;
+    const counts = topology.tally([{ ...spread, selector }], false).over(domains);
+    const itself = matches(spread.selector, labelSet.labels) ? 1 : 0;
+    const skewOn = ({ node }: SimulatedNode) => {
+      const value = labelOf(node.labels, topologyKey);
+      return value === undefined ? Infinity : (counts.byValue.get(value) ?? 0) + itself - counts.minimum(minDomains);
+    };
+    return {
+      mayClear: true,
+      passes: (simNode) => skewOn(simNode) <= maxSkew,
+      explain(simNode) {
+        const skew = skewOn(simNode);
+        const wanted = `a skew of at most ${maxSkew}`;
+        const found = skew === Infinity ? "no such label" : `a skew of ${skew}`;
+        const message = `pods with ${describeSelector(spread.selector)} spread over ${topologyKey} with ${wanted}; here there is ${found}`;
+        return { code: "topology-spread", subject: topologyKey, wanted, found, message };
+      },
+    };
+  });
