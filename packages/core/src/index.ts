@@ -8,6 +8,7 @@ export type {
   KubeObject,
   NodePatch,
   ObjectKind,
+  OptionalKind,
   PodRef,
   Taint,
 } from "./api/cluster.ts";
@@ -87,7 +88,6 @@ export type {
 export type { Snapshot } from "./api/snapshot.ts";
 export { memoryStateStore, type SaveResult, type StateStore } from "./api/state-store.ts";
 export { createSnapshot } from "./cluster/snapshot.ts";
-export type { UsageTracker } from "./disruption/usage-tracker.ts";
 export {
   type GroupDocumentContext,
   groupFromDocument,
@@ -98,6 +98,7 @@ export type { GroupTemplate } from "./groups/template/build.ts";
 export { parseQuantity } from "./model/quantity.ts";
 export { resolveOptions } from "./model/settings.ts";
 export { plan } from "./planner/plan.ts";
+export type { UsageTracker } from "./planner/scale-down-parts.ts";
 export {
   createUnneededTimers,
   createUsageTracker,

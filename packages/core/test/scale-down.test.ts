@@ -94,7 +94,7 @@ describe("what holds a node", () => {
     ["unmodelled-pod", "resource claims", onX({ spec: { resourceClaims: [{ name: "gpu" }] } })],
     ["tolerates-drain", "a pod that tolerates everything", onX({ spec: { tolerations: [{ operator: "Exists" }] } })],
     ["disruption-budget", "a spent budget", [onX({}), budget("b", "p", 0)]],
-    ["disruption-budget", "more pods than it allows", [replicas("p", 2, 0.1, { on: "x" }), budget("b", "p", 1)]],
+    ["waiting", "more pods than a budget allows at once", [replicas("p", 2, 0.1, { on: "x" }), budget("b", "p", 1)]],
     ["disruption-budget", "an empty selector", [onX({}), budget("b", "p", 0, { selector: {} })]],
     ["waiting", "no selector", [onX({}), budget("b", "p", 0, { selector: null })]],
     [

@@ -1,7 +1,7 @@
 import type { Cluster, ClusterFeed, KubeObject, ObjectKind, StateStore } from "@bellows/core";
 import { ApiClient, type Page } from "./api/client.ts";
 import type { KubeConfigLike } from "./api/credentials.ts";
-import { WATCHED } from "./api/resources.ts";
+import { OPTIONAL, type Resource, WATCHED } from "./api/resources.ts";
 import { evictPod } from "./eviction.ts";
 import { type ConnectionOptions, checkOptions, is } from "./options.ts";
 import { configMapStore } from "./state-store.ts";
@@ -40,11 +40,19 @@ export function kubeCluster(
     stateStore: configMapStore(api, options.namespace ?? "kube-system", options.stateConfigMap ?? "bellows-state"),
 
     async watch(feed, signal) {
-      const watches = Object.entries(WATCHED).map(
-        ([kind, resource]) =>
-          new ListWatch(api, { resource }, sinkFor(feed, kind as ObjectKind), { pageSize, watchTimeoutMs }, signal),
-      );
-      await Promise.all(watches.map((watch) => watch.start()));
+      const watchAll = (resources: Record<string, Resource>, optional: boolean) =>
+        Object.entries(resources).map(
+          ([kind, resource]) =>
+            new ListWatch(
+              api,
+              { resource, optional },
+              sinkFor(feed, kind as ObjectKind),
+              { pageSize, watchTimeoutMs },
+              signal,
+            ),
+        );
+      const watches = watchAll(WATCHED, false);
+      await Promise.all([...watches, ...watchAll(OPTIONAL, true)].map((watch) => watch.start()));
       return {
         stalenessMs: () => Math.max(...watches.map((watch) => watch.stalenessMs())),
         now: () => api.serverTime.now(),

@@ -1,4 +1,4 @@
-import type { ClusterFeed, KubeObject, ObjectKind } from "@bellows/core";
+import type { ClusterFeed, KubeObject } from "@bellows/core";
 import { kubeCluster, readConfigMap } from "@bellows/kube-adapter";
 import { isMistake, messageOf } from "../errors.ts";
 import { usesPriorities } from "../flags/options.ts";
@@ -18,7 +18,7 @@ export function liveCluster(flags: Flags, terminal: Terminal): ObjectSource {
   return async (visit, options) => {
     const done = new AbortController();
     const failures = new Map<string, number>();
-    const take = (kind: ObjectKind, object: KubeObject) => {
+    const take = (kind: string, object: KubeObject) => {
       try {
         visit(Object.assign(object, { kind }), PLACE);
       } catch (error) {

@@ -15,6 +15,9 @@ export type ObjectKind =
   | "CSIStorageCapacity"
   | "VolumeAttachment";
 
+/** Kinds that make plans better where they can be read. A cluster may leave any of them out. Later releases may add kinds. */
+export type OptionalKind = "ReplicaSet" | "StatefulSet" | "Job";
+
 /** A Kubernetes object, as raw API JSON or as the client's model (`V1Pod` and so on). It is checked when read. */
 export type KubeObject = object;
 
@@ -41,11 +44,11 @@ export interface PodRef {
 /** Takes in the cluster's changes. Nothing here throws: a malformed object is reported as a warning. */
 export interface ClusterFeed {
   /** An object was added or changed. */
-  upsert(kind: ObjectKind, object: KubeObject): void;
+  upsert(kind: ObjectKind | OptionalKind, object: KubeObject): void;
   /** An object was deleted. Only its metadata is read. */
-  remove(kind: ObjectKind, object: KubeObject): void;
+  remove(kind: ObjectKind | OptionalKind, object: KubeObject): void;
   /** Starts a full listing. On `commit` it replaces all objects of the kind; if abandoned, it changes nothing. */
-  relist(kind: ObjectKind): { add(object: KubeObject): void; commit(): void };
+  relist(kind: ObjectKind | OptionalKind): { add(object: KubeObject): void; commit(): void };
   /** Reports a failure that the watch is recovering from. */
   fault(error: unknown): void;
 }

@@ -159,7 +159,7 @@ export interface ClusterStatus {
   healthy: boolean;
   /** Every node, those outside the groups included. */
   nodes: NodeCounts;
-  /** The CPU cores of all nodes but starting and leaving ones, by capacity. */
+  /** The CPU cores of the nodes that count toward `limits`, starting ones aside, by capacity. */
   cores: number;
   /** The memory of the same nodes, by capacity. */
   memoryBytes: number;
@@ -180,6 +180,7 @@ export interface Warning {
     | "provider"
     | "extension-failed"
     | "unmatched-nodes"
+    | "unmanaged-nodes"
     | "stale-view"
     | "wrong-guess"
     | "order-conflicts"

@@ -1,12 +1,12 @@
 import type { z } from "zod";
-import type { ObjectKind } from "../api/cluster.ts";
 import { read, textAt } from "../model/fields.ts";
 import { writeNode } from "../model/node.ts";
 import { type Plain, type PlainKind, schemas, writePlain } from "../model/objects.ts";
+import { type Owner, type OwnerKind, readOwner, writeOwner } from "../model/owner.ts";
 import type { Reader } from "../model/reader.ts";
 import { writeDaemonSet, writePod } from "../model/write-pod.ts";
 import type { Meter, Steps } from "../util/steps.ts";
-import type { ClusterState, Unreadable } from "./state.ts";
+import type { AnyKind, ClusterState, Unreadable } from "./state.ts";
 
 interface Handling<Slim> {
   namespaced: boolean;
@@ -34,11 +34,11 @@ export class Inbox<Slim> {
   /** Whether the queue starts with a full listing, so that whatever it lacks is gone. */
   private complete = false;
   private compactAt = 200_000;
-  private readonly kind: ObjectKind;
+  private readonly kind: AnyKind;
   private readonly state: ClusterState;
   private readonly handling: Handling<Slim>;
 
-  constructor(kind: ObjectKind, state: ClusterState, handling: Handling<Slim>) {
+  constructor(kind: AnyKind, state: ClusterState, handling: Handling<Slim>) {
     this.kind = kind;
     this.state = state;
     this.handling = handling;
@@ -113,10 +113,10 @@ const inMap =
   (key: string, slim: Slim | undefined) =>
     void (slim ? map.set(key, slim) : map.delete(key));
 
-export type Inboxes = Record<ObjectKind, Inbox<object>>;
+export type Inboxes = Record<AnyKind, Inbox<object>>;
 
 export function inboxesFor(state: ClusterState, reader: Reader): Inboxes {
-  const inbox = <Slim extends object>(kind: ObjectKind, handling: Handling<Slim>) =>
+  const inbox = <Slim extends object>(kind: AnyKind, handling: Handling<Slim>) =>
     new Inbox<object>(kind, state, handling);
   const typed: { [Kind in PlainKind]: z.ZodType<Plain[Kind]> } = schemas;
   const plain = <Kind extends PlainKind>(kind: Kind, namespaced = false) =>
@@ -126,6 +126,14 @@ export function inboxesFor(state: ClusterState, reader: Reader): Inboxes {
       read: (object) => read(typed[kind], object, kind),
       store: inMap(state.plain[kind]),
       write: (slim) => writePlain(kind, slim),
+    });
+  const owner = (kind: OwnerKind) =>
+    inbox<Owner>(kind, {
+      namespaced: true,
+      stored: state.owners[kind],
+      read: (object) => readOwner(kind, object),
+      store: inMap(state.owners[kind]),
+      write: (slim) => writeOwner(kind, slim),
     });
   return {
     Node: inbox("Node", {
@@ -150,6 +158,9 @@ export function inboxesFor(state: ClusterState, reader: Reader): Inboxes {
       store: inMap(state.daemonSets),
       write: writeDaemonSet,
     }),
+    ReplicaSet: owner("ReplicaSet"),
+    StatefulSet: owner("StatefulSet"),
+    Job: owner("Job"),
     Namespace: plain("Namespace"),
     PodDisruptionBudget: plain("PodDisruptionBudget", true),
     PersistentVolume: plain("PersistentVolume"),

@@ -72,7 +72,7 @@ export class LiveSnapshot implements Snapshot {
     }
     // Custom resources reuse these names, as OpenKruise's DaemonSet and Longhorn's Node do.
     const group = /^(.*)\//.exec(textAt(object, "apiVersion") ?? "")?.[1] ?? "apps";
-    return /^(apps|policy|extensions|storage\.k8s\.io)$/.test(group) ? own(this.inboxes, kind) : undefined;
+    return /^(apps|batch|policy|extensions|storage\.k8s\.io)$/.test(group) ? own(this.inboxes, kind) : undefined;
   }
 }
 

@@ -1,6 +1,7 @@
-import type { ObjectKind } from "../api/cluster.ts";
+import type { ObjectKind, OptionalKind } from "../api/cluster.ts";
 import type { Node } from "../model/node.ts";
 import type { Plain, PlainKind } from "../model/objects.ts";
+import type { Owner, OwnerKind } from "../model/owner.ts";
 import type { Pod } from "../model/pod.ts";
 import { hasTerms, type PodTerm } from "../model/shape.ts";
 import { bump, compareText, entry } from "../util/collections.ts";
@@ -8,9 +9,11 @@ import { finish, Meter, type Steps } from "../util/steps.ts";
 import { PodsByLabel } from "./label-index.ts";
 import { type Load, loadOf, NO_LOAD } from "./load.ts";
 
+export type AnyKind = ObjectKind | OptionalKind;
+
 /** An object that could not be read. What it might protect is left alone. */
 export interface Unreadable {
-  readonly kind: ObjectKind;
+  readonly kind: AnyKind;
   readonly key: string;
   readonly namespace: string;
   readonly nodeName: string | undefined;
@@ -27,6 +30,11 @@ export class ClusterState {
   readonly nodes = new Map<string, Node>();
   readonly pods = new Map<string, Pod>();
   readonly daemonSets = new Map<string, Pod>();
+  readonly owners: Readonly<Record<OwnerKind, Map<string, Owner>>> = {
+    ReplicaSet: new Map(),
+    StatefulSet: new Map(),
+    Job: new Map(),
+  };
   readonly plain: { readonly [Kind in PlainKind]: Map<string, Plain[Kind]> } = {
     Namespace: new Map(),
     PodDisruptionBudget: new Map(),
@@ -69,6 +77,11 @@ export class ClusterState {
     if (!host) return NO_LOAD;
     host.load ??= loadOf(host.pods);
     return host.load;
+  }
+
+  /** The names of the nodes that hold a pod which could not be read. */
+  blindSpots(): Set<string | undefined> {
+    return new Set([...this.unreadable.values()].filter(({ kind }) => kind === "Pod").map(({ nodeName }) => nodeName));
   }
 
   /** The pods that are bound to a node that does not exist. */

@@ -1,102 +1,84 @@
 import { type Group, isActive, type ManagedNode } from "../groups/group.ts";
-import { hasOrderInDoubt } from "../groups/orders.ts";
 import { isDisruptionTaint } from "../groups/template/temporary.ts";
 import type { ClusterView } from "../groups/view.ts";
-import { heldBy, type Timer } from "../memory/stored.ts";
+import type { Command } from "../memory/commands.ts";
+import type { SimulatedNode } from "../scheduler/simulated-node.ts";
 import { bump } from "../util/collections.ts";
-import { formatDuration } from "../util/duration.ts";
-import type { Candidate } from "./candidates.ts";
-import { nodeHoldKey } from "./drains.ts";
-import type { Blocker } from "./eviction-rules.ts";
+import type { Blocker } from "./blocker.ts";
+import { isActiveCommand, namesOf } from "./command.ts";
 
 /** A cordon older than this, with no pod terminating, is a way of life rather than a drain. */
 const CORDON_MS = 3600_000;
+const MINUTE = 60_000;
 
-export function cooldownOf({ now, settings: { scaleDown } }: ClusterView, { memory }: Group): number {
-  const { grewAt = -Infinity, shrankAt = -Infinity } = memory;
-  return Math.max(0, grewAt + scaleDown.delayAfterAddMs - now, shrankAt + scaleDown.delayAfterDeleteMs - now);
+function isDrainedByOthers({ status }: Readonly<ManagedNode>, { node, load }: SimulatedNode, now: number): boolean {
+  if (status === "parked") return false;
+  const terminating = load.others.some(({ deletionAt }) => deletionAt !== undefined && deletionAt > now);
+  const cordoned = node.cordoned && (terminating || now - (node.cordonedAt ?? now) < CORDON_MS);
+  return (
+    (cordoned || status === "leaving" || node.taints.some(isDisruptionTaint)) && (load.workloads > 0 || terminating)
+  );
 }
 
-export const removableAt = ({ managed: { status, group }, replaced }: Candidate, { since }: Timer): number =>
-  since + (replaced ? 0 : status === "unready" ? group.settings.unreadyMs : group.settings.unneededMs);
+/** When the unready nodes that still count toward their rate were taken. */
+export const recentUnreadyRemovals = ({ memory, now }: ClusterView): number[] =>
+  memory.unreadyRemovedAt.filter((at) => now - at < MINUTE);
 
-/** Decides which unneeded nodes may start to go in this pass. */
+/** How many nodes may be disrupted at once, by us and by others together. */
 export class DisruptionBudgets {
   private readonly view: ClusterView;
-  private readonly draining = new Map<Group | undefined, number>();
+  /** The nodes that pods are leaving, and how many of them each group has. */
+  private readonly draining = new Set<string>();
+  private readonly byGroup = new Map<Group | undefined, number>();
   private readonly sizes = new Map<Group, number>();
-  /** Nodes that someone else is draining. */
-  private readonly theirs = new Set<ManagedNode>();
-  private all = 0;
   private empties = 0;
+  private unready: number;
 
-  constructor(view: ClusterView) {
-    const { memory, now, managedNodes, sandbox } = view;
+  constructor(view: ClusterView, commands: readonly Command[]) {
     this.view = view;
-    memory.unreadyRemovedAt = memory.unreadyRemovedAt.filter((at) => now - at < 60_000);
-    const ours = new Set(memory.drains.map(({ node }) => node));
-    for (const { node, empty, phase } of memory.drains)
-      if (phase !== "terminated") this.count(managedNodes.get(node)?.group, empty);
-    for (const managed of managedNodes.values()) {
+    this.unready = recentUnreadyRemovals(view).length;
+    const ours = new Set(commands.filter(({ drain }) => drain).flatMap(namesOf));
+    for (const command of commands) {
+      if (!isActiveCommand(command) || !(command.drain || command.move?.begun)) continue;
+      for (const { name } of command.nodes) this.count(name, command.drain?.empty ?? false);
+    }
+    for (const [name, managed] of view.managedNodes) {
       if (isActive(managed)) bump(this.sizes, managed.group);
-      const simNode = sandbox.node(managed.node.name);
-      if (!simNode || ours.has(simNode.node.name) || managed.status === "parked") continue;
-      const { node, load } = simNode;
-      const terminating = load.others.some(({ deletionAt }) => deletionAt !== undefined && deletionAt > now);
-      const cordoned = node.cordoned && (terminating || now - (node.cordonedAt ?? now) < CORDON_MS);
-      const marked = cordoned || managed.status === "leaving" || node.taints.some(isDisruptionTaint);
-      if (!marked || (load.workloads === 0 && !terminating)) continue;
-      this.theirs.add(managed);
-      this.count(managed.group, false);
+      const simNode = view.sandbox.node(name);
+      if (simNode && !ours.has(name) && isDrainedByOthers(managed, simNode, view.now)) this.count(name, false);
     }
   }
 
-  refusal(candidate: Candidate, timer: Timer): Blocker | undefined {
-    const { now, settings, memory } = this.view;
-    const { managed, pods, replaced } = candidate;
-    const { group } = managed;
-    const wait = removableAt(candidate, timer) - now;
-    if (wait > 0) return { code: "waiting", message: `it is unneeded, and can go in ${formatDuration(wait)}` };
-    const hold = heldBy(memory, nodeHoldKey(managed.node.uid), now);
-    if (hold) {
-      const message = `its last drain was called off, and is tried again in ${formatDuration(hold.until - now)}: ${hold.message}`;
-      return { code: hold.vetoed ? "vetoed" : "drain-failed", message };
-    }
-    const cooldown = replaced ? 0 : cooldownOf(this.view, group);
-    if (cooldown > 0)
-      return {
-        code: "cooldown",
-        message: `its group changed size lately, and rests for ${formatDuration(cooldown)} more`,
-      };
-    if (hasOrderInDoubt(group)) return { code: "cooldown", message: "an order of its group has not been answered" };
-
-    const { maxEmptyRemovals, maxUnreadyRemovals, maxDrains = Infinity } = settings.scaleDown;
-    const limit = (message: string): Blocker => ({ code: "drain-limit", message });
-    if (managed.status === "unready" && memory.unreadyRemovedAt.length >= maxUnreadyRemovals) {
-      return limit(`unready nodes are removed at a rate of ${maxUnreadyRemovals} a minute`);
-    }
-    if (pods.length === 0)
-      return this.empties < maxEmptyRemovals ? undefined : limit(`${this.empties} empty nodes are going already`);
-    const itself = this.theirs.has(managed) ? 1 : 0;
+  blocker({ node, group, status }: Readonly<ManagedNode>, empty: boolean): Blocker | undefined {
+    const { maxEmptyRemovals, maxUnreadyRemovals, maxDrains = Infinity } = this.view.settings.scaleDown;
+    // A limit of zero does not pass by itself.
+    const over = (limit: number, message: string): Blocker => ({ code: "drain-limit", message, temporary: limit > 0 });
+    if (status === "unready" && this.unready >= maxUnreadyRemovals)
+      return over(maxUnreadyRemovals, `unready nodes are removed at a rate of ${maxUnreadyRemovals} a minute`);
+    if (empty)
+      return this.empties < maxEmptyRemovals
+        ? undefined
+        : over(maxEmptyRemovals, `${this.empties} empty nodes are going already`);
+    const itself = this.draining.has(node.name) ? 1 : 0;
     const most = Math.ceil(((this.sizes.get(group) ?? 0) * group.settings.maxDrainPercent) / 100);
-    const draining = (this.draining.get(group) ?? 0) - itself;
-    if (draining >= most)
-      return limit(`${draining} nodes of its group are being drained or are cordoned; the limit is ${most}`);
-    return this.all - itself < maxDrains
-      ? undefined
-      : limit(`${this.all - itself} nodes are being drained; the limit is ${maxDrains}`);
+    const inGroup = (this.byGroup.get(group) ?? 0) - itself;
+    if (inGroup >= most)
+      return over(most, `${inGroup} nodes of its group are being drained or are cordoned; the limit is ${most}`);
+    const all = this.draining.size - itself;
+    return all < maxDrains ? undefined : over(maxDrains, `${all} nodes are being drained; the limit is ${maxDrains}`);
   }
 
-  take({ managed, pods }: Candidate): void {
-    if (managed.status === "unready") this.view.memory.unreadyRemovedAt.push(this.view.now);
-    if (!this.theirs.has(managed)) this.count(managed.group, pods.length === 0);
+  take({ node, status }: Readonly<ManagedNode>, empty: boolean): void {
+    if (status === "unready") this.unready++;
+    this.count(node.name, empty);
   }
 
-  private count(group: Group | undefined, empty: boolean): void {
+  private count(name: string, empty: boolean): void {
+    if (this.draining.has(name)) return;
     if (empty) this.empties++;
     else {
-      this.all++;
-      bump(this.draining, group);
+      this.draining.add(name);
+      bump(this.byGroup, this.view.managedNodes.get(name)?.group);
     }
   }
 }

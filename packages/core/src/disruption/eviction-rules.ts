@@ -1,14 +1,16 @@
 import type { Extensions } from "../api/extensions.ts";
-import type { Reason, StayCode } from "../api/reasons.ts";
+import type { StayCode } from "../api/reasons.ts";
 import { DO_NOT_DISRUPT, SAFE_LOCAL_VOLUMES, SAFE_TO_EVICT, SCALE_DOWN_DISABLED } from "../model/annotations.ts";
 import type { Node } from "../model/node.ts";
 import { infoOf, isMirror, isWorkload, type Pod } from "../model/pod.ts";
 import type { Settings } from "../model/settings.ts";
 import { CORDON_TAINT, DRAIN_TAINT, tolerates } from "../model/taints.ts";
 import { unmodelled } from "../scale-up/demand/pending.ts";
+import { worthOf } from "../scale-up/pod-groups.ts";
+import type { SimulatedNode } from "../scheduler/simulated-node.ts";
+import { compareText } from "../util/collections.ts";
 import { durationOf } from "../util/duration.ts";
-
-export type Blocker = Reason<StayCode>;
+import type { Blocker } from "./blocker.ts";
 
 /** What the rules depend on. The executor applies them again to pods fresh from the API server. */
 export interface Rules {
@@ -37,19 +39,19 @@ function protection({ evictionTraits: { annotations }, startedAt }: Pod, now: nu
   return now < (startedAt ?? now) + (durationOf(asked) ?? Infinity) ? `${DO_NOT_DISRUPT}: ${asked}` : undefined;
 }
 
-function builtInHold(pod: Pod, rules: Rules): [StayCode, string] | undefined {
-  const { scaleDown, drain } = rules.settings;
+/** Whether the pod's successor could land on a node that is being drained. */
+export const toleratesDrain = ({ shape: { tolerations } }: Pod, { drain }: Settings): boolean =>
+  tolerates(tolerations, { key: DRAIN_TAINT, effect: "NoSchedule" }) &&
+  (!drain.cordon || tolerates(tolerations, CORDON_TAINT));
+
+function builtInRule(pod: Pod, node: Node, rules: Rules): [StayCode, string] | undefined {
+  const { scaleDown } = rules.settings;
   const { owner, localVolumes, annotations } = pod.evictionTraits;
   const unknown = unmodelled(pod, rules);
   if (unknown) return ["unmodelled-pod", `is left alone: ${unknown.reason.message}`];
-  const { tolerations } = pod.shape;
-  if (
-    tolerates(tolerations, { key: DRAIN_TAINT, effect: "NoSchedule" }) &&
-    (!drain.cordon || tolerates(tolerations, CORDON_TAINT))
-  ) {
-    return ["tolerates-drain", "tolerates the drain's taint, so its replacement could land on this node again"];
-  }
   if (isSafeToEvict(pod)) return undefined;
+  if (node.ready && toleratesDrain(pod, rules.settings))
+    return ["tolerates-drain", "tolerates the drain's taint, so its successor could land on this node again"];
   if (!owner) return ["no-controller", "has no controller to recreate it"];
   if (scaleDown.skipCustomControllerPods && !OWN_CONTROLLERS.has(owner.kind)) {
     return ["no-controller", `belongs to a ${owner.kind}, which may not recreate it`];
@@ -64,7 +66,7 @@ function builtInHold(pod: Pod, rules: Rules): [StayCode, string] | undefined {
 }
 
 /** Why the pod holds its node, budgets and room aside. */
-export function holdOf(pod: Pod, rules: Rules): Blocker | undefined {
+function podBlocker(pod: Pod, node: Node, rules: Rules): Blocker | undefined {
   if (pod.phase === "Finished" || pod.deletionAt !== undefined || isMirror(pod)) return undefined;
   const held = (code: StayCode, why: string): Blocker => ({ code, message: `pod ${pod.key} ${why}`, pod: pod.key });
   // As in Cluster Autoscaler, `safe-to-evict` on a DaemonSet's pod holds no node.
@@ -80,13 +82,33 @@ export function holdOf(pod: Pod, rules: Rules): Blocker | undefined {
     );
     if (why !== undefined) return held("eviction-rule", `is held by ${rule.name}: ${why}`);
   }
-  const builtIn = builtInHold(pod, rules);
+  const builtIn = builtInRule(pod, node, rules);
   return builtIn && held(...builtIn);
 }
 
-/** The hold of the pod whose name comes first, so that the answer does not depend on their order. */
-export function firstHold(pods: readonly Pod[], rules: Rules): Blocker | undefined {
-  let first: Blocker | undefined;
-  for (const pod of pods) if (!first || pod.key < (first.pod ?? "")) first = holdOf(pod, rules) ?? first;
-  return first;
+/** Why these pods may not leave the node. Of several, the pod whose name comes first is named, whatever their order. */
+export function protectionOf(node: Node, pods: readonly Pod[], rules: Rules): Blocker | undefined {
+  let found = nodeProtection(node);
+  if (found) return found;
+  for (const pod of pods) if (!found || pod.key < (found.pod ?? "")) found = podBlocker(pod, node, rules) ?? found;
+  return found;
 }
+
+/** Anchors before their followers, and large pods while there is most room. */
+export const inEvictionOrder = (pods: readonly Pod[]): Pod[] =>
+  pods.toSorted(
+    (a, b) =>
+      Math.sign(a.shape.affinity.length) - Math.sign(b.shape.affinity.length) ||
+      (a.shape === b.shape ? 0 : worthOf(b.shape) - worthOf(a.shape)) ||
+      compareText(a.key, b.key),
+  );
+
+/** The pods that a drain evicts, by name. */
+export const workloadsOn = ({ load }: SimulatedNode): Pod[] =>
+  load.pods.filter(isWorkload).sort((a, b) => compareText(a.key, b.key));
+
+export const lateArrival = ({ key }: Pod): Blocker => ({
+  code: "utilization",
+  message: `pod ${key} arrived after the node was found empty`,
+  pod: key,
+});

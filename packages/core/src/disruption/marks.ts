@@ -1,11 +1,14 @@
 // The taints and cordons that are ours. A node's annotation records them, so that they are found without any memory.
 
 import type { Taint } from "../api/cluster.ts";
-import type { ClusterView } from "../groups/view.ts";
+import type { Command } from "../memory/commands.ts";
+import type { Timer } from "../memory/memory.ts";
 import { MARKS } from "../model/annotations.ts";
 import type { Node } from "../model/node.ts";
+import type { Settings } from "../model/settings.ts";
 import { CANDIDATE_TAINT, CORDON_TAINT, DRAIN_TAINT, isOurs, RELOCATION_TAINT } from "../model/taints.ts";
 import { valueAt } from "../util/check.ts";
+import { hasBegun, isAt } from "./command.ts";
 
 export interface Marks {
   readonly taints: readonly Taint[];
@@ -54,17 +57,32 @@ export function hasMarks(node: Node, { taints, cordon }: Marks): boolean {
   );
 }
 
-/** The marks that the memory calls for, by node. */
-export function wantedMarks({ memory, settings }: Pick<ClusterView, "memory" | "settings">): Map<string, Marks> {
+/** The marks that the timers and commands call for, by node. */
+export function wantedMarks(
+  timers: readonly Timer[],
+  commands: readonly Command[],
+  settings: Settings,
+): Map<string, Marks> {
   const wanted = new Map<string, Marks>();
-  const mark = (node: string, key: string, effect: Taint["effect"], since: number, cordon = false) =>
-    wanted.set(node, { taints: [{ key, value: String(Math.floor(since / 1000)), effect }], cordon });
-  const { move, timers, drains } = memory;
-  const soft = settings.scaleDown.softTaintsPerPass > 0 && settings.scaleDown.enabled;
-  for (const { node, since } of soft ? timers : []) mark(node, CANDIDATE_TAINT, "PreferNoSchedule", since);
-  for (const node of move?.avoided ?? [])
-    if (!wanted.has(node)) mark(node, RELOCATION_TAINT, "PreferNoSchedule", move?.phaseAt ?? 0);
-  for (const node of move?.closed ?? []) mark(node, RELOCATION_TAINT, "NoSchedule", move?.phaseAt ?? 0);
-  for (const { node, phaseAt } of drains) mark(node, DRAIN_TAINT, "NoSchedule", phaseAt, settings.drain.cordon);
+  const taint = (key: string, effect: Taint["effect"], since: number) => ({
+    key,
+    value: String(Math.floor(since / 1000)),
+    effect,
+  });
+  const only = (node: string, one: Taint) => wanted.set(node, { taints: [one], cordon: false });
+  if (settings.scaleDown.softTaintsPerPass > 0 && settings.scaleDown.enabled)
+    for (const { node, since } of timers) only(node, taint(CANDIDATE_TAINT, "PreferNoSchedule", since));
+  const approved = commands.filter((command) => !isAt(command, "approve") || hasBegun(command));
+  for (const { move, avoided = [], stepAt } of approved) {
+    if (!move) continue;
+    for (const node of avoided) if (!wanted.has(node)) only(node, taint(RELOCATION_TAINT, "PreferNoSchedule", stepAt));
+    for (const node of move.closed) only(node, taint(RELOCATION_TAINT, "NoSchedule", stepAt));
+  }
+  for (const { drain, nodes, avoided, stepAt } of approved) {
+    if (!drain) continue;
+    const taints = [taint(DRAIN_TAINT, "NoSchedule", stepAt)];
+    if (avoided) taints.push(taint(CANDIDATE_TAINT, "PreferNoSchedule", stepAt));
+    for (const { name } of nodes) wanted.set(name, { taints, cordon: settings.drain.cordon });
+  }
   return wanted;
 }

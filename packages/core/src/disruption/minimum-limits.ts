@@ -1,8 +1,8 @@
 import { type Group, isActive, type ManagedNode } from "../groups/group.ts";
-import { type Totals, totalsOf } from "../groups/limits.ts";
+import { presentTotals, type Totals } from "../groups/limits.ts";
 import type { ClusterView } from "../groups/view.ts";
 import { bump } from "../util/collections.ts";
-import type { Blocker } from "./eviction-rules.ts";
+import type { Blocker } from "./blocker.ts";
 
 /** The groups' and the cluster's minimums, counted over every node that is to go. */
 export class MinimumLimits {
@@ -11,7 +11,7 @@ export class MinimumLimits {
   private readonly ready = new Map<Group, number>();
 
   constructor(view: ClusterView) {
-    this.totals = totalsOf(view, false);
+    this.totals = presentTotals(view);
     // Only nodes that are there hold a minimum up: what is on its way may never come.
     for (const group of view.groups) {
       const present = group.managedNodes.filter((managed) => isActive(managed) && managed.status !== "booting").length;
@@ -20,7 +20,7 @@ export class MinimumLimits {
     }
   }
 
-  refusal({ node, group, status }: ManagedNode): Blocker | undefined {
+  blocker({ node, group, status }: ManagedNode): Blocker | undefined {
     const { minSize } = group.source;
     // If good nodes could go first, the minimum would end up keeping the broken ones.
     const good = status === "ready" ? (this.ready.get(group) ?? 0) : Infinity;

@@ -4,21 +4,24 @@ import type { LabelSet } from "../model/labels.ts";
 import type { Pdb } from "../model/objects.ts";
 import type { Pod } from "../model/pod.ts";
 import { matches } from "../model/selector.ts";
-import { bump, compareText, entry, own } from "../util/collections.ts";
-import type { Blocker } from "./eviction-rules.ts";
-
-/** `passing`: the budget will allow it once its pods are healthy again and other drains are over. */
-export type BudgetStay = Blocker & { readonly temporary: boolean };
+import { bump, compareText, entry, first, own } from "../util/collections.ts";
+import type { Blocker } from "./blocker.ts";
 
 const nameOf = ({ metadata }: Pdb) => `${metadata.namespace ?? "default"}/${metadata.name}`;
 
 /** Disruption budgets as the eviction API applies them, less what this plan has already spent. */
 export class PdbTracker {
-  private readonly byNamespace = new Map<string, SelectorIndex<Pdb>>();
-  private readonly byLabels = new Map<LabelSet, Pdb[]>();
-  private readonly spent = new Map<Pdb, number>();
+  private readonly state: ClusterState;
+  private readonly byNamespace: Map<string, SelectorIndex<Pdb>>;
+  private readonly byLabels: Map<LabelSet, Pdb[]>;
+  private readonly spent: Map<Pdb, number>;
 
-  constructor(state: ClusterState) {
+  constructor(state: ClusterState, from?: PdbTracker) {
+    this.state = state;
+    this.byNamespace = from?.byNamespace ?? new Map();
+    this.byLabels = from?.byLabels ?? new Map();
+    this.spent = new Map(from?.spent);
+    if (from) return;
     for (const budget of state.plain.PodDisruptionBudget.values()) {
       const index = entry(this.byNamespace, budget.metadata.namespace ?? "default", () => new SelectorIndex<Pdb>());
       index.add(budget.spec?.selector ?? undefined, budget);
@@ -34,34 +37,41 @@ export class PdbTracker {
     );
   }
 
-  /** Why the pods cannot all be evicted now. A refusal that will not pass comes before one that will. */
-  refusal(pods: readonly Pod[]): BudgetStay | undefined {
+  /** A tracker that goes on from what this one has spent. */
+  copy(): PdbTracker {
+    return new PdbTracker(this.state, this);
+  }
+
+  /**
+   * Why the pods' eviction cannot begin now. One at a time will do, each successor ready before the next, unless they
+   * must go `together`. A lasting blocker comes before a temporary one.
+   */
+  blocker(pods: readonly Pod[], together = false): Blocker | undefined {
     const twice = pods.find((pod) => pod.phase !== "Pending" && this.of(pod).length > 1);
     if (twice) {
       const budgets = this.of(twice).map(nameOf).sort();
       const message = `pod ${twice.key} is under ${budgets.join(" and ")}, and the eviction API refuses a pod with two budgets`;
-      return { code: "multiple-budgets", message, pod: twice.key, budgets, temporary: false };
+      return { code: "multiple-budgets", message, pod: twice.key, budgets };
     }
-    const refusals = [...this.costs(pods)].flatMap(([budget, [first, ...rest]]): BudgetStay[] => {
+    const blockers: Blocker[] = [];
+    for (const [budget, charged] of this.costs(pods)) {
       const { status, metadata } = budget;
       const outdated = (status?.observedGeneration ?? Infinity) < (metadata.generation ?? 0);
       const stated = status?.disruptionsAllowed ?? 0;
       const allowed = outdated ? 0 : Math.max(0, stated - (this.spent.get(budget) ?? 0));
-      const needed = rest.length + 1;
-      if (needed <= allowed) return [];
+      const needed = together ? charged.length : 1;
+      if (needed <= allowed) continue;
+      // What it will allow once its pods are healthy again and other drains are over.
       const atBest = Math.max(stated, (status?.expectedPods ?? 0) - (status?.desiredHealthy ?? Infinity));
-      const message = `budget ${nameOf(budget)} allows ${allowed} more evictions now, and ${needed} ${needed > 1 ? "are" : "is"} needed`;
-      return [
-        {
-          code: "disruption-budget",
-          message,
-          pod: first?.key,
-          budgets: [nameOf(budget)],
-          temporary: outdated || needed <= atBest,
-        },
-      ];
-    });
-    return refusals.sort((a, b) => +a.temporary - +b.temporary || compareText(a.message, b.message))[0];
+      blockers.push({
+        code: "disruption-budget",
+        message: `budget ${nameOf(budget)} allows ${allowed} more evictions now, and ${needed} ${needed > 1 ? "are" : "is"} needed`,
+        pod: charged[0]?.key,
+        budgets: [nameOf(budget)],
+        temporary: outdated || needed <= atBest,
+      });
+    }
+    return first(blockers, (a, b) => +!b.temporary - +!a.temporary || compareText(a.message, b.message));
   }
 
   spend(pods: readonly Pod[]): void {

@@ -5,7 +5,7 @@ import { isTiedToHost } from "../scale-up/pod-groups.ts";
 import type { Sandbox } from "../scheduler/sandbox.ts";
 import { schedulersPick } from "../scheduler/scoring.ts";
 import type { SimulatedNode } from "../scheduler/simulated-node.ts";
-import { inEvictionOrder } from "./evictions.ts";
+import { inEvictionOrder } from "./eviction-rules.ts";
 import { closeNode } from "./usage-tracker.ts";
 
 const isAlone = ({ topology }: Sandbox, { shape }: Pod, leaving: SimulatedNode): boolean =>
@@ -20,17 +20,18 @@ export function simulateDrain(
   avoided: ReadonlySet<SimulatedNode>,
   cutoff: number,
 ): Pod[] {
-  const pods = inEvictionOrder(
-    simNode.load.pods.filter((pod) => isWorkload(pod) && pod.shape.priority >= cutoff && !simNode.removed?.has(pod)),
+  const evicted = simNode.load.pods.filter(
+    (pod) => isWorkload(pod) && pod.shape.priority >= cutoff && !simNode.removed?.has(pod),
   );
   closeNode(sandbox, simNode);
-  for (const pod of pods) sandbox.remove(pod, simNode);
-  const stranded = (pod: Pod) => {
+  for (const pod of evicted) sandbox.remove(pod, simNode);
+  const isStranded = (pod: Pod) => {
     // The first of a set that is tied to itself may go anywhere, but not while its old peers are terminating.
     if (isAlone(sandbox, pod, simNode)) return true;
     const pick = schedulersPick(sandbox, pod, destinations, avoided);
     if (pick) sandbox.add(pod, pick);
     return !pick;
   };
-  return pods.filter(stranded).filter(stranded);
+  // A pod that depends on others gets a second turn after them.
+  return inEvictionOrder(evicted.map(sandbox.successors.of)).filter(isStranded).filter(isStranded);
 }

@@ -1,63 +1,83 @@
-import type { ClusterView } from "../groups/view.ts";
+import type { Pod } from "../model/pod.ts";
+import type { Sandbox } from "../scheduler/sandbox.ts";
 import type { SimulatedNode } from "../scheduler/simulated-node.ts";
+import { rotated } from "../util/collections.ts";
+import { formatDuration } from "../util/duration.ts";
 import type { Steps } from "../util/steps.ts";
-import { DisruptionBudgets } from "./disruption-budgets.ts";
+import { type Blocker, forNow } from "./blocker.ts";
+import { toleratesDrain } from "./eviction-rules.ts";
+import type { Proposal } from "./gate.ts";
+import type { Round } from "./method.ts";
+import type { Drainable } from "./reserve-room.ts";
 import { simulateDrain } from "./simulate-drain.ts";
-import type { UnneededNodes } from "./unneeded.ts";
 
-/** Adds a drain to the memory for each unneeded node whose time has come, if the scheduler would place its pods. */
+/** Why the scheduler would not place the node's pods. If it would, they stay placed in the sandbox. */
+function strandingBlocker(
+  sandbox: Sandbox,
+  simNode: SimulatedNode,
+  play: (simNode: SimulatedNode) => Pod[],
+): Blocker | undefined {
+  const incoming = simNode.added.find((pod) => pod.nodeName !== undefined);
+  if (incoming) {
+    const message = `the scheduler would put pod ${incoming.key} of another draining node here`;
+    return { code: "would-strand", message, pod: incoming.key };
+  }
+  const checkpoint = sandbox.checkpoint();
+  const [stranded] = play(simNode);
+  if (!stranded) return undefined;
+  sandbox.rollback(checkpoint);
+  const message = `there is room, but the scheduler would spread the pods so that ${stranded.key} finds none`;
+  return { code: "would-strand", message, pod: stranded.key };
+}
+
+function waitBlocker({ since, waitMs, notYet }: Drainable, now: number): Blocker | undefined {
+  const left = since + waitMs - now;
+  return left > 0 ? forNow("waiting", `it is unneeded, and can go in ${formatDuration(left)}`) : notYet;
+}
+
+/**
+ * Proposes a drain for each node whose time has come, if the scheduler would place its pods. Only a drain that starts
+ * uses up a budget. Returns the first node that the work budget did not reach.
+ */
 export function* startDrains(
-  view: ClusterView,
-  unneeded: UnneededNodes,
-  destinations: readonly SimulatedNode[],
-): Steps {
+  { view, commands, gate, timers, open }: Round,
+  drainable: readonly Drainable[],
+): Steps<string | undefined> {
   const { sandbox, memory, now, meter, settings } = view;
-  if (unneeded.found.length === 0) return;
-  const pace = new DisruptionBudgets(view);
-  const avoided = new Set(unneeded.timers.all().flatMap(({ node }) => sandbox.node(node) ?? []));
+  if (drainable.length === 0) return undefined;
+  const avoided = new Set(timers.all().flatMap(({ node }) => sandbox.node(node) ?? []));
   const play = (simNode: SimulatedNode) =>
-    simulateDrain(sandbox, simNode, destinations, avoided, settings.expendablePriorityCutoff);
-  let underWay = memory.drains.flatMap(({ node, phase }) => (phase === "terminated" ? [] : (sandbox.node(node) ?? [])));
+    simulateDrain(sandbox, simNode, open, avoided, settings.expendablePriorityCutoff);
+  const unplayed = commands.drains().flatMap(({ nodes }) => sandbox.node(nodes[0]?.name) ?? []);
   const deadline = meter.spent + settings.scaleDown.workBudget;
-  for (const { candidate, timer } of unneeded.found) {
-    const { managed, simNode, pods, replaced } = candidate;
-    const { name, uid } = managed.node;
-    let refusal = pace.refusal(candidate, timer);
-    if (!refusal && meter.spent > deadline) refusal = { code: "work-budget", message: "this pass ran out of work" };
-    if (!refusal) {
-      unneeded.unclaim();
-      for (const earlier of underWay) {
+  const checkpoint = sandbox.checkpoint();
+  let resumeAt: string | undefined;
+  const start = drainable.findIndex(({ managed }) => managed.node.name === memory.resumeAt.start);
+  for (const node of rotated(drainable, start)) {
+    const { reason, managed, simNode, pods, since, queued } = node;
+    const { name } = managed.node;
+    const proposal: Proposal = { reason, action: "drain", evictions: new Map([[name, pods]]) };
+    const waiting = waitBlocker(node, now);
+    let blocker = waiting ? (queued ?? waiting) : gate.blocker(proposal);
+    if (!blocker && meter.spent > deadline) {
+      blocker = forNow("work-budget", "this pass ran out of work");
+      resumeAt ??= name;
+    }
+    if (!blocker) {
+      for (const earlier of unplayed.splice(0)) {
         play(earlier);
         if (meter.due()) yield;
       }
-      underWay = [];
-      const checkpoint = sandbox.checkpoint();
-      const [incoming] = simNode.added.filter((pod) => pod.nodeName !== undefined);
-      const stranded = incoming ?? play(simNode)[0];
-      if (stranded) {
-        sandbox.rollback(checkpoint);
-        const message = incoming
-          ? `the scheduler would put pod ${incoming.key} of another draining node here`
-          : `there is room, but the scheduler would spread the pods so that ${stranded.key} finds none`;
-        refusal = { code: "would-strand", message, pod: stranded.key };
-      }
+      blocker = strandingBlocker(sandbox, simNode, play);
+    }
+    if (blocker) timers.kept.set(name, blocker);
+    else {
+      // A soft taint steers away the successors that tolerate the drain's own.
+      const steered = pods.some((pod) => toleratesDrain(pod, settings)) && { avoided: [name] };
+      gate.admit(proposal, { drain: { empty: pods.length === 0, unneededSince: since }, ...steered });
     }
     if (meter.due(5)) yield;
-    if (refusal) {
-      unneeded.kept.set(name, refusal);
-      continue;
-    }
-    pace.take(candidate);
-    memory.drains.push({
-      node: name,
-      uid,
-      group: managed.group.name,
-      instance: managed.instance.id,
-      purpose: replaced ? "replacement" : managed.status === "unready" ? "unready" : "unneeded",
-      empty: pods.length === 0,
-      unneededSince: timer.since,
-      phase: "tainting",
-      phaseAt: now,
-    });
   }
+  sandbox.rollback(checkpoint);
+  return resumeAt;
 }

@@ -9,8 +9,8 @@ import { RoomIndex, Seeker } from "../scheduler/room-index.ts";
 import type { Sandbox } from "../scheduler/sandbox.ts";
 import { podsOn, type SimulatedNode } from "../scheduler/simulated-node.ts";
 import { addTo, bump, compareText, entry } from "../util/collections.ts";
-import type { Blocker } from "./eviction-rules.ts";
-import { inEvictionOrder } from "./evictions.ts";
+import type { Blocker } from "./blocker.ts";
+import { inEvictionOrder } from "./eviction-rules.ts";
 
 const DRAINING: Taint = { key: DRAIN_TAINT, effect: "NoSchedule" };
 
@@ -26,14 +26,14 @@ const FAMILY_TRIES = 50;
 /** The ledger of the room that leaving nodes' pods reserve elsewhere. No room is given twice. */
 export class UsageTracker {
   /** Where each pod has room reserved. */
-  readonly claims = new Map<Pod, SimulatedNode>();
+  private readonly reservations = new Map<Pod, SimulatedNode>();
   private readonly sandbox: Sandbox;
   private readonly room: RoomIndex;
   private readonly cutoff: number;
   private readonly leaving = new Set<SimulatedNode>();
-  /** Pods with an affinity that have been given a claim, by the pods that they follow. */
+  /** Pods with an affinity that have been given a reservation, by the pods that they follow. */
   private readonly followers = new Map<Tally, Set<Pod>>();
-  /** The claims from before that have yet to be renewed, and the room that they add up to. */
+  /** The reservations from before that have yet to be renewed, and the room that they add up to. */
   private readonly earlier = new Map<Pod, SimulatedNode>();
   private readonly promised = new Map<SimulatedNode, Vector>();
 
@@ -51,8 +51,9 @@ export class UsageTracker {
     this.room = new RoomIndex(sandbox, destinations);
     this.cutoff = cutoff;
     for (const [key, name] of earlier) {
-      const [pod, simNode] = [sandbox.state.pods.get(key), sandbox.node(name)];
-      if (!pod || !simNode || !this.room.has(simNode)) continue;
+      const [running, simNode] = [sandbox.state.pods.get(key), sandbox.node(name)];
+      if (!running || !simNode || !this.room.has(simNode)) continue;
+      const pod = sandbox.successors.of(running);
       this.earlier.set(pod, simNode);
       addInto(
         entry(this.promised, simNode, () => []),
@@ -61,16 +62,22 @@ export class UsageTracker {
     }
   }
 
+  /** Where room is reserved for the pod's successor. */
+  destinationOf(pod: Pod): SimulatedNode | undefined {
+    return this.reservations.get(this.sandbox.successors.of(pod));
+  }
+
   close(): void {
     this.room.close();
   }
 
-  /** Reserves room for all the node's pods, those that hold claims on it included, or changes nothing and says why not. */
+  /** Reserves room for all the node's pods, those that hold reservations on it included, or changes nothing and says why not. */
   reserve(simNode: SimulatedNode): Blocker | undefined {
     const { sandbox } = this;
-    const pods = inEvictionOrder(podsOn(simNode).filter((pod) => isWorkload(pod) && pod.shape.priority >= this.cutoff));
+    const evicted = podsOn(simNode).filter((pod) => isWorkload(pod) && pod.shape.priority >= this.cutoff);
+    const pods = inEvictionOrder(evicted.map(sandbox.successors.of));
     const before = new Map<Pod, SimulatedNode>();
-    for (const pod of this.earlier.size > 0 ? pods : []) {
+    for (const pod of pods) {
       const old = this.earlier.get(pod);
       if (!old) continue;
       this.earlier.delete(pod);
@@ -81,7 +88,7 @@ export class UsageTracker {
     const attempt = (kept: typeof before | undefined, skip: number) => {
       closeNode(sandbox, simNode);
       this.leaving.add(simNode);
-      for (const pod of pods) sandbox.remove(pod, simNode);
+      for (const pod of evicted) sandbox.remove(pod, simNode);
       const stuck = this.place(pods, kept, skip) ?? this.orphanedBy(pods);
       const reason = stuck && this.explain(stuck);
       if (reason) {
@@ -91,7 +98,7 @@ export class UsageTracker {
       return reason;
     };
     let reason = attempt(before, 0);
-    // Old claims, its own or a later candidate's, may stand in the way, and so may the first place for an anchor.
+    // Old reservations, its own or a later candidate's, may stand in the way, and so may the first place for an anchor.
     if (reason && this.promised.size > 0) reason = attempt(undefined, 0);
     const tries =
       reason && (this.isFollowed(pods) || pods.some(({ shape }) => isTiedToHost(shape)))
@@ -109,10 +116,10 @@ export class UsageTracker {
   ): Pod | undefined {
     const { sandbox, room, leaving } = this;
     const skipped = new Set<SimulatedNode>();
-    for (const simNode of skip > 0 && pods[0] ? room.accepting(sandbox.filter(pods[0])) : [])
-      if (skipped.add(simNode).size === skip) break;
+    if (skip > 0 && pods[0])
+      for (const simNode of room.accepting(sandbox.filter(pods[0]))) if (skipped.add(simNode).size === skip) break;
     const allowed = (simNode: SimulatedNode) => !leaving.has(simNode) && !skipped.has(simNode);
-    // A claim that is placed anew takes room that no other has been promised, if there is any.
+    // A reservation that is placed anew takes room that no other has been promised, if there is any.
     const isSpare = ({ need }: Filter, simNode: SimulatedNode) => {
       const promised = before && this.promised.get(simNode);
       return !promised || shortColumn(need, addInto([...simNode.free], promised, -1)) < 0;
@@ -124,11 +131,11 @@ export class UsageTracker {
       const seeker = () => new Seeker(room, filter, (simNode) => allowed(simNode) && isSpare(filter, simNode));
       const simNode = old && allowed(old) && filter.accepts(old) ? old : entry(seekers, filter, seeker).find();
       if (!simNode) return false;
-      const previous = this.claims.get(pod);
+      const previous = this.reservations.get(pod);
       sandbox.add(pod, simNode);
-      this.claims.set(pod, simNode);
+      this.reservations.set(pod, simNode);
       if (pod.shape.affinity.length > 0) addTo(this.followers, sandbox.topology.tally(pod.shape.affinity, true), pod);
-      sandbox.onRollback(() => (previous ? this.claims.set(pod, previous) : this.claims.delete(pod)));
+      sandbox.onRollback(() => (previous ? this.reservations.set(pod, previous) : this.reservations.delete(pod)));
       return true;
     };
     // A pod that depends on others gets another turn after them.
@@ -150,7 +157,7 @@ export class UsageTracker {
     return pods.some(({ labelSet }) => topology.profile(labelSet).countedIn.some((tally) => this.followers.has(tally)));
   }
 
-  /** A pod whose claim rested on being near one of the pods that have now moved. */
+  /** A pod whose reservation rested on being near one of the pods that have now moved. */
   private orphanedBy(moved: readonly Pod[]): Pod | undefined {
     const { sandbox } = this;
     const tallies = new Set(
@@ -160,7 +167,7 @@ export class UsageTracker {
       .flatMap((tally) => [...(this.followers.get(tally) ?? [])])
       .sort((a, b) => compareText(a.key, b.key))
       .find((pod) => {
-        const simNode = this.claims.get(pod);
+        const simNode = this.reservations.get(pod);
         const refusal =
           simNode &&
           sandbox.trial(() => {

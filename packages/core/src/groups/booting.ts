@@ -4,7 +4,7 @@ import { isWorkload } from "../model/pod.ts";
 import { isHard, tolerates } from "../model/taints.ts";
 import { filterRecord, own } from "../util/collections.ts";
 import { backOff } from "./backoff.ts";
-import { type Group, isActive, type ManagedNode, templateIn } from "./group.ts";
+import { isActive, type ManagedNode, type OpenGroup, templateIn } from "./group.ts";
 import { nodeFrom, type Template } from "./template/build.ts";
 import { missingDevices, UNCERTAIN_MS } from "./template/devices.ts";
 import { isDisruptionTaint, isStartupTaint, isTemporaryTaint, sameTaint } from "./template/temporary.ts";
@@ -14,7 +14,7 @@ import type { Observation } from "./view.ts";
 const BIRTH_MS = 2 * 60_000;
 
 /** Keeps a record for each young node. Those whose boot is not over are `booting` until `settleBoots` says more. */
-export function noteStartingNodes({ now }: Pick<Observation, "now">, group: Group): void {
+export function noteStartingNodes({ now }: Pick<Observation, "now">, group: OpenGroup): void {
   const before = new Map(group.memory.startingNodes.map((startingNode) => [startingNode.uid, startingNode]));
   group.memory.startingNodes = [];
   for (const managed of group.managedNodes.filter(isActive)) {
@@ -68,7 +68,7 @@ function stillBoots(observation: Observation, managed: ManagedNode, template: Te
 }
 
 /** Ends the boot of each node that matches its template or is out of time. Returns whether any ended. */
-export function settleBoots(observation: Observation, group: Group): boolean {
+export function settleBoots(observation: Observation, group: OpenGroup): boolean {
   const startingNodes = new Map(group.memory.startingNodes.map((startingNode) => [startingNode.uid, startingNode]));
   let ended = false;
   for (const managed of group.managedNodes) {

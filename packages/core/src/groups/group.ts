@@ -1,7 +1,8 @@
 import type { Instance, NodeGroup } from "../api/provider.ts";
-import type { GroupMemory, Order, OrderedNode } from "../memory/stored.ts";
+import type { GroupMemory, Order, OrderedNode } from "../memory/group-records.ts";
 import type { Node } from "../model/node.ts";
 import type { GroupSettings } from "../model/settings.ts";
+import type { Immutable } from "../util/immutable.ts";
 import type { Template } from "./template/build.ts";
 
 /** A node with its instance. */
@@ -19,13 +20,13 @@ export interface UpcomingNode {
   readonly zone: string;
   readonly managed?: ManagedNode;
   /** What it was packed for, if we ordered it. */
-  readonly ordered?: OrderedNode;
+  readonly ordered?: Immutable<OrderedNode>;
   /** Whether it is nothing more than a difference between target size and instances. */
   readonly anonymous?: boolean;
 }
 
-/** A node group as one pass sees it. The stages in this folder fill it in. */
-export interface Group {
+/** A node group while this folder fills it in. */
+export interface OpenGroup {
   readonly name: string;
   readonly source: NodeGroup;
   readonly settings: GroupSettings;
@@ -51,6 +52,12 @@ export interface Group {
   price: number;
   priced: boolean;
   spot: boolean;
+}
+
+/** A node group as one pass sees it. */
+export interface Group extends Readonly<Omit<OpenGroup, "memory" | "orders">> {
+  readonly memory: Immutable<GroupMemory>;
+  readonly orders: Immutable<Order[]>;
 }
 
 export const isActive = ({ status }: ManagedNode): boolean => status !== "leaving" && status !== "parked";

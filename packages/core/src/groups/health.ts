@@ -50,6 +50,9 @@ export function judgeHealth({ state, settings }: Observation, managedNodes: Read
     // One failing group is no outage if another is well in that zone, or if there is no other zone to compare.
     if (fails(steady) && sets.every((set) => fails(set, 0)) && (sets.length > 1 || byZone.size > 1)) outages.add(zone);
   }
-  const elsewhere = witnesses.filter(({ spot, zone }) => !spot && !outages.has(zone));
-  return { outages, failing, clusterFailing: fails(elsewhere) };
+  const elsewhere = witnesses.filter(({ zone }) => !outages.has(zone));
+  const steady = elsewhere.filter(({ spot }) => !spot);
+  // Spot nodes speak for the cluster where the others are too few ever to fail.
+  const clusterFailing = elsewhere.length === 0 || fails(steady.length > okUnreadyCount ? steady : elsewhere);
+  return { outages, failing, clusterFailing };
 }

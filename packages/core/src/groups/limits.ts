@@ -82,14 +82,26 @@ function gpusOf({ capacity, labels }: Machine): [string, number][] {
   );
 }
 
-/** Sums the nodes that are there to stay and, with `expected`, also those that are being paid for or awaited. */
-export function totalsOf(view: ClusterView, upcoming: boolean): Totals {
-  const totals = new Totals(view.settings);
-  for (const node of view.state.sortedNodes()) {
-    const managed = view.managedNodes.get(node.name);
-    if (!managed || (isActive(managed) && managed.status !== "booting")) totals.add(node, managed?.group, 1);
+/**
+ * Sums the nodes that are there to stay. A Node outside the groups counts only while it is ready and was not
+ * terminated by us, since it may have outlasted its machine.
+ */
+export function presentTotals({ state, settings, managedNodes, memory }: ClusterView): Totals {
+  const totals = new Totals(settings);
+  const terminated = memory.commands.filter(({ steps }) => steps[0] === "terminate" || steps[0] === "await-deletion");
+  const gone = new Set(terminated.flatMap(({ nodes }) => nodes.map(({ uid }) => uid)));
+  for (const node of state.sortedNodes()) {
+    const managed = managedNodes.get(node.name);
+    const counts = managed ? isActive(managed) && managed.status !== "booting" : node.ready && !gone.has(node.uid);
+    if (counts) totals.add(node, managed?.group, 1);
   }
-  for (const group of upcoming ? view.groups : []) {
+  return totals;
+}
+
+/** The same, with the nodes that are being paid for or awaited. */
+export function committedTotals(view: ClusterView): Totals {
+  const totals = presentTotals(view);
+  for (const group of view.groups) {
     for (const { zone = "" } of [...group.upcoming, ...group.overdue]) {
       const template = templateIn(group, zone);
       if (template) totals.add(template, group, 1);

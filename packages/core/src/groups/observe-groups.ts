@@ -1,11 +1,11 @@
 import type { NodeGroup } from "../api/provider.ts";
-import { emptyGroupMemory, type GroupMemory } from "../memory/stored.ts";
+import { emptyGroupMemory, type GroupMemory } from "../memory/group-records.ts";
 import { saysSpot } from "../model/labels.ts";
 import { resourcesOf, settingsFor } from "../model/settings.ts";
 import { compareText, groupBy } from "../util/collections.ts";
 import type { Steps } from "../util/steps.ts";
 import { noteStartingNodes, settleBoots } from "./booting.ts";
-import type { Group } from "./group.ts";
+import type { OpenGroup } from "./group.ts";
 import { judgeHealth } from "./health.ts";
 import { matchNodes } from "./match.ts";
 import { accountFor } from "./orders.ts";
@@ -20,7 +20,7 @@ const ABSENCE_MS = 24 * 3600_000;
 /** A terminated instance that the cloud still calls running after this long is taken to be so. */
 const TERMINATION_MS = 30 * 60_000;
 
-function openGroup(observation: Observation, source: NodeGroup, known: GroupMemory | undefined): Group {
+function openGroup(observation: Observation, source: NodeGroup, known: GroupMemory | undefined): OpenGroup {
   const { now, settings } = observation;
   const memory = known ?? { ...emptyGroupMemory(source.name, now), revision: source.revision };
   memory.listedAt = now;
@@ -79,7 +79,7 @@ function openGroup(observation: Observation, source: NodeGroup, known: GroupMemo
   };
 }
 
-function setPrice({ sandbox }: Observation, group: Group): void {
+function setPrice({ sandbox }: Observation, group: OpenGroup): void {
   const { source, templates } = group;
   const ours = sandbox.guarded("price", () => sandbox.extensions.price?.(source), undefined);
   const price = ours !== undefined && Number.isFinite(ours) && ours >= 0 ? ours : source.pricePerHour;
@@ -90,8 +90,12 @@ function setPrice({ sandbox }: Observation, group: Group): void {
     price ?? estimatePrice(allocatable, group.spot, devicesPaidFor(resourcesOf(source.template.allocatable), labels));
 }
 
+export interface ObservedGroups extends Pick<ClusterView, "managedNodes" | "ambiguous" | "health"> {
+  readonly groups: readonly OpenGroup[];
+}
+
 /** Works out each group's nodes, templates, orders and health. The orders of a group that is gone are released. */
-export function* observeGroups(observation: Observation, sources: readonly NodeGroup[]): Steps<ClusterView> {
+export function* observeGroups(observation: Observation, sources: readonly NodeGroup[]): Steps<ObservedGroups> {
   const { memory, meter, now, settings } = observation;
   const remembered = new Map(memory.groups.map((group) => [group.name, group]));
   const groups = sources
@@ -124,5 +128,5 @@ export function* observeGroups(observation: Observation, sources: readonly NodeG
   }
   if (meter.due(6 * managedNodes.size)) yield;
   memory.orders = groups.flatMap((group) => group.orders);
-  return { ...observation, groups, managedNodes, ambiguous, health: judgeHealth(observation, managedNodes) };
+  return { groups, managedNodes, ambiguous, health: judgeHealth(observation, managedNodes) };
 }

@@ -1,10 +1,18 @@
 // Follows each order from the provider's answer to a settled node, so that no demand is ordered twice.
 
 import type { Instance, LaunchFailure } from "../api/provider.ts";
-import type { Order, OrderedNode } from "../memory/stored.ts";
+import type { Order, OrderedNode } from "../memory/group-records.ts";
 import { bump, groupBy, least, sum } from "../util/collections.ts";
 import { backOff, clearBackoff } from "./backoff.ts";
-import { canOnlyBalance, type Group, hasUncancelledCapacity, type ManagedNode, scopeOf, targetOf } from "./group.ts";
+import {
+  canOnlyBalance,
+  type Group,
+  hasUncancelledCapacity,
+  type ManagedNode,
+  type OpenGroup,
+  scopeOf,
+  targetOf,
+} from "./group.ts";
 import type { Observation } from "./view.ts";
 
 /** How long a cloud's readings may lag behind a write that it accepted. */
@@ -32,7 +40,7 @@ const unfilledIn = (orders: readonly Order[]) => sum(orders, ({ nodes }) => node
 /** Gives each new instance to an order: first where the zones agree, then where the cloud was free to choose. */
 function claimInstances(
   observation: Observation,
-  group: Group,
+  group: OpenGroup,
   zoneOf: (instance: Instance) => string | undefined,
 ): void {
   const known = new Set(group.memory.known);
@@ -66,7 +74,11 @@ function claimInstances(
 }
 
 /** Drops the entries whose instance is lost, and marks those whose node has settled. */
-function followInstances(observation: Observation, group: Group, managedNodes: ReadonlyMap<string, ManagedNode>): void {
+function followInstances(
+  observation: Observation,
+  group: OpenGroup,
+  managedNodes: ReadonlyMap<string, ManagedNode>,
+): void {
   const live = new Set(group.live.map(({ id }) => id));
   const overdue = new Set(group.overdue.map(({ id }) => id));
   for (const order of group.orders) {
@@ -101,13 +113,13 @@ function followInstances(observation: Observation, group: Group, managedNodes: R
 }
 
 /** The launch failures since `from` that concern the zone. One from the future is not believed. */
-const failuresSince = ({ now }: Observation, { source }: Group, from: number, zone = ""): LaunchFailure[] =>
+const failuresSince = ({ now }: Observation, { source }: OpenGroup, from: number, zone = ""): LaunchFailure[] =>
   (source.failures ?? []).filter(
     (each) => each.at >= from && each.at <= now + LAG_MS && (!each.zone || !zone || each.zone === zone),
   );
 
 /** Backs off after launch failures. Returns whether they are final, as they are not while the cloud may fall back. */
-function heedFailures(observation: Observation, group: Group, failures: readonly LaunchFailure[]): boolean {
+function heedFailures(observation: Observation, group: OpenGroup, failures: readonly LaunchFailure[]): boolean {
   const last = failures.at(-1);
   if (!last) return false;
   const first = Math.min(...failures.map(({ at }) => at));
@@ -128,7 +140,7 @@ function heedFailures(observation: Observation, group: Group, failures: readonly
 }
 
 /** Gives up on ordered nodes that failed, ran out of time or are not in the target size. Returns how many. */
-function releaseUnfilled(observation: Observation, group: Group, gap: number | undefined): number {
+function releaseUnfilled(observation: Observation, group: OpenGroup, gap: number | undefined): number {
   const { source, memory } = group;
   const before = unfilledIn(group.orders);
   let unexplained = gap === undefined ? 0 : before - gap;
@@ -161,7 +173,7 @@ function releaseUnfilled(observation: Observation, group: Group, gap: number | u
 }
 
 /** How much of the gap that no order explains is still worth waiting for. */
-function judgeGap(observation: Observation, group: Group, gap: number): number {
+function judgeGap(observation: Observation, group: OpenGroup, gap: number): number {
   const { now } = observation;
   const { memory, source, settings } = group;
   memory.deadGap = Math.min(memory.deadGap, gap);
@@ -183,7 +195,7 @@ function judgeGap(observation: Observation, group: Group, gap: number): number {
   return 0;
 }
 
-function warnOfStuckOrders({ warnings }: Observation, group: Group): void {
+function warnOfStuckOrders({ warnings }: Observation, group: OpenGroup): void {
   const { name, memory } = group;
   if (hasUncancelledCapacity(group)) {
     const message = `group ${name} gets no orders: its target size holds instances that never came and could not be cancelled`;
@@ -196,7 +208,7 @@ function warnOfStuckOrders({ warnings }: Observation, group: Group): void {
 }
 
 /** Brings the group's orders up to date, and works out its size and the nodes that are on their way. */
-export function accountFor(observation: Observation, group: Group, awaited: readonly Instance[]): void {
+export function accountFor(observation: Observation, group: OpenGroup, awaited: readonly Instance[]): void {
   const { memory, source } = group;
   const managedNodes = new Map(group.managedNodes.map((managed) => [managed.instance.id, managed]));
   const zoneOf = (instance: Instance) => instance.zone ?? managedNodes.get(instance.id)?.node.zone;

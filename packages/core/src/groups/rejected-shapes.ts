@@ -1,93 +1,107 @@
 // A node that does not take the pods that it was bought for is paid for once, and then remembered.
 
-import type { Order } from "../memory/stored.ts";
-import { isDaemon, isMirror } from "../model/pod.ts";
+import type { Refusal } from "../api/reasons.ts";
+import type { Node } from "../model/node.ts";
+import { isDaemon, isMirror, type Pod } from "../model/pod.ts";
 import { addInto, shortColumn } from "../model/resources.ts";
-import type { PodEquivalenceGroup } from "../scale-up/pod-groups.ts";
+import type { Shape } from "../model/shape.ts";
 import type { SimulatedNode } from "../scheduler/simulated-node.ts";
-import { groupBy } from "../util/collections.ts";
-import type { Group } from "./group.ts";
-import { isTemporaryTaint } from "./template/temporary.ts";
-import type { ClusterView } from "./view.ts";
+import { compareText } from "../util/collections.ts";
+import type { Group, OpenGroup } from "./group.ts";
+import { factTtlMs } from "./template/expire.ts";
+import { isTemporaryTaint, isZonalLabel } from "./template/temporary.ts";
+import type { ClusterView, Observation } from "./view.ts";
 
 /** How long the scheduler gets to use a new node. The order is watched for this long. */
 export const WATCH_MS = 2 * 60_000;
 const FORGET_MS = 30 * 24 * 3600_000;
+const MOST_REMEMBERED = 200;
+/** How much earlier than its order a node may seem to be born, by clocks that differ. */
+const SKEW_MS = 5000;
 
-function whyNot(
-  view: ClusterView,
-  podGroup: PodEquivalenceGroup,
+export const rejectedShapeIn = ({ now }: ClusterView, { memory }: Group, zone: string, { id }: Shape) =>
+  memory.rejectedShapes.find((each) => each.shape === id && each.until > now && (!each.zone || each.zone === zone));
+
+type Cause = Pick<Refusal, "message" | "subject">;
+
+function whyUnused(
+  { now, sandbox }: Observation,
+  pod: Pod,
   simNode: SimulatedNode,
   settledAt: number,
-): string | undefined {
-  const { filter } = podGroup;
+): Cause | undefined {
+  const filter = sandbox.filter(pod);
   const free = simNode.load.others
-    .filter((pod) => isDaemon(pod) || isMirror(pod))
+    .filter((each) => isDaemon(each) || isMirror(each))
     .reduce((room, { shape }) => addInto(room, shape.need, -1), [...simNode.node.room]);
   const empty = { ...simNode, free };
-  if (!filter.suits(empty) || shortColumn(filter.need, free) >= 0) return filter.refusal(empty)?.message;
-  if (view.now - settledAt < WATCH_MS || !filter.accepts(simNode)) return undefined;
-  return "the scheduler did not use it, for a reason that Bellows does not model";
+  if (!filter.suits(empty) || shortColumn(filter.need, free) >= 0) return filter.refusal(empty);
+  if (now - settledAt < WATCH_MS || !filter.accepts(simNode)) return undefined;
+  return { message: "the scheduler did not use it, for a reason that Bellows does not model" };
 }
 
 function remember(
-  view: ClusterView,
-  { name, memory }: Group,
-  order: Order,
-  zone: string,
-  shape: string,
-  message: string,
+  { now, settings, warnings }: Observation,
+  { name, memory }: OpenGroup,
+  rejected: { shape: string; zone: string; since: number; message: string },
 ): void {
-  const before = memory.rejectedShapes.find(
-    (rejectedShape) => rejectedShape.shape === shape && rejectedShape.zone === zone,
-  );
-  if (before && before.since >= order.createdAt) return;
+  const before = memory.rejectedShapes.find(({ shape, zone }) => shape === rejected.shape && zone === rejected.zone);
+  if (before && before.since >= rejected.since) return;
   const count = before?.count ?? 0;
-  const until = view.now + view.settings.templates.blockingFactTtlMs * 4 ** Math.min(count, 5);
-  const rejectedShape = { shape, zone, since: order.createdAt, until, count: count + 1, message };
-  memory.rejectedShapes = [...memory.rejectedShapes.filter((other) => other !== before), rejectedShape].slice(-200);
-  view.warnings.push({ code: "wrong-guess", message: `group ${name}: ${message}` });
+  const record = { ...rejected, until: now + factTtlMs(settings, count), count: count + 1 };
+  memory.rejectedShapes = [...memory.rejectedShapes.filter((other) => other !== before), record].slice(
+    -MOST_REMEMBERED,
+  );
+  warnings.push({ code: "wrong-guess", message: `group ${name}: ${rejected.message}` });
 }
 
-export function noteWrongGuesses(view: ClusterView, podGroups: readonly PodEquivalenceGroup[]): void {
-  const { sandbox, state, now, settings } = view;
-  const byShape = groupBy(view.memory.orders.length > 0 ? podGroups : [], ({ pod }) => pod.shape.id);
-  for (const group of view.groups.filter(({ stale }) => !stale)) {
-    // A pod of that shape on a node of that time shows that the guess was right after all.
-    group.memory.rejectedShapes = group.memory.rejectedShapes.filter(
-      ({ shape, since, until }) =>
-        now < until + FORGET_MS &&
-        !group.managedNodes.some(
-          ({ node }) =>
-            node.createdAt >= since - 5000 && state.load(node.name).pods.some((pod) => pod.shape.id === shape),
-        ),
-    );
-    const managedNodes = new Map(
-      group.orders.length > 0 ? group.managedNodes.map((managed) => [managed.instance.id, managed]) : [],
-    );
-    for (const order of group.orders) {
-      for (const { instance = "", settledAt, shapes, pinned, zone } of order.nodes) {
-        const simNode = sandbox.node(managedNodes.get(instance)?.node.name);
-        if (settledAt === undefined || !simNode || simNode.node.cordoned || (pinned && simNode.node.zone !== zone))
-          continue;
-        if (simNode.node.taints.some((taint) => isTemporaryTaint(taint, settings))) continue;
-        for (const podGroup of shapes.flatMap(([shape]) => byShape.get(shape) ?? [])) {
-          const { id } = podGroup.pod.shape;
-          // A pod that still runs on a leaving node has never been offered to the scheduler.
-          const refused = podGroup.waiting.some((pod) => pod.unschedulable && pod.createdAt <= order.createdAt);
-          if (!refused || simNode.load.pods.some(({ shape }) => shape.id === id)) continue;
-          const why = whyNot(view, podGroup, simNode, settledAt);
+/** A pod of that shape on a node of that time shows that the guess was right after all. */
+function forgive({ now, state }: Observation, { memory, managedNodes }: OpenGroup): void {
+  const runs = (shape: string, { name }: Node) => state.load(name).pods.some((pod) => pod.shape.id === shape);
+  memory.rejectedShapes = memory.rejectedShapes.filter(
+    ({ shape, since, until }) =>
+      now < until + FORGET_MS &&
+      !managedNodes.some(({ node }) => node.createdAt >= since - SKEW_MS && runs(shape, node)),
+  );
+}
+
+/** The oldest pod of each shape that the scheduler has refused. No other pod can prove a guess wrong. */
+function refusedByShape({ state }: Observation): Map<string, Pod> {
+  const oldest = new Map<string, Pod>();
+  for (const pod of state.pending) {
+    if (!pod.unschedulable || pod.nominatedNode !== undefined) continue;
+    const other = oldest.get(pod.shape.id);
+    if (!other || (pod.createdAt - other.createdAt || compareText(pod.key, other.key)) < 0)
+      oldest.set(pod.shape.id, pod);
+  }
+  return oldest;
+}
+
+/** Call it once the sandbox is populated. */
+export function noteRejectedShapes(observation: Observation, groups: readonly OpenGroup[]): void {
+  const { sandbox, settings } = observation;
+  let refused: Map<string, Pod> | undefined;
+  for (const group of groups.filter(({ stale }) => !stale)) {
+    forgive(observation, group);
+    if (group.orders.length === 0) continue;
+    const nodeNames = new Map(group.managedNodes.map(({ instance, node }) => [instance.id, node.name]));
+    for (const { nodes, createdAt } of group.orders) {
+      for (const { instance = "", settledAt, shapes, pinned, zone } of nodes) {
+        const simNode = sandbox.node(nodeNames.get(instance));
+        if (settledAt === undefined || !simNode) continue;
+        const { node, load } = simNode;
+        const isDisturbed = node.cordoned || node.taints.some((taint) => isTemporaryTaint(taint, settings));
+        if (isDisturbed || (pinned && node.zone !== zone)) continue;
+        refused ??= refusedByShape(observation);
+        for (const [shape] of shapes) {
+          const pod = refused.get(shape);
+          if (!pod || pod.createdAt > createdAt || load.pods.some((each) => each.shape.id === shape)) continue;
+          const cause = whyUnused(observation, pod, simNode, settledAt);
+          if (!cause) continue;
           // A volume or a selector may only have been wrong about this zone.
-          const zonal = podGroup.pod.shape.claims.length > 0 || /zone/i.test(why ?? "");
-          if (why)
-            remember(
-              view,
-              group,
-              order,
-              zonal ? zone : "",
-              id,
-              `node ${simNode.node.name} was bought for ${podGroup.pod.key}, but ${why}`,
-            );
+          const zonal = pod.shape.claims.length > 0 || isZonalLabel(cause.subject ?? "");
+          const message = `node ${node.name} was bought for ${pod.key}, but ${cause.message}`;
+          remember(observation, group, { shape, zone: zonal ? zone : "", since: createdAt, message });
         }
       }
     }

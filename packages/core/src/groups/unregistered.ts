@@ -1,13 +1,18 @@
+import type { Warning } from "../api/plan.ts";
 import type { Instance, InstanceRemoval } from "../api/provider.ts";
 import { some } from "../util/collections.ts";
 import { backOff } from "./backoff.ts";
-import { type Group, scopeOf } from "./group.ts";
+import { type OpenGroup, scopeOf } from "./group.ts";
 import { mightBe } from "./match.ts";
 import { hasOrderInDoubt } from "./orders.ts";
 import type { ClusterView, Observation } from "./view.ts";
 
 /** Sorts the instances without a node into the overdue ones and those, returned, that are still awaited. */
-export function awaitRegistration(observation: Observation, group: Group, nodeless: ReadonlySet<Instance>): Instance[] {
+export function awaitRegistration(
+  observation: Observation,
+  group: OpenGroup,
+  nodeless: ReadonlySet<Instance>,
+): Instance[] {
   const { now } = observation;
   const before = new Map(group.memory.nodeless.map((record) => [record.id, record]));
   const awaited: Instance[] = [];
@@ -37,41 +42,43 @@ export function awaitRegistration(observation: Observation, group: Group, nodele
   return awaited;
 }
 
-/** The overdue instances that it is safe to terminate. */
-export function cleanUp(view: ClusterView): InstanceRemoval[] {
-  const { state, now, settings } = view;
-  if (view.groups.every(({ overdue }) => overdue.length === 0)) return [];
-  const strangers = state.sortedNodes().filter(({ name }) => !view.managedNodes.has(name));
+/** The overdue instances that it is safe to terminate. `leaving` counts each group's nodes that are being drained. */
+export function overdueRemovals(
+  view: ClusterView,
+  leaving: ReadonlyMap<string, number>,
+): { removals: InstanceRemoval[]; warnings: Warning[] } {
+  const { state, now, settings, health, groups, managedNodes } = view;
+  const removals: InstanceRemoval[] = [];
+  const warnings: Warning[] = [];
+  if (health.clusterFailing || groups.every(({ overdue }) => overdue.length === 0)) return { removals, warnings };
+  const strangers = state.sortedNodes().filter(({ name }) => !managedNodes.has(name));
   const unreadable = [...state.unreadable.values()].filter(({ kind }) => kind === "Node").map(({ key }) => key);
   // So it looks when the provider was given another cluster's groups, whose machines are all at work.
-  const inherited = view.groups.flatMap(({ memory }) =>
-    memory.nodeless.filter((each) => each.inherited && each.overdue),
-  );
-  if (view.managedNodes.size === 0 && inherited.length > 1) {
+  const inherited = groups.flatMap(({ memory }) => memory.nodeless.filter((each) => each.inherited && each.overdue));
+  if (managedNodes.size === 0 && inherited.length > 1) {
     const message = `no instance has a node, so ${some(inherited.map(({ id }) => id))} are kept: do the groups belong to another cluster?`;
-    view.warnings.push({ code: "unmatched-nodes", message });
-    return [];
+    return { removals, warnings: [{ code: "unmatched-nodes", message }] };
   }
-  return view.groups.flatMap((group) => {
+  for (const group of groups) {
     const { name, source, memory, overdue } = group;
-    if (overdue.length === 0 || group.stale || source.cannotShrink !== undefined || hasOrderInDoubt(group)) return [];
+    if (overdue.length === 0 || group.stale || source.cannotShrink !== undefined || hasOrderInDoubt(group)) continue;
     const suspects = strangers.filter((node) => overdue.some((instance) => mightBe(node, instance)));
     const names = [...unreadable, ...suspects.map((node) => node.name)].sort();
     if (names.length > 0) {
       const message = `group ${name} has instances without a node, but they are kept: ${some(names)} match no instance and might be theirs`;
-      view.warnings.push({ code: "unmatched-nodes", message });
-      return [];
+      warnings.push({ code: "unmatched-nodes", message });
+      continue;
     }
     // Replacements that fail in turn are retried no faster than orders are.
     const wait = Math.max(settings.scaleUp.initialBackoffMs, ...memory.backoffs.map((b) => b.until - b.failedAt));
-    if (now - (memory.cleanedAt ?? -Infinity) < wait) return [];
-    const instances = overdue.filter(({ zone }) => !view.health.outages.has(zone ?? "")).map(({ id }) => ({ id }));
-    const leaving = view.memory.drains.filter((drain) => drain.group === name && drain.phase !== "terminated").length;
-    const spare = Math.max(0, group.size - leaving - source.minSize);
-    const removals: InstanceRemoval[] = [
+    if (now - (memory.cleanedAt ?? -Infinity) < wait) continue;
+    const isInOutage = ({ zone }: Instance) => (zone ? [zone] : group.zones).some((each) => health.outages.has(each));
+    const instances = overdue.filter((instance) => !isInOutage(instance)).map(({ id }) => ({ id }));
+    const spare = Math.max(0, group.size - (leaving.get(name) ?? 0) - source.minSize);
+    removals.push(
       { group: name, mode: "shrink", instances: instances.slice(0, spare) },
       { group: name, mode: "replace", instances: instances.slice(spare) },
-    ];
-    return removals.filter((removal) => removal.instances.length > 0);
-  });
+    );
+  }
+  return { removals: removals.filter(({ instances }) => instances.length > 0), warnings };
 }

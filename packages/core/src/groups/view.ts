@@ -1,39 +1,49 @@
 import type { NamedEvent } from "../api/events.ts";
 import type { Warning } from "../api/plan.ts";
 import type { ClusterState } from "../cluster/state.ts";
-import type { PlannerMemory } from "../memory/stored.ts";
+import type { PlannerMemory } from "../memory/memory.ts";
 import type { Settings } from "../model/settings.ts";
 import type { Sandbox } from "../scheduler/sandbox.ts";
+import type { SimulatedNode } from "../scheduler/simulated-node.ts";
+import type { Immutable } from "../util/immutable.ts";
 import type { Meter } from "../util/steps.ts";
 import type { Group, ManagedNode } from "./group.ts";
 import type { Health } from "./health.ts";
 
-/** What both the planner and the executor record their findings in. */
-export interface Journal {
+/** What a pass starts from. */
+interface Facts {
   readonly now: number;
   readonly settings: Settings;
-  /** A copy that becomes the next memory. */
-  readonly memory: PlannerMemory;
-  emit(...event: NamedEvent): void;
-}
-
-/** What every stage of one plan shares. */
-export interface Observation extends Journal {
   readonly seed: number;
   /** Whether the snapshot is too old to act on. */
   readonly stale: boolean;
+  /** Whether a drain hook will be asked. It is not for a plan that nobody carries out. */
+  readonly asksHook: boolean;
   readonly state: ClusterState;
+  /** Where the stages try things out. Nothing in it outlasts the pass. */
   readonly sandbox: Sandbox;
   readonly meter: Meter;
-  readonly warnings: Warning[];
 }
 
-/** The survey, with the groups accounted for and the sandbox populated. */
-export interface ClusterView extends Observation {
+/** The view while it is being built. */
+export interface Observation extends Facts {
+  /** A copy, which is brought up to date with the groups. */
+  readonly memory: PlannerMemory;
+  readonly warnings: Warning[];
+  emit(...event: NamedEvent): void;
+}
+
+/** The cluster and its groups at one moment. The stages of a plan only read it. */
+export interface ClusterView extends Facts {
+  readonly memory: Immutable<PlannerMemory>;
   readonly groups: readonly Group[];
-  /** The managed nodes, by name. */
-  readonly managedNodes: ReadonlyMap<string, ManagedNode>;
-  /** Nodes that more than one instance claims, or whose instance claims more than one node. */
+  /** By name. */
+  readonly managedNodes: ReadonlyMap<string, Readonly<ManagedNode>>;
+  /** Nodes that match more than one instance, or whose instance matches more than one node. */
   readonly ambiguous: ReadonlySet<string>;
   readonly health: Health;
+  /** The nodes that can take pods now, unless they are being drained. */
+  readonly ready: readonly SimulatedNode[];
+  readonly warnings: readonly Warning[];
+  readonly events: readonly NamedEvent[];
 }

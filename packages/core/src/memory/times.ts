@@ -1,5 +1,5 @@
 // The clock that wrote a memory may not be the one that reads it.
-import type { PlannerMemory } from "./stored.ts";
+import type { PlannerMemory } from "./memory.ts";
 
 /** Replaces each time at which something happened. A time at which a wait ends moves with the wait's start. */
 function retime(memory: PlannerMemory, correct: (at: number) => number): void {
@@ -7,7 +7,7 @@ function retime(memory: PlannerMemory, correct: (at: number) => number): void {
     for (const key of keys) if (record?.[key] !== undefined) record[key] = correct(record[key]);
   };
   const drift = (at: number) => correct(at) - at;
-  for (const hold of memory.holds) hold.until += drift(memory.plannedAt);
+  memory.retryAfter = memory.retryAfter.map((each) => ({ ...each, until: each.until + drift(memory.plannedAt) }));
   fix(memory, "plannedAt");
   for (const group of memory.groups) {
     fix(group, "listedAt", "gapSince", "cancelRefusedAt", "cleanedAt", "grewAt", "shrankAt");
@@ -25,15 +25,15 @@ function retime(memory: PlannerMemory, correct: (at: number) => number): void {
     for (const node of order.nodes) fix(node, "settledAt");
   }
   for (const timer of memory.timers) fix(timer, "since");
-  for (const drain of memory.drains) fix(drain, "unneededSince");
-  for (const progress of [...memory.drains, ...(memory.move ? [memory.move] : [])]) {
-    if (progress.askAgainAt !== undefined) progress.askAgainAt += drift(progress.phaseAt);
-    fix(progress, "phaseAt", "blockedSince", "evictedAt");
+  for (const command of memory.commands) {
+    if (command.askAgainAt !== undefined) command.askAgainAt += drift(command.stepAt);
+    fix(command, "stepAt", "blockedSince", "evictedAt");
+    fix(command.drain, "unneededSince");
   }
+  for (const approval of memory.approvals) fix(approval, "at");
   memory.unreadyRemovedAt = memory.unreadyRemovedAt.map(correct);
-  fix(memory.swap, "orderedAt", "phaseAt");
-  fix(memory.swapGuard, "at");
-  fix(memory.swapSearch, "at");
+  fix(memory.consolidationGuard, "at");
+  fix(memory.consolidationSearch, "at");
 }
 
 /** Moves every time along with a clock that has stepped, so that no wait gets longer or shorter. */

@@ -100,6 +100,7 @@ const containerStatuses = list(z.object({ name: text.nullish(), allocatedResourc
 export const podObject = z.object({
   metadata: z.object({
     ...identity,
+    generation: integer.nullish(),
     labels: textMap,
     annotations,
     creationTimestamp: time.nullish(),

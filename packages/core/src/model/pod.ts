@@ -11,6 +11,8 @@ export interface EvictionTraits {
   /** The names of its hostPath and on-disk emptyDir volumes. */
   readonly localVolumes: readonly string[];
   readonly graceSeconds: number;
+  /** Whether its size is known to be the one that its successor will be given. */
+  readonly keepsSize: boolean;
 }
 
 export interface Pod extends Readonly<PodRef> {

@@ -10,12 +10,14 @@ import { isTrue, type Node, readNode } from "./node.ts";
 import type { EvictionTraits, Pod } from "./pod.ts";
 import { type PodObject, podObject, podSpec } from "./pod-schema.ts";
 import { Columns, PODS, type Vector } from "./resources.ts";
-import { constraintsOf, type Shape } from "./shape.ts";
+import { type Constraints, constraintsOf, type Shape } from "./shape.ts";
 
 const daemonSetObject = z.object({
   metadata: z.object({ ...identity, deletionTimestamp: time.nullish() }),
   spec: z.object({ template: z.object({ metadata: optional({ labels: textMap, annotations }), spec: podSpec }) }),
 });
+
+const IN_MEMORY = /^(Memory$|HugePages)/;
 
 /** Turns pods, DaemonSets and nodes into slim forms, keeping what the extensions declare that they read. */
 export class Reader {
@@ -100,6 +102,18 @@ export class Reader {
       pickAnnotations(pod.metadata.annotations, (key) => podAnnotations.includes(key)),
       Object.fromEntries(podFields.map((path) => [path, valueAt(raw, ...path.split("."))])),
     ]);
+    return this.share(constraints, declared);
+  }
+
+  /** The shape of a pod that differs from such a one only by `changes`. */
+  reshape({ id, need, traits, ...constraints }: Shape, changes: Partial<Constraints>): Shape {
+    return this.share(
+      { ...constraints, ...changes },
+      JSON.stringify([traits.labels, traits.annotations, traits.fields]),
+    );
+  }
+
+  private share(constraints: Constraints, declared: string): Shape {
     const key = JSON.stringify(Object.values(constraints)) + declared;
     return this.shapes.share(key, () => {
       const { requests, priority } = constraints;
@@ -120,9 +134,11 @@ export class Reader {
       owner: owner && { kind: owner.kind, name: owner.name },
       annotations: pickAnnotations(metadata.annotations, (key) => POD_ANNOTATIONS.includes(key)),
       localVolumes: (spec.volumes ?? [])
-        .filter(({ hostPath, emptyDir }) => hostPath || (emptyDir && emptyDir.medium !== "Memory"))
+        .filter(({ hostPath, emptyDir }) => hostPath || (emptyDir && !IN_MEMORY.test(emptyDir.medium ?? "")))
         .map(({ name }) => name),
       graceSeconds: spec.terminationGracePeriodSeconds ?? 30,
+      // A resize raises the generation. A pod that the vertical autoscaler sized at admission never had its template's size.
+      keepsSize: metadata.generation === 1 || metadata.annotations?.vpaUpdates !== undefined,
     };
     return this.traitSets.share(JSON.stringify(evictionTraits), () => evictionTraits);
   }

@@ -97,6 +97,7 @@ export function writePod(pod: Pod): object {
       name,
       namespace,
       uid,
+      generation: evictionTraits.keepsSize ? 1 : undefined,
       ...templateOf(pod),
       creationTimestamp: isoTime(pod.createdAt),
       deletionTimestamp: isoTime(pod.deletionAt),

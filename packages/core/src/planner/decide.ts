@@ -1,209 +1,109 @@
-import type { NamedEvent } from "../api/events.ts";
-import type { Plan } from "../api/plan.ts";
-import type { InstanceRemoval, NodeGroup } from "../api/provider.ts";
-import type { LiveSnapshot } from "../cluster/snapshot.ts";
-import { reviewDrains } from "../disruption/drains.ts";
-import { blindSpots, Evictions } from "../disruption/evictions.ts";
-import { mayChange, unmarked } from "../disruption/marks.ts";
-import { confirmSwap, followSwap, startSwap } from "../disruption/methods/consolidation/consolidation.ts";
-import { followMove } from "../disruption/methods/relocation/move.ts";
-import { relocate } from "../disruption/methods/relocation/relocate.ts";
-import { startDrains } from "../disruption/start-drains.ts";
-import { UnneededNodes } from "../disruption/unneeded.ts";
-import { closeNode } from "../disruption/usage-tracker.ts";
-import { standIn } from "../groups/booting.ts";
-import type { Group } from "../groups/group.ts";
-import { observeGroups } from "../groups/observe-groups.ts";
-import { WATCH_MS } from "../groups/rejected-shapes.ts";
-import { cleanUp } from "../groups/unregistered.ts";
-import type { ClusterView, Observation } from "../groups/view.ts";
-import { forgetOldHolds, type PlannerMemory } from "../memory/stored.ts";
-import { disbelieveFuture } from "../memory/times.ts";
-import type { Pod } from "../model/pod.ts";
-import type { Settings } from "../model/settings.ts";
-import { writeOrders } from "../scale-up/orders.ts";
-import { Placements } from "../scale-up/placements.ts";
-import { servePending } from "../scale-up/provision.ts";
-import { growToMinimum } from "../scale-up/unprompted.ts";
+import type { Plan, Warning } from "../api/plan.ts";
+import type { InstanceRemoval } from "../api/provider.ts";
+import { advance } from "../disruption/advance.ts";
+import { reasonOf } from "../disruption/blocker.ts";
+import { namesOf, removalPurposeOf } from "../disruption/command.ts";
+import { type Disruptions, disrupt } from "../disruption/disrupt.ts";
+import { METHODS } from "../disruption/methods/methods.ts";
+import { overdueRemovals } from "../groups/unregistered.ts";
+import type { ClusterView } from "../groups/view.ts";
+import { MARKS } from "../model/annotations.ts";
+import type { Node } from "../model/node.ts";
+import { demandOf } from "../scale-up/demand/sources.ts";
+import { ordersOf } from "../scale-up/orders.ts";
+import { provision } from "../scale-up/provision.ts";
 import { fitCheckerOf } from "../scheduler/fit-checker.ts";
-import { Sandbox } from "../scheduler/sandbox.ts";
-import type { SimulatedNode } from "../scheduler/simulated-node.ts";
-import { compareText } from "../util/collections.ts";
+import { bump, compareText, some } from "../util/collections.ts";
 import { messageOf } from "../util/errors.ts";
 import type { Meter, Steps } from "../util/steps.ts";
+import type { Found } from "./commit.ts";
+import { observe, type Situation } from "./observe.ts";
 import { reportPending } from "./pending.ts";
 import { statusOf } from "./status.ts";
 
-/** A plan's inputs, checked. The snapshot has caught up, and the memory is the planner's to change. */
-export interface Situation {
-  readonly snapshot: LiveSnapshot;
-  readonly groups: readonly NodeGroup[];
-  readonly settings: Settings;
-  readonly memory: PlannerMemory;
-  readonly now: number;
-  readonly seed: number;
-  readonly stalenessMs: number;
-  readonly explain: boolean;
-}
-
-/** The plan, with what the executor needs beside the memory to carry it out. */
 export interface Decision {
-  readonly plan: Plan;
-  readonly memory: PlannerMemory;
-  readonly events: NamedEvent[];
-  readonly groups: readonly Group[];
-  readonly managedNodes: ClusterView["managedNodes"];
+  /** Its memory is the commitment's to give. */
+  readonly plan: Omit<Plan, "memory">;
+  readonly found: Found;
+  /** Instances that never registered, to terminate. */
   readonly cleanUps: readonly InstanceRemoval[];
-  /** The pods of each new order, by its key. */
-  readonly orderedFor: ReadonlyMap<string, readonly Pod[]>;
 }
 
-export function openObservation(
-  { snapshot, settings, memory, now, seed, stalenessMs }: Situation,
-  meter: Meter,
-  events: NamedEvent[],
-): Observation {
-  disbelieveFuture(memory, now);
-  const stale = stalenessMs > settings.maxStalenessMs;
-  const warnings = [...snapshot.state.unreadable.values()].map(({ message }) => ({
-    code: "malformed-object" as const,
-    message,
-  }));
-  const outdated = { code: "stale-view", message: "the view of the cluster is too old to act on" } as const;
-  return {
-    now,
-    seed,
-    settings,
-    memory,
-    stale,
-    state: snapshot.state,
-    sandbox: new Sandbox(snapshot, meter),
-    meter,
-    warnings: stale ? [outdated, ...warnings] : warnings,
-    emit: (...event) => void events.push(event),
-  };
-}
-
-/** Fills the sandbox with the nodes as they will be, and returns those that can take pods now. */
-function* setStage(view: ClusterView): Steps<SimulatedNode[]> {
-  const { sandbox, managedNodes, memory } = view;
-  reviewDrains(view);
-  // Our own taints come and go with the plan, so they must never be a reason to buy.
-  yield* sandbox.populate((node) => {
-    const managed = managedNodes.get(node.name);
-    if (managed?.status === "booting") return standIn(view, managed);
-    return mayChange(node, managed !== undefined) && managed?.status !== "leaving" ? unmarked(node) : node;
-  });
-  const closed = blindSpots(view.state);
-  for (const { node } of memory.drains) {
-    const simNode = sandbox.node(node);
-    if (simNode) closeNode(sandbox, simNode);
-    closed.add(node);
-  }
-  return sandbox.nodes.filter(
-    ({ node }) =>
-      (managedNodes.get(node.name)?.status ?? "ready") === "ready" &&
-      node.ready &&
-      !node.deleting &&
-      !closed.has(node.name),
-  );
-}
-
-/** Drops what the next pass has no use for. */
-function tidy({ memory, now, groups }: ClusterView): void {
-  const watched = ({ settledAt }: { settledAt?: number }) => settledAt === undefined || now - settledAt < WATCH_MS;
-  const awaited = memory.swap?.phase === "buying" ? memory.swap.orderedAt : undefined;
-  memory.orders = memory.orders.filter(
-    ({ nodes, createdAt }) => nodes.some(watched) || (createdAt === awaited && nodes.length > 0),
-  );
-  const ordering = new Set(
-    memory.orders.filter(({ nodes }) => nodes.some((node) => !node.listed)).map(({ group }) => group),
-  );
-  for (const { name, source, memory: group } of groups) {
-    group.known = ordering.has(name) ? [...new Set([...group.known, ...source.instances.map(({ id }) => id)])] : [];
-  }
-  forgetOldHolds(memory, now);
-  memory.plannedAt = now;
-}
-
-function keptNodes({ state, managedNodes }: ClusterView, reasons: UnneededNodes["kept"]): Plan["kept"] {
+function keptNodes({ state, managedNodes }: ClusterView, { timers, commands }: Disruptions): Plan["kept"] {
+  const draining = new Set(commands.drains().flatMap(namesOf));
   const kept: Plan["kept"] = [];
   for (const { name } of state.sortedNodes()) {
-    const reason = reasons.get(name);
-    if (reason) kept.push({ node: name, group: managedNodes.get(name)?.group.name, reason });
+    const blocker = timers.kept.get(name);
+    if (blocker && !draining.has(name))
+      kept.push({ node: name, group: managedNodes.get(name)?.group.name, reason: reasonOf(blocker) });
   }
   return kept;
 }
 
-/** One plan: account for the groups, serve pending pods, then see which nodes can go. */
-export function* decide(situation: Situation, meter: Meter): Steps<Decision> {
-  const events: NamedEvent[] = [];
-  const view = yield* observeGroups(openObservation(situation, meter, events), situation.groups);
-  const { memory, groups, managedNodes, sandbox } = view;
-  yield;
-  const ready = yield* setStage(view);
-  followMove(view, ready);
-  followSwap(view);
-  yield;
-  const status = statusOf(view);
+/** Nodes that bear our marks and are still up, though no group has them any more. */
+function abandonedNodes({ state, managedNodes }: ClusterView, { commands }: Disruptions): Warning[] {
+  if (managedNodes.size === state.nodes.size) return [];
+  const isAbandoned = ({ name, ready, annotations }: Node) =>
+    ready && MARKS in annotations && !managedNodes.has(name) && !commands.isDrained(name);
+  const names = state
+    .sortedNodes()
+    .filter(isAbandoned)
+    .map(({ name }) => name);
+  if (names.length === 0) return [];
+  return [
+    {
+      code: "unmanaged-nodes",
+      message: `no group has ${some(names)} any more, so they are no longer managed and Bellows's taints are lifted`,
+    },
+  ];
+}
 
-  const placements = new Placements(view, ready);
-  const evictions = new Evictions(view);
-  const served = yield* servePending(placements);
-  const { relocations, reserved, notes } = yield* relocate(
-    placements,
-    evictions,
-    served.podGroups,
-    served.verdicts,
-    ready,
-  );
-  const pending = yield* reportPending(
-    placements,
-    served,
-    notes,
+/** One plan: each stage reads the view, and returns what it found. */
+export function* decide(situation: Situation, meter: Meter): Steps<Decision> {
+  const view = yield* observe(situation, meter);
+  const running = advance(METHODS, view);
+  yield;
+  const status = statusOf(view, running.commands);
+  const supply = yield* provision(yield* demandOf(view), view, running);
+  const disruptions = yield* disrupt(METHODS, view, supply, running);
+  const { scaleUp, orders } = ordersOf(supply.placements);
+  const { pending, expired } = yield* reportPending(
+    supply,
+    disruptions,
     situation.explain ? fitCheckerOf(situation.snapshot) : undefined,
   );
-  growToMinimum(placements);
-  yield* startSwap(placements, evictions, ready);
   yield;
-  const { scaleUp, orderedFor } = writeOrders(placements);
-  placements.room.close();
 
-  const { swap } = memory;
-  for (const name of swap ? [...swap.held, ...(swap.phase === "buying" ? swap.nodes : [])] : []) reserved.add(name);
-  const unneeded = new UnneededNodes(view, evictions);
-  yield* unneeded.find(ready, reserved);
-  if (confirmSwap(view, unneeded.kept)) {
-    for (const { candidate } of unneeded.found.splice(0)) {
-      unneeded.kept.set(candidate.managed.node.name, { code: "reserved", message: "a swap has just been called off" });
-    }
-  }
-  yield* startDrains(view, unneeded, ready);
-  memory.timers = unneeded.timers.all();
-  yield;
-  const cleanUps = cleanUp(view);
-  tidy(view);
-
-  for (const [extension, error] of sandbox.faults) {
-    view.warnings.push({ code: "extension-failed", message: `the ${extension} threw: ${messageOf(error)}` });
-  }
-  const plan: Plan = {
+  const removals = disruptions.commands
+    .drains()
+    .flatMap((command) =>
+      command.nodes.map(({ name, group }) => ({ node: name, group, purpose: removalPurposeOf(command) })),
+    );
+  const leaving = new Map<string, number>();
+  for (const { group } of removals) bump(leaving, group);
+  const overdue = overdueRemovals(view, leaving);
+  const warnings = [...view.warnings, ...overdue.warnings, ...abandonedNodes(view, disruptions)];
+  for (const [extension, error] of view.sandbox.faults)
+    warnings.push({ code: "extension-failed", message: `the ${extension} threw: ${messageOf(error)}` });
+  const replacing = disruptions.commands.all.find(({ replacement }) => replacement);
+  const plan = {
     scaleUp,
-    unneeded: unneeded.found.map(({ report }) => report),
-    removals: memory.drains
-      .filter(({ phase }) => phase !== "terminated")
-      .map(({ node, group, purpose }) => ({ node, group, purpose })),
-    relocations,
-    ...(memory.swap && { replacement: { nodes: memory.swap.nodes, savingPerHour: memory.swap.savingPerHour } }),
+    unneeded: disruptions.unneeded,
+    removals,
+    relocations: disruptions.relocations ?? [],
+    ...(replacing?.replacement && {
+      replacement: { nodes: namesOf(replacing), savingPerHour: replacing.replacement.savingPerHour },
+    }),
     pending,
-    kept: keptNodes(view, unneeded.kept),
-    unregistered: cleanUps.flatMap(({ group, instances }) => instances.map(({ id }) => ({ group, instance: id }))),
-    cancellations: groups
+    kept: keptNodes(view, disruptions),
+    unregistered: overdue.removals.flatMap(({ group, instances }) =>
+      instances.map(({ id }) => ({ group, instance: id })),
+    ),
+    cancellations: view.groups
       .filter(({ cancel }) => cancel > 0)
       .map(({ name, cancel }) => ({ group: name, count: cancel })),
     status,
-    warnings: view.warnings.sort((a, b) => compareText(a.message, b.message)),
-    memory,
+    warnings: warnings.sort((a, b) => compareText(a.message, b.message)),
   };
-  return { plan, memory, events, groups, managedNodes, cleanUps, orderedFor };
+  return { plan, found: { view, orders, disruptions, expired }, cleanUps: overdue.removals };
 }

@@ -1,39 +1,44 @@
 import type { PendingPod } from "../api/plan.ts";
-import { ownerOf, type Pod } from "../model/pod.ts";
-import { type Verdict, verdict } from "../scale-up/demand/pending.ts";
-import { explain } from "../scale-up/explain.ts";
-import { type Placements, stillWaiting } from "../scale-up/placements.ts";
+import type { Findings } from "../disruption/method.ts";
+import type { Group } from "../groups/group.ts";
+import type { Learned } from "../memory/group-records.ts";
+import { ownerOf } from "../model/pod.ts";
+import { type Verdict, verdict } from "../scale-up/demand/demand.ts";
+import { type Explanation, explain } from "../scale-up/explain.ts";
+import { stillWaiting } from "../scale-up/placements.ts";
 import type { PodEquivalenceGroup } from "../scale-up/pod-groups.ts";
-import type { Served } from "../scale-up/provision.ts";
-import { probeFor } from "../scale-up/unprompted.ts";
+import type { Supply } from "../scale-up/provision.ts";
 import type { FitChecker } from "../scheduler/fit-checker.ts";
 import { compareText } from "../util/collections.ts";
 import type { Steps } from "../util/steps.ts";
 
-/** Gives the pods that got no place their reasons, and lists every pending pod. `notes` come from relocation. */
+/** Lists every pending pod with what it can expect. Also gives the expired facts that its reasons turned up. */
 export function* reportPending(
-  placements: Placements,
-  { podGroups, verdicts }: Served,
-  notes: ReadonlyMap<PodEquivalenceGroup, Verdict>,
+  supply: Supply,
+  { notes, verdicts: moved }: Findings,
   checker?: FitChecker,
-): Steps<PendingPod[]> {
-  const { meter } = placements.view;
-  for (const podGroup of stillWaiting(podGroups)) {
-    const note = notes.get(podGroup);
-    const probed = note ? undefined : probeFor(placements, podGroup)?.name;
-    let outcome = note;
-    if (probed)
-      outcome = {
-        ...verdict("waiting", "probe", `a node of ${probed} is being launched to learn what it is like`),
-        group: probed,
-      };
-    else if (note?.outcome !== "relocation") outcome = { ...explain(placements, podGroup), ...note };
-    for (const pod of podGroup.waiting) if (outcome) verdicts.set(pod, outcome);
+): Steps<{ pending: PendingPod[]; expired: Explanation["expired"] }> {
+  const { meter } = supply.placements.view;
+  const verdicts = new Map([...(moved ?? []), ...supply.verdicts]);
+  const expired = new Map<Group, Partial<Learned>>();
+  function verdictOn(podGroup: PodEquivalenceGroup): Verdict {
+    const note = notes?.get(podGroup);
+    const group = supply.probes.get(podGroup)?.name;
+    if (note?.outcome === "relocation") return note;
+    if (group && !note)
+      return { ...verdict("waiting", "probe", `a node of ${group} is being launched to learn what it is like`), group };
+    const explanation = explain(supply.placements, podGroup);
+    for (const [each, fact] of explanation.expired) expired.set(each, fact);
+    return { ...explanation.verdict, ...note };
+  }
+  for (const podGroup of stillWaiting(supply.podGroups)) {
+    const shared = verdictOn(podGroup);
+    for (const pod of podGroup.waiting) verdicts.set(pod, shared);
     if (meter.due(podGroup.waiting.length)) yield;
   }
   const pods = [...verdicts.keys()]
     .filter(({ nodeName }) => nodeName === undefined)
-    .sort((a: Pod, b: Pod) => compareText(a.key, b.key));
+    .sort((a, b) => compareText(a.key, b.key));
   const pending: PendingPod[] = [];
   for (const pod of pods) {
     const entry: PendingPod = { pod: pod.key, uid: pod.uid, owner: ownerOf(pod), ...(verdicts.get(pod) as Verdict) };
@@ -41,5 +46,5 @@ export function* reportPending(
     pending.push(entry);
     if (meter.due(5)) yield;
   }
-  return pending;
+  return { pending, expired };
 }

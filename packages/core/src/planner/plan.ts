@@ -2,11 +2,14 @@ import { z } from "zod";
 import type { Plan, PlanInput } from "../api/plan.ts";
 import { liveSnapshot } from "../cluster/snapshot.ts";
 import { checkGroup, checkNames } from "../groups/schema.ts";
-import { emptyMemory, readMemory, writeMemory } from "../memory/stored.ts";
+import { emptyMemory } from "../memory/memory.ts";
+import { readMemory, writeMemory } from "../memory/stored.ts";
 import { settingsOf } from "../model/settings.ts";
 import { check } from "../util/check.ts";
 import { finish, Meter } from "../util/steps.ts";
-import { decide, type Situation } from "./decide.ts";
+import { commit } from "./commit.ts";
+import { decide } from "./decide.ts";
+import type { Situation } from "./observe.ts";
 
 const anything = z.unknown().optional();
 const input = z.strictObject({
@@ -28,12 +31,23 @@ export function situationOf(given: PlanInput): Situation {
   checkNames(groups, "invalid-input");
   const memory = given.memory === undefined ? emptyMemory() : readMemory(given.memory);
   finish(snapshot.catchUp(new Meter()));
-  return { snapshot, groups, settings: settingsOf(given.options), memory, now, seed, stalenessMs, explain };
+  return {
+    snapshot,
+    groups,
+    settings: settingsOf(given.options),
+    memory,
+    now,
+    seed,
+    stalenessMs,
+    explain,
+    asksHook: false,
+  };
 }
 
 /** Decides what to do, and changes nothing. The same input always gives the same plan. */
 export function plan(input: PlanInput): Plan {
   const decision = finish(decide(situationOf(input), new Meter()));
-  for (const order of decision.memory.orders) if (decision.orderedFor.has(order.key)) order.status = "accepted";
-  return { ...decision.plan, memory: writeMemory(decision.memory) };
+  const { memory, orderedFor } = commit(decision.found);
+  for (const order of memory.orders) if (orderedFor.has(order.key)) order.status = "accepted";
+  return { ...decision.plan, memory: writeMemory(memory) };
 }

@@ -4,9 +4,7 @@ import { BellowsError } from "../api/errors.ts";
 import type { Reason, StayCode } from "../api/reasons.ts";
 import type { Snapshot } from "../api/snapshot.ts";
 import { liveSnapshot } from "../cluster/snapshot.ts";
-import { workloadsOn } from "../disruption/candidates.ts";
-import { blindSpots } from "../disruption/evictions.ts";
-import { Timers } from "../disruption/timers.ts";
+import { workloadsOn } from "../disruption/eviction-rules.ts";
 import { UsageTracker as Ledger } from "../disruption/usage-tracker.ts";
 import { Sandbox } from "../scheduler/sandbox.ts";
 import { check } from "../util/check.ts";
@@ -20,15 +18,15 @@ export type Reservation =
 /** A ledger of the room that leaving nodes' pods reserve on other nodes. It knows nothing of eviction rules or budgets. */
 export interface UsageTracker {
   /**
-   * Reserves room for all the candidates together; earlier ones have first claim. A pod keeps its destination from
+   * Reserves room for all the candidates together; earlier ones have first call. A pod keeps its destination from
    * the previous call for as long as that takes it.
    */
   reserve(snapshot: Snapshot, candidates: readonly string[]): Reservation[];
 }
 
-/** Makes a usage tracker with no claims. */
+/** Makes a usage tracker with no reservations. */
 export function createUsageTracker(): UsageTracker {
-  let claims = new Map<string, string>();
+  let reservations = new Map<string, string>();
   return {
     reserve(snapshot, candidates) {
       const live = liveSnapshot(snapshot);
@@ -41,24 +39,26 @@ export function createUsageTracker(): UsageTracker {
         if (simNode) return simNode;
         throw new BellowsError("invalid-input", `the snapshot has no node ${name}`);
       });
-      const blind = blindSpots(live.state);
+      const blind = live.state.blindSpots();
       const leaving = new Set(simNodes);
       const ordered = [...sandbox.nodes.filter((simNode) => !leaving.has(simNode)), ...simNodes.toReversed()];
       const ledger = new Ledger(
         sandbox,
         ordered.filter(({ node }) => node.ready && !blind.has(node.name)),
         -Infinity,
-        claims,
+        reservations,
       );
       const reasons = simNodes.map((simNode) => ledger.reserve(simNode));
-      claims = new Map([...ledger.claims].map(([pod, { node }]) => [pod.key, node.name]));
+      reservations = new Map(
+        simNodes.flatMap(workloadsOn).map((pod) => [pod.key, ledger.destinationOf(pod)?.node.name ?? ""]),
+      );
       return simNodes.map((simNode, at): Reservation => {
         const [node, reason] = [simNode.node.name, reasons[at]];
         if (reason) return { node, fits: false, reason };
         return {
           node,
           fits: true,
-          moves: workloadsOn(simNode).map(({ key }) => ({ pod: key, to: claims.get(key) ?? "" })),
+          moves: workloadsOn(simNode).map(({ key }) => ({ pod: key, to: reservations.get(key) ?? "" })),
         };
       });
     },
@@ -89,12 +89,16 @@ export interface UnneededTimers {
 export function createUnneededTimers(from: readonly UnneededTimer[] = []): UnneededTimers {
   const time = (value: number, name: string) => check(z.number(), value, () => name, "invalid-input");
   check(z.array(z.object({ node: z.string(), since: z.number() })), from, () => "timers", "invalid-input");
-  const timers = new Timers(from.map(({ node, since }) => ({ node, uid: node, since })));
+  const timers = new Map(from.map(({ node, since }) => [node, since]));
+  const list = () => [...timers].map(([node, since]) => ({ node, since })).sort((a, b) => a.since - b.since);
   return {
-    markUnneeded: (node, now) => void timers.start(node, node, time(now, "now")),
-    markNeeded: (node) => void timers.stop(node),
+    markUnneeded(node, now) {
+      const at = time(now, "now");
+      if (!timers.has(node)) timers.set(node, at);
+    },
+    markNeeded: (node) => void timers.delete(node),
     due: (now, forMs) =>
-      timers.all().flatMap(({ node, since }) => (time(now, "now") - since >= time(forMs, "forMs") ? [node] : [])),
-    list: () => timers.all().map(({ node, since }) => ({ node, since })),
+      list().flatMap(({ node, since }) => (time(now, "now") - since >= time(forMs, "forMs") ? [node] : [])),
+    list,
   };
 }

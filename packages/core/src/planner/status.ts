@@ -1,7 +1,8 @@
 import type { ClusterStatus, GroupStatus, NodeCounts } from "../api/plan.ts";
-import { cooldownOf } from "../disruption/disruption-budgets.ts";
+import type { CommandList } from "../disruption/command-list.ts";
+import { cooldownOf } from "../disruption/methods/unneeded.ts";
 import { type Group, isActive } from "../groups/group.ts";
-import { totalsOf } from "../groups/limits.ts";
+import { presentTotals } from "../groups/limits.ts";
 import { dollars } from "../groups/price.ts";
 import type { ClusterView } from "../groups/view.ts";
 import { acceleratorOf } from "../model/labels.ts";
@@ -10,7 +11,7 @@ import { sum } from "../util/collections.ts";
 
 const noNodes = (): NodeCounts => ({ ready: 0, unready: 0, starting: 0, unregistered: 0, overdue: 0, leaving: 0 });
 
-function statusOfGroup(view: ClusterView, group: Group, draining: ReadonlySet<string>): GroupStatus {
+function statusOfGroup(view: ClusterView, group: Group, commands: CommandList): GroupStatus {
   const { name, source, managedNodes, upcoming, overdue, memory } = group;
   const nodes = {
     ...noNodes(),
@@ -18,7 +19,9 @@ function statusOfGroup(view: ClusterView, group: Group, draining: ReadonlySet<st
     overdue: overdue.length,
   };
   for (const { node, status } of managedNodes) {
-    if (status !== "parked") nodes[draining.has(node.name) ? "leaving" : status === "booting" ? "starting" : status]++;
+    if (status === "parked") continue;
+    if (commands.isDrained(node.name)) nodes.leaving++;
+    else nodes[status === "booting" ? "starting" : status]++;
   }
   const [template] = group.templates;
   const gpuResource = template && gpuResourceOf(template.allocatable);
@@ -33,23 +36,24 @@ function statusOfGroup(view: ClusterView, group: Group, draining: ReadonlySet<st
     backoff: memory.backoffs
       .filter(({ until }) => until > view.now)
       .map(({ zone, until, kind, message }) => ({ zone, until, kind, message })),
-    inCooldown: cooldownOf(view, group) > 0,
+    inCooldown: cooldownOf(view, memory) > 0,
     pricePerHour: dollars(group.price),
     ...(gpuResource && { gpuResource }),
     ...(gpuType && { gpuType }),
   };
 }
 
-export function statusOf(view: ClusterView): ClusterStatus {
-  const draining = new Set(view.memory.drains.map(({ node }) => node));
-  const groups = view.groups.map((group) => statusOfGroup(view, group, draining));
+export function statusOf(view: ClusterView, commands: CommandList): ClusterStatus {
+  const groups = view.groups.map((group) => statusOfGroup(view, group, commands));
   const nodes = noNodes();
   for (const state of Object.keys(nodes) as (keyof NodeCounts)[])
     nodes[state] = sum(groups, (group) => group.nodes[state]);
-  for (const { name, ready } of view.managedNodes.size < view.state.nodes.size ? view.state.sortedNodes() : []) {
-    if (!view.managedNodes.has(name)) nodes[draining.has(name) ? "leaving" : ready ? "ready" : "unready"]++;
+  for (const { name, ready } of view.state.sortedNodes()) {
+    if (view.managedNodes.has(name)) continue;
+    if (commands.isDrained(name)) nodes.leaving++;
+    else nodes[ready ? "ready" : "unready"]++;
   }
-  const totals = totalsOf(view, false);
+  const totals = presentTotals(view);
   return {
     healthy: !view.stale && !view.health.clusterFailing,
     nodes,

@@ -3,10 +3,9 @@ import type { Memory } from "../api/plan.ts";
 import type { NodeGroup } from "../api/provider.ts";
 import type { Snapshot } from "../api/snapshot.ts";
 import { createSnapshot } from "../cluster/snapshot.ts";
-import { observeGroups } from "../groups/observe-groups.ts";
 import type { GroupTemplate } from "../groups/template/build.ts";
 import { finish, Meter } from "../util/steps.ts";
-import { openObservation } from "./decide.ts";
+import { observe } from "./observe.ts";
 import { situationOf } from "./plan.ts";
 
 /** What a group's templates are built from. */
@@ -31,7 +30,7 @@ export function buildTemplates({
   ...rest
 }: TemplateInput): GroupTemplate[] {
   const situation = situationOf({ ...rest, snapshot, groups: [group], now });
-  const { groups } = finish(observeGroups(openObservation(situation, new Meter(), []), situation.groups));
+  const { groups } = finish(observe(situation, new Meter()));
   return groups
     .flatMap(({ templates }) => templates)
     .map(({ capacity, nameKeys, assumed, features, storage, ...template }) => template);

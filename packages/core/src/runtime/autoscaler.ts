@@ -2,7 +2,9 @@ import { z } from "zod";
 import type { Autoscaler, AutoscalerConfig, Recording } from "../api/autoscaler.ts";
 import type { ClusterWatch } from "../api/cluster.ts";
 import { BellowsError } from "../api/errors.ts";
-import { type PlannerMemory, writeMemory } from "../memory/stored.ts";
+import { isActiveCommand } from "../disruption/command.ts";
+import type { PlannerMemory } from "../memory/memory.ts";
+import { writeMemory } from "../memory/stored.ts";
 import { method } from "../model/extension-schema.ts";
 import { settingsOf } from "../model/settings.ts";
 import { check } from "../util/check.ts";
@@ -34,9 +36,8 @@ const BUSY_INTERVAL_MS = 3_000;
 /** How long one pass or a release waits for the cluster's first listing. */
 const LISTING_MS = 5 * 60_000;
 
-const isBusy = ({ drains, move, orders }: PlannerMemory) =>
-  move !== undefined ||
-  drains.some(({ phase }) => phase !== "terminated") ||
+const isBusy = ({ commands, orders }: PlannerMemory) =>
+  commands.some((command) => isActiveCommand(command) && command.action !== "replace") ||
   orders.some(({ status }) => status === "unknown");
 
 /** Makes an autoscaler. It does nothing until it is run. Throws `invalid-option`, naming what is wrong. */

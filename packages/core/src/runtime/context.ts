@@ -1,17 +1,36 @@
 import type { Cluster } from "../api/cluster.ts";
+import type { NamedEvent } from "../api/events.ts";
 import type { CloudProvider } from "../api/provider.ts";
 import type { LiveSnapshot } from "../cluster/snapshot.ts";
-import type { Journal } from "../groups/view.ts";
-import type { Decision } from "../planner/decide.ts";
+import type { CommandList } from "../disruption/command-list.ts";
+import type { Group } from "../groups/group.ts";
+import type { ClusterView } from "../groups/view.ts";
+import type { GroupMemory } from "../memory/group-records.ts";
+import type { PlannerMemory } from "../memory/memory.ts";
+import type { Settings } from "../model/settings.ts";
+import type { Commitment } from "../planner/commit.ts";
 import type { Call } from "./calls.ts";
 
+/** A group with its record in the memory that the executor writes to. */
+export type RecordedGroup = Omit<Group, "memory"> & { readonly memory: GroupMemory };
+
 /** What the executor's steps share in one pass. Outcomes go into the memory, and so into the next plan. */
-export interface ExecutionContext extends Journal {
-  readonly decision: Decision;
+export interface ExecutionContext {
+  readonly now: number;
+  readonly settings: Settings;
+  /** What the plan saw. */
+  readonly view: ClusterView;
+  /** Its commands are those of `commands` as of the last `save`. */
+  readonly memory: PlannerMemory;
+  readonly commands: CommandList;
+  /** By name. */
+  readonly groups: ReadonlyMap<string, RecordedGroup>;
+  readonly orderedFor: Commitment["orderedFor"];
   readonly snapshot: LiveSnapshot;
   readonly cluster: Cluster;
   readonly provider: CloudProvider;
   readonly call: Call;
+  emit(...event: NamedEvent): void;
   /** Stores the memory. Nothing that cannot be undone happens before its intent is stored. */
   save(): Promise<void>;
   /** Whether scaling was paused after the plan was made. */

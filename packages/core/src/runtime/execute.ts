@@ -1,20 +1,37 @@
+import type { InstanceRemoval } from "../api/provider.ts";
+import { isAt } from "../disruption/command.ts";
+import { runCommands } from "./commands/executor.ts";
+import { deleteNodeObjects, terminateDrained } from "./commands/terminate.ts";
 import type { ExecutionContext } from "./context.ts";
-import { advanceDrains } from "./draining.ts";
-import { advanceMove } from "./moving.ts";
 import { removeUnregistered, resizeGroups } from "./resize.ts";
 import type { TaintReconciler } from "./taint-reconciler.ts";
 
 /** Carries out a plan whose memory has been stored. Orders go first, since pods are waiting for them. */
-export async function execute(context: ExecutionContext, reconciler: TaintReconciler): Promise<void> {
+export async function execute(
+  context: ExecutionContext,
+  cleanUps: readonly InstanceRemoval[],
+  reconciler: TaintReconciler,
+): Promise<void> {
+  const { commands } = context;
   await resizeGroups(context);
   await context.save();
-  await removeUnregistered(context);
+  await removeUnregistered(context, cleanUps);
+  await runCommands(
+    context,
+    commands.all.filter((command) => isAt(command, "approve")),
+    undefined,
+  );
+  await context.save();
   const unmarked = await reconciler.sync(context);
-  const marked = () => [context.memory.drains.length, context.memory.move?.key].join();
-  const before = marked();
-  await advanceMove(context, unmarked);
-  await advanceDrains(context, unmarked);
+  const before = commands.all.length;
+  await runCommands(
+    context,
+    commands.all.filter((command) => !isAt(command, "approve")),
+    unmarked,
+  );
+  await terminateDrained(context);
+  if (context.settings.drain.deleteNodeObject) await deleteNodeObjects(context);
   await context.save();
   // A node whose drain was called off is given back at once.
-  if (marked() !== before) await reconciler.sync(context);
+  if (commands.all.length < before) await reconciler.sync(context);
 }

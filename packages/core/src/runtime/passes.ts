@@ -6,10 +6,15 @@ import type { Plan, Warning } from "../api/plan.ts";
 import type { NodeGroup } from "../api/provider.ts";
 import { memoryStateStore } from "../api/state-store.ts";
 import { LiveSnapshot } from "../cluster/snapshot.ts";
+import { CommandList } from "../disruption/command-list.ts";
+import type { GroupMemory } from "../memory/group-records.ts";
+import { copyMemory, type PlannerMemory } from "../memory/memory.ts";
 import { writeMemory } from "../memory/stored.ts";
 import { shiftTimes } from "../memory/times.ts";
 import { type Settings, settingsOf } from "../model/settings.ts";
-import { type Decision, decide, type Situation } from "../planner/decide.ts";
+import { type Commitment, commit, withoutIntent } from "../planner/commit.ts";
+import { type Decision, decide } from "../planner/decide.ts";
+import type { Situation } from "../planner/observe.ts";
 import { Meter } from "../util/steps.ts";
 import { type Call, caller, drive } from "./calls.ts";
 import { ClusterTime } from "./cluster-time.ts";
@@ -19,7 +24,6 @@ import { execute } from "./execute.ts";
 import { GroupReader } from "./observer.ts";
 import { StatePersister } from "./state-persister.ts";
 import { TaintReconciler } from "./taint-reconciler.ts";
-import { calledOff, withhold } from "./withhold.ts";
 
 const TRIMMED: Warning = {
   code: "state-trimmed",
@@ -38,7 +42,7 @@ export class Passes {
   settings: Settings;
   paused = false;
   /** The last plan's inputs. The snapshot stays as that plan saw it until the next pass starts. */
-  last: Omit<Situation, "explain" | "snapshot"> | undefined;
+  last: (Omit<Situation, "explain" | "snapshot" | "asksHook"> & { memory: PlannerMemory }) | undefined;
   private readonly reconciler = new TaintReconciler();
 
   constructor(config: AutoscalerConfig) {
@@ -75,15 +79,14 @@ export class Passes {
       const call = this.caller(signal);
       const situation = await this.observe(watch, call, signal, reload);
       times.push(clock.now());
-      const decision = await drive(
-        decide({ ...situation, memory: structuredClone(situation.memory) }, new Meter()),
-        clock,
-        signal,
-      );
+      const decision = await drive(decide(situation, new Meter()), clock, signal);
+      const commitment = commit(decision.found);
+      // Listeners keep the plan, while the executor goes on changing the memory.
+      const plan = { ...decision.plan, memory: writeMemory(copyMemory(commitment.memory)) };
       times.push(clock.now());
-      await this.act(decision, situation, call, signal);
+      await this.act(plan, decision, commitment, call, signal);
       finish(true);
-      return decision.plan;
+      return plan;
     } catch (error) {
       if (!signal.aborted) {
         bus.fault(error);
@@ -110,7 +113,12 @@ export class Passes {
     // A provider dates its readings by the host's clock.
     const groups = listed.map((group) => ({ ...group, readAt: group.readAt + time.offsetMs }));
     this.last = { groups, settings, memory, now, seed: this.config.seed ?? 0, stalenessMs };
-    return { ...this.last, snapshot, explain: false };
+    return {
+      ...this.last,
+      snapshot,
+      explain: false,
+      asksHook: !this.config.dryRun && snapshot.extensions.beforeDrain !== undefined,
+    };
   }
 
   /** After a failed listing nothing is done, until the last one is stale: planning on that puts draining nodes back. */
@@ -130,36 +138,53 @@ export class Passes {
     }
   }
 
-  private async act(decision: Decision, situation: Situation, call: Call, signal: AbortSignal): Promise<void> {
+  private async act(
+    plan: Plan,
+    { found, cleanUps }: Decision,
+    intended: Commitment,
+    call: Call,
+    signal: AbortSignal,
+  ): Promise<void> {
     const { persister, bus, time, config } = this;
-    const { plan, memory } = decision;
-    const dryRun = config.dryRun ?? false;
-    const acting = !dryRun && !this.paused;
-    // Listeners keep the plan, while the executor goes on changing the memory.
-    plan.memory = structuredClone(writeMemory(memory));
-    if (!acting) withhold(decision, situation.memory, dryRun);
+    const { view } = found;
+    const acting = !config.dryRun && !this.paused;
+    const { memory, events, orderedFor } = acting
+      ? intended
+      : commit(withoutIntent(found, config.dryRun ? "dry-run" : "pause"));
     bus.emit("planned", { plan, acting });
     bus.warn([...time.warnings(), ...plan.warnings, ...(persister.trimmed ? [TRIMMED] : [])]);
-    const save = () => persister.save(memory, call, time.now());
-    if (!dryRun) await save();
+    if (!config.dryRun) await persister.save(memory, call, time.now());
     persister.memory = memory;
-    for (const event of decision.events) if (acting || event[0] !== "replacementStarted") bus.emit(...event);
-    for (const event of acting || dryRun ? [] : calledOff(situation.memory, decision.events)) bus.emit(...event);
-    if (dryRun) return;
+    for (const event of events) bus.emit(...event);
+    if (config.dryRun) return;
 
+    const circumstances = {
+      get now() {
+        return time.now();
+      },
+      settings: view.settings,
+    };
+    const commands = new CommandList(circumstances, memory, bus.emit);
+    const record = () => Object.assign(memory, commands.stored());
+    const records = new Map(memory.groups.map((each) => [each.name, each]));
     const context: ExecutionContext = {
       get now() {
         return time.now();
       },
-      settings: situation.settings,
+      settings: view.settings,
+      view,
       memory,
+      commands,
+      groups: new Map(
+        view.groups.map((group) => [group.name, { ...group, memory: records.get(group.name) as GroupMemory }]),
+      ),
+      orderedFor,
       emit: bus.emit,
-      decision,
       snapshot: this.snapshot,
       cluster: config.cluster,
       provider: config.provider,
       call,
-      save: inTurn(save),
+      save: inTurn(() => persister.save(record(), call, time.now())),
       paused: () => !acting || this.paused,
       async attempt(step) {
         try {
@@ -171,7 +196,7 @@ export class Passes {
         }
       },
     };
-    await execute(context, this.reconciler);
+    await execute(context, cleanUps, this.reconciler).finally(record);
   }
 }
 

@@ -2,15 +2,15 @@
 
 import type { InstanceRemoval, OrderResult, RemovalResult } from "../api/provider.ts";
 import { backOff } from "../groups/backoff.ts";
-import { type Group, hasUncancelledCapacity, targetOf } from "../groups/group.ts";
+import { hasUncancelledCapacity, targetOf } from "../groups/group.ts";
 import { shouldSend } from "../groups/orders.ts";
 import { cancelResult, orderResult, removalResults } from "../groups/schema.ts";
-import type { Order } from "../memory/stored.ts";
+import type { Order } from "../memory/group-records.ts";
 import { refOf } from "../model/pod.ts";
 import { check } from "../util/check.ts";
 import { groupBy } from "../util/collections.ts";
 import { inParallel } from "./calls.ts";
-import type { ExecutionContext } from "./context.ts";
+import type { ExecutionContext, RecordedGroup } from "./context.ts";
 
 /** Calls the provider and checks its answer. `undefined` means that the outcome is unknown. */
 const ask = <T>(
@@ -23,14 +23,14 @@ const ask = <T>(
     check(schema, await context.call(doing, "provider-failed", work), () => `${doing}: the answer`, "provider-failed"),
   );
 
-function noteResize(context: ExecutionContext, group: Group, from: number | undefined, by: number): void {
+function noteResize(context: ExecutionContext, group: RecordedGroup, from: number | undefined, by: number): void {
   if (from !== undefined) group.memory.written = { size: Math.max(0, from + by), at: context.now };
 }
 
 /** Cancels up to `wanted` instances, and returns how many it did. */
 async function cancelIn(
   context: ExecutionContext,
-  group: Group,
+  group: RecordedGroup,
   zone: string | undefined,
   wanted: number,
 ): Promise<number> {
@@ -58,7 +58,7 @@ async function cancelIn(
 }
 
 /** Zone by zone, so that the cloud does not cancel what a sound zone is launching instead. */
-async function cancel(context: ExecutionContext, group: Group): Promise<void> {
+async function cancel(context: ExecutionContext, group: RecordedGroup): Promise<void> {
   const { memory } = group;
   for (let left = group.cancel; left > 0; ) {
     const dead = memory.deadZones?.at(-1);
@@ -77,7 +77,7 @@ function drop(context: ExecutionContext, order: Order): void {
 
 type Answer = Exclude<OrderResult, { outcome: "unknown" }>;
 
-function settle(context: ExecutionContext, group: Group, order: Order, result: Answer, repeat: boolean): void {
+function settle(context: ExecutionContext, group: RecordedGroup, order: Order, result: Answer, repeat: boolean): void {
   const zone = order.zone ?? "";
   const isConflict = result.outcome === "refused" && result.kind === "conflict";
   group.memory.conflicts = isConflict ? (group.memory.conflicts ?? 0) + 1 : undefined;
@@ -99,14 +99,14 @@ function settle(context: ExecutionContext, group: Group, order: Order, result: A
   );
   for (const node of order.nodes) node.instance ??= unclaimed.shift();
   if (!repeat || targetOf(group) === order.expectedSize) noteResize(context, group, order.expectedSize, count);
-  const pods = (context.decision.orderedFor.get(order.key) ?? []).map(refOf);
+  const pods = (context.orderedFor.get(order.key) ?? []).map(refOf);
   if (count > 0) context.emit("scaledUp", { group: group.name, zone, count, purpose: order.purpose, pods });
 }
 
-async function send(context: ExecutionContext, group: Group, orders: readonly Order[]): Promise<void> {
+async function send(context: ExecutionContext, group: RecordedGroup, orders: readonly Order[]): Promise<void> {
   let conflict = false;
   for (const order of orders) {
-    const repeat = !context.decision.orderedFor.has(order.key);
+    const repeat = !context.orderedFor.has(order.key);
     const size = targetOf(group);
     const isBlocked = hasUncancelledCapacity(group) || (size ?? 0) + order.count > group.source.maxSize;
     if (conflict || context.paused() || (!repeat && isBlocked)) {
@@ -138,7 +138,9 @@ export async function resizeGroups(context: ExecutionContext): Promise<void> {
     context.memory.orders.filter((order) => shouldSend(order, context.now)),
     (order) => order.group,
   );
-  const busy = context.decision.groups.filter((group) => !group.stale && (group.cancel > 0 || orders.has(group.name)));
+  const busy = [...context.groups.values()].filter(
+    (group) => !group.stale && (group.cancel > 0 || orders.has(group.name)),
+  );
   await inParallel(busy, async (group) => {
     await cancel(context, group);
     await send(context, group, orders.get(group.name) ?? []);
@@ -148,7 +150,7 @@ export async function resizeGroups(context: ExecutionContext): Promise<void> {
 /** Terminates instances, and answers for each. */
 export async function terminate(
   context: ExecutionContext,
-  group: Group,
+  group: RecordedGroup,
   removal: InstanceRemoval,
 ): Promise<RemovalResult[]> {
   const doing = `removing instances of ${group.name}`;
@@ -166,12 +168,15 @@ export async function terminate(
 }
 
 /** Whether an order of the group is unanswered. Shrinking it then could make a repeat of the order look new. */
-export const isInDoubt = ({ memory }: ExecutionContext, { name }: Group): boolean =>
+export const isInDoubt = ({ memory }: ExecutionContext, { name }: RecordedGroup): boolean =>
   memory.orders.some(({ group, status }) => group === name && status === "unknown");
 
-export async function removeUnregistered(context: ExecutionContext): Promise<void> {
-  for (const removal of context.decision.cleanUps) {
-    const group = context.decision.groups.find(({ name }) => name === removal.group);
+export async function removeUnregistered(
+  context: ExecutionContext,
+  cleanUps: readonly InstanceRemoval[],
+): Promise<void> {
+  for (const removal of cleanUps) {
+    const group = context.groups.get(removal.group);
     if (!group || context.paused() || isInDoubt(context, group)) continue;
     // A machine whose Node was deleted may still run the pods that are bound to it.
     const instances: InstanceRemoval["instances"] = [];

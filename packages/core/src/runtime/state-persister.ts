@@ -1,38 +1,13 @@
 import { BellowsError } from "../api/errors.ts";
 import type { StateStore } from "../api/state-store.ts";
-import { emptyMemory, type PlannerMemory, readMemory, writeMemory } from "../memory/stored.ts";
+import { emptyMemory, type PlannerMemory } from "../memory/memory.ts";
+import { contentOf, textsOf } from "../memory/serialize.ts";
+import { readMemory } from "../memory/stored.ts";
 import type { Call } from "./calls.ts";
 
 /** How often the state is written when only its times have changed, so that a successor can trust the timers. */
 const HEARTBEAT_MS = 60_000;
 const IDLE_HEARTBEAT_MS = 15 * 60_000;
-
-/** Fields to leave out, each set with those before it, for as long as the store finds the state too large. */
-const SHEDDING: Record<string, unknown>[] = [
-  { claims: undefined },
-  { shapes: [] },
-  { learned: undefined, misfits: [], timers: [], newborns: [], holds: [] },
-];
-
-const TIMES = { plannedAt: undefined, listedAt: undefined, seenAt: undefined, swapSearch: undefined };
-
-const serialize = (held: PlannerMemory, replaced: Record<string, unknown>): string => {
-  const memory = writeMemory(held);
-  const keys = Object.keys(replaced);
-  const replace = (part: object) => {
-    const copy: Record<string, unknown> = { ...part };
-    for (const key of keys) if (key in copy) copy[key] = replaced[key];
-    return copy;
-  };
-  return JSON.stringify(
-    replace({
-      ...memory,
-      groups: memory.groups.map((group) => replace({ ...group, learned: group.learned && replace(group.learned) })),
-      orders: memory.orders.map((order) => ({ ...order, nodes: order.nodes.map(replace) })),
-      timers: memory.timers.map(replace),
-    }),
-  );
-};
 
 /** Holds the memory between passes, and writes it to the store by compare-and-swap. */
 export class StatePersister {
@@ -52,7 +27,7 @@ export class StatePersister {
 
   async load(call: Call): Promise<PlannerMemory> {
     const stored = await this.read(call);
-    // What is held here is newer than what this process last stored, and has the claims.
+    // What is held here is newer than what this process last stored, and has the reservations.
     if (this.memory && stored?.revision === this.revision) return this.memory;
     this.memory = undefined;
     let parsed: unknown;
@@ -69,12 +44,12 @@ export class StatePersister {
 
   /** Writes the memory if it has changed. Once it resolves, the memory is this process's to act on. */
   async save(memory: PlannerMemory, call: Call, now: number): Promise<void> {
-    const content = serialize(memory, { ...SHEDDING[0], ...TIMES });
+    const content = contentOf(memory);
     const heartbeat = memory.timers.length > 0 ? HEARTBEAT_MS : IDLE_HEARTBEAT_MS;
     if (content === this.saved.content && Math.abs(now - this.saved.at) < heartbeat) return;
     if (this.inDoubt !== undefined) await this.read(call);
-    for (const level of SHEDDING.keys()) {
-      const text = serialize(memory, Object.assign({}, ...SHEDDING.slice(0, level + 1)));
+    let trimmed = false;
+    for (const text of textsOf(memory)) {
       this.inDoubt = text;
       this.saved.content = "";
       const result = await call("storing the state", "cluster-failed", (signal) =>
@@ -84,7 +59,7 @@ export class StatePersister {
       if (result.outcome === "saved") {
         this.revision = result.revision;
         this.saved = { content, at: now };
-        this.trimmed = level > 0;
+        this.trimmed = trimmed;
         return;
       }
       if (result.outcome === "conflict") {
@@ -94,6 +69,7 @@ export class StatePersister {
           "another process wrote the stored state; is a second autoscaler acting?",
         );
       }
+      trimmed = true;
     }
     throw new BellowsError("cluster-failed", "the state is too large for its store, even without what can be rebuilt");
   }

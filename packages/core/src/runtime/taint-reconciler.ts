@@ -1,6 +1,7 @@
 import type { Taint } from "../api/cluster.ts";
 import { BellowsError } from "../api/errors.ts";
 import type { LiveSnapshot } from "../cluster/snapshot.ts";
+import { isAt, namesOf } from "../disruption/command.ts";
 import {
   hasMarks,
   isOurCordon,
@@ -56,16 +57,18 @@ export class TaintReconciler {
 
   /** Returns the names of the nodes whose marks are not known to be right. */
   async sync(context: ExecutionContext): Promise<Set<string>> {
-    const { snapshot, decision, settings } = context;
-    const wanted = wantedMarks(context);
+    const { snapshot, view, settings, commands } = context;
+    const wanted = wantedMarks(context.memory.timers, commands.all, settings);
     const changes: [Node, Marks][] = [];
     const written = new Map<string, Marks>();
     // Whoever removes a drain's taint wants the node back. The drain finds that out, and ends.
-    const begun = new Set(context.memory.drains.flatMap(({ node, phase }) => (phase === "tainting" ? [] : [node])));
+    const begun = new Set(
+      commands.all.filter((command) => command.drain && !isAt(command, "approve", "taint")).flatMap(namesOf),
+    );
     let softTaints = settings.scaleDown.softTaintsPerPass;
     for (const node of snapshot.state.sortedNodes()) {
       const marks = wanted.get(node.name) ?? NO_MARKS;
-      const managed = decision.managedNodes.get(node.name);
+      const managed = view.managedNodes.get(node.name);
       const last = this.written.get(node.name);
       if (
         marks === NO_MARKS &&

@@ -1,10 +1,10 @@
 import type { OrderPurpose } from "../api/plan.ts";
 import { type Group, isActive } from "../groups/group.ts";
-import { type Totals, totalsOf } from "../groups/limits.ts";
+import { committedTotals, type Totals } from "../groups/limits.ts";
 import { addNodeOf, areSimilar, type Block, type Offering, offeringsOf } from "../groups/offering.ts";
 import type { ClusterView } from "../groups/view.ts";
 import type { SimulatedNode } from "../scheduler/simulated-node.ts";
-import { bump, entry, sum } from "../util/collections.ts";
+import { bump, entry, first, sum } from "../util/collections.ts";
 
 export interface Purchase {
   readonly offering: Offering;
@@ -12,6 +12,8 @@ export interface Purchase {
   readonly purpose: OrderPurpose;
   /** Whether it must land in the offer's zone though the cloud chooses the zone. */
   readonly pinned: boolean;
+  /** The id of the command that it is for. */
+  command?: string;
 }
 
 interface GroupDelta {
@@ -129,15 +131,22 @@ export class ScaleUpBuilder {
     return entry(this.twins, offering, () => this.offerings.filter((other) => areSimilar(offering, other, this.view)));
   }
 
-  /** Lowest for the offer whose turn it is: by its nodes in that zone, then by its group's, then by price. */
-  crowding({ group, zone }: Offering): number {
-    const { present, bought, size, count } = this.delta(group);
-    const inZone = zone ? (present.get(zone) ?? 0) + (bought.get(zone) ?? 0) : size + count;
-    return inZone * 1e6 + size + count + group.price / (1 + group.price);
+  /** The offering whose turn it is: the one with the fewest nodes in its zone, then in its group, then the cheapest. */
+  nextInTurn(offerings: readonly Offering[]): Offering | undefined {
+    const inGroup = ({ group }: Offering) => this.delta(group).size + this.delta(group).count;
+    const inZone = (offering: Offering) => {
+      const { present, bought } = this.delta(offering.group);
+      const { zone } = offering;
+      return zone ? (present.get(zone) ?? 0) + (bought.get(zone) ?? 0) : inGroup(offering);
+    };
+    return first(
+      offerings,
+      (a, b) => inZone(a) - inZone(b) || inGroup(a) - inGroup(b) || a.group.price - b.group.price,
+    );
   }
 
   private totals(): Totals {
-    this.lazyTotals ??= totalsOf(this.view, true);
+    this.lazyTotals ??= committedTotals(this.view);
     return this.lazyTotals;
   }
 }

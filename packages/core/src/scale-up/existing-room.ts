@@ -1,7 +1,6 @@
 // Ways to serve a pod with the nodes that there are, other than free room.
 
 import { isLeavingInTime } from "../cluster/load.ts";
-import { abortDrain, canAbort } from "../disruption/drains.ts";
 import { isWorkload, type Pod } from "../model/pod.ts";
 import { addInto, shortColumn } from "../model/resources.ts";
 import { DRAIN_TAINT } from "../model/taints.ts";
@@ -35,7 +34,7 @@ export function* preemptExpendable(placements: Placements, podGroups: readonly P
       if (placed === 0) sandbox.rollback(checkpoint);
       for (const pod of next.slice(next.length - placed)) preempting.add(pod);
       // Only as many go as must.
-      for (const pod of placed > 0 ? pods : []) if (sandbox.filter(pod).accepts(simNode)) sandbox.add(pod, simNode);
+      if (placed > 0) for (const pod of pods) if (sandbox.filter(pod).accepts(simNode)) sandbox.add(pod, simNode);
       if (view.meter.due(pods.length)) yield;
     }
     victims = victims.filter(([simNode, pods]) => pods.some((pod) => !simNode.removed?.has(pod)));
@@ -66,14 +65,17 @@ export function* awaitTerminating(placements: Placements, podGroups: readonly Po
   return new Set([...placements.placed.keys()].slice(before));
 }
 
-/** Calls off the drain of any node that a pod would otherwise buy a new node for. */
-export function reclaimDraining(placements: Placements, podGroups: readonly PodEquivalenceGroup[]): void {
-  const { view } = placements;
-  const { sandbox } = view;
-  for (const drain of view.memory.drains.filter(canAbort)) {
-    const simNode = sandbox.node(drain.node);
+/** Places pods on draining nodes rather than buy. Returns each such node's name, with a pod that needs it. */
+export function reclaimDraining(
+  placements: Placements,
+  podGroups: readonly PodEquivalenceGroup[],
+  draining: readonly SimulatedNode[],
+): Map<string, Pod> {
+  const { sandbox } = placements.view;
+  const reclaimed = new Map<string, Pod>();
+  for (const simNode of draining) {
     const left = stillWaiting(podGroups);
-    if (!simNode || left.length === 0 || view.managedNodes.get(drain.node)?.status !== "ready") continue;
+    if (left.length === 0) break;
     const checkpoint = sandbox.checkpoint();
     sandbox.setTaints(
       simNode,
@@ -95,13 +97,7 @@ export function reclaimDraining(placements: Placements, podGroups: readonly PodE
       sandbox.rollback(checkpoint);
       continue;
     }
-    const pod = wanted.waiting.at(-1)?.key;
-    abortDrain(
-      view,
-      drain,
-      { code: "no-room", message: `pending pod ${pod} has room nowhere else`, pod },
-      drain.evictedAt !== undefined,
-    );
+    reclaimed.set(simNode.node.name, wanted.waiting.at(-1) ?? wanted.pod);
     placements.room.push(simNode);
     for (const podGroup of fitting) {
       while (
@@ -114,4 +110,5 @@ export function reclaimDraining(placements: Placements, podGroups: readonly PodE
       }
     }
   }
+  return reclaimed;
 }

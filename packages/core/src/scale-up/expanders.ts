@@ -58,9 +58,9 @@ function* estimate(
   const used: number[] = [];
   let nodes = 0;
   for (; left.length > 0 && nodes < headroom; nodes++) {
-    for (const [demand, count] of fillEstimate(sample.free, left)) {
-      demand.count -= count;
-      addInto(used, demand.podGroup.filter.need, count);
+    for (const [batch, count] of fillEstimate(sample.free, left)) {
+      batch.count -= count;
+      addInto(used, batch.podGroup.filter.need, count);
     }
     if (view.meter.due(left.length)) yield;
     left = left.filter(({ count }) => count > 0);

@@ -1,11 +1,14 @@
 import type { GroupBlockCode, GroupRefusal, Refusal, RefusalCode } from "../api/reasons.ts";
+import type { Group } from "../groups/group.ts";
 import { addNodeOf, type Offering } from "../groups/offering.ts";
-import { expire } from "../groups/template/learn.ts";
+import { rejectedShapeIn } from "../groups/rejected-shapes.ts";
+import { expiredFact } from "../groups/template/expire.ts";
+import type { Learned } from "../memory/group-records.ts";
 import { shortColumn } from "../model/resources.ts";
 import { entry, own } from "../util/collections.ts";
-import { type Verdict, verdict } from "./demand/pending.ts";
+import { type Verdict, verdict } from "./demand/demand.ts";
 import type { Placements } from "./placements.ts";
-import { type PodEquivalenceGroup, rejectedShapeIn } from "./pod-groups.ts";
+import type { PodEquivalenceGroup } from "./pod-groups.ts";
 
 type Code = RefusalCode | GroupBlockCode;
 
@@ -98,10 +101,17 @@ function remedyFor({ code, subject = "" }: Refusal<Code>, { group, template }: O
   return `If the group's nodes have ${subject}, declare it: ${how.replaceAll("{name}", () => subject)}. If not: ${REMEDIES[code]}`;
 }
 
-/** Says, group by group, why none takes the kind. A learned fact that is to blame may expire on the way. */
-export function explain(placements: Placements, podGroup: PodEquivalenceGroup): Verdict {
+export interface Explanation {
+  readonly verdict: Verdict;
+  /** The learned facts that are to blame and have expired, one for each group at most. */
+  readonly expired: ReadonlyMap<Group, Partial<Learned>>;
+}
+
+/** Says, group by group, why none takes the pods. */
+export function explain(placements: Placements, podGroup: PodEquivalenceGroup): Explanation {
   const { view, builder } = placements;
   const refusals = new Map<string, GroupRefusal>();
+  const expired = new Map<Group, Partial<Learned>>();
   let temporary = false;
   for (const offering of builder.offerings) {
     const refusal = refusalOf(placements, podGroup, offering);
@@ -112,8 +122,9 @@ export function explain(placements: Placements, podGroup: PodEquivalenceGroup): 
     }
     const { group, zone, template } = offering;
     const field = FIELDS[refusal.code] && `${FIELDS[refusal.code]}:${refusal.subject}`;
-    const expired = field !== undefined && !group.stale && expire(view, group, field);
-    temporary ||= expired || TEMPORARY.has(refusal.code);
+    const fact = expiredFact(view, group, refusal);
+    if (fact) expired.set(group, fact);
+    temporary ||= fact !== undefined || TEMPORARY.has(refusal.code);
     const source =
       field && (own(template.sources, field) ?? "neither declared by the provider nor seen on the group's nodes");
     const merged = entry(refusals, `${group.name} ${refusal.message}`, () => ({
@@ -126,8 +137,9 @@ export function explain(placements: Placements, podGroup: PodEquivalenceGroup): 
     if (zone) merged.zones.push(zone);
   }
   const groups = [...refusals.values()];
-  if (temporary)
-    return { ...verdict("waiting", "no-group-fits", "a group that could take it is held back for now"), groups };
-  const message = groups.length > 0 ? "no group can give it a node" : "there are no node groups";
-  return { ...verdict("unhelpable", "no-group-fits", message), groups };
+  const hopeless = groups.length > 0 ? "no group can give it a node" : "there are no node groups";
+  const why = temporary
+    ? verdict("waiting", "no-group-fits", "a group that could take it is held back for now")
+    : verdict("unhelpable", "no-group-fits", hopeless);
+  return { verdict: { ...why, groups }, expired };
 }

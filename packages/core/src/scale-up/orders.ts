@@ -1,9 +1,10 @@
 import type { OrderPurpose, ScaleUp } from "../api/plan.ts";
 import { canOnlyBalance, type Group, targetOf } from "../groups/group.ts";
 import { dollars } from "../groups/price.ts";
-import type { Order } from "../memory/stored.ts";
+import type { Order } from "../memory/group-records.ts";
 import type { Pod } from "../model/pod.ts";
 import { bump, digest, groupBy, least } from "../util/collections.ts";
+import type { Purchase } from "./builder.ts";
 import type { Placements } from "./placements.ts";
 
 interface Line {
@@ -11,11 +12,13 @@ interface Line {
   readonly purpose: OrderPurpose;
   readonly pinned: boolean;
   readonly pods: readonly Pod[];
+  readonly command?: string;
 }
 
-function linesOf({ builder }: Placements, group: Group, purchases: Placements["builder"]["purchases"]): Line[] {
+function linesOf({ builder }: Placements, group: Group, purchases: readonly Purchase[]): Line[] {
   const lines = purchases
-    .map(({ offering, simNode, purpose, pinned }) => ({
+    .map(({ offering, simNode, purpose, pinned, command }) => ({
+      command,
       zone: offering.zone,
       purpose,
       pinned,
@@ -24,11 +27,12 @@ function linesOf({ builder }: Placements, group: Group, purchases: Placements["b
     .filter(({ pods, purpose }) => pods.length > 0 || purpose === "min-size" || purpose === "probe");
   const { present, bought, count, total } = builder.delta(group);
   const counts = new Map(group.zones.map((zone) => [zone, (present.get(zone) ?? 0) + (bought.get(zone) ?? 0)]));
-  const purpose = lines.find(({ pinned }) => pinned)?.purpose;
-  for (let surplus = purpose ? total - count : 0; purpose && surplus > 0; surplus--) {
+  const cause = lines.find(({ pinned }) => pinned);
+  if (!cause) return lines;
+  for (let surplus = total - count; surplus > 0; surplus--) {
     const zone = least(group.zones, (each) => counts.get(each) ?? 0) ?? "";
     bump(counts, zone);
-    lines.push({ zone, purpose, pinned: false, pods: [] });
+    lines.push({ ...cause, zone, pinned: false, pods: [] });
   }
   return lines;
 }
@@ -39,19 +43,30 @@ function shapesOf(pods: readonly Pod[]): [string, number][] {
   return [...counts];
 }
 
-/** Turns the purchases into orders in the memory. Returns them for the plan, and each order's pods by its key. */
-export function writeOrders(placements: Placements): { scaleUp: ScaleUp[]; orderedFor: Map<string, Pod[]> } {
+export interface NewOrders {
+  /** For the plan. */
+  readonly scaleUp: ScaleUp[];
+  /** Each with the pods that it was packed for. */
+  readonly orders: Map<Order, Pod[]>;
+}
+
+const split = (lines: readonly Line[], keyOf: (line: Line) => string) =>
+  [...groupBy(lines, keyOf).values()] as [Line, ...Line[]][];
+
+/** Turns the purchases into orders. */
+export function ordersOf(placements: Placements): NewOrders {
   const { memory, now, seed, groups } = placements.view;
   const scaleUp: ScaleUp[] = [];
-  const orderedFor = new Map<string, Pod[]>();
+  const orders = new Map<Order, Pod[]>();
   const byGroup = groupBy(placements.builder.purchases, ({ offering }) => offering.group);
   for (const group of groups) {
-    const lines = linesOf(placements, group, byGroup.get(group) ?? []).sort(
+    const purchases = byGroup.get(group);
+    if (!purchases) continue;
+    const lines = linesOf(placements, group, purchases).sort(
       (a, b) => group.zones.indexOf(a.zone) - group.zones.indexOf(b.zone),
     );
-    const parts = [...groupBy(lines, ({ zone, purpose }) => `${zone} ${purpose}`).values()];
-    for (const part of parts) {
-      const [{ zone, purpose }] = part as [Line];
+    for (const part of split(lines, ({ zone, purpose }) => `${zone} ${purpose}`)) {
+      const [{ zone, purpose }] = part;
       const nodes = part.map(({ pods }) => pods.map(({ key }) => key));
       const dollarsPerHour = dollars(part.length * group.price);
       scaleUp.push({
@@ -66,15 +81,18 @@ export function writeOrders(placements: Placements): { scaleUp: ScaleUp[]; order
     }
     const target = targetOf(group);
     let expectedSize = target === undefined ? undefined : target - group.cancel;
-    for (const part of canOnlyBalance(group) && lines.length > 0 ? [lines] : parts) {
-      const [{ zone, purpose }] = part as [Line];
+    const keyOf = ({ zone, purpose, command = "" }: Line) =>
+      canOnlyBalance(group) ? command : `${zone} ${purpose} ${command}`;
+    for (const part of split(lines, keyOf)) {
+      const [{ zone, purpose, command }] = part;
       const order: Order = {
-        key: `bellows-${Math.floor(now).toString(36)}-${++memory.sequence}-${digest(`${seed} ${group.name}`)}`,
+        key: `bellows-${Math.floor(now).toString(36)}-${memory.sequence + orders.size + 1}-${digest(`${seed} ${group.name}`)}`,
         group: group.name,
         zone: group.source.placement === "balanced" ? undefined : zone || undefined,
         count: part.length,
         expectedSize,
         purpose,
+        command,
         status: "unknown",
         attempts: 0,
         createdAt: now,
@@ -82,13 +100,11 @@ export function writeOrders(placements: Placements): { scaleUp: ScaleUp[]; order
         nodes: part.map(({ zone, pinned, pods }) => ({ zone, pinned, shapes: shapesOf(pods) })),
       };
       if (expectedSize !== undefined) expectedSize += order.count;
-      memory.orders.push(order);
-      orderedFor.set(
-        order.key,
+      orders.set(
+        order,
         part.flatMap(({ pods }) => pods),
       );
     }
-    if (lines.length > 0) group.memory.grewAt = now;
   }
-  return { scaleUp, orderedFor };
+  return { scaleUp, orders };
 }

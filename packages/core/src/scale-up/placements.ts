@@ -1,12 +1,13 @@
 import type { OrderPurpose } from "../api/plan.ts";
 import type { Offering } from "../groups/offering.ts";
+import { rejectedShapeIn } from "../groups/rejected-shapes.ts";
 import type { ClusterView } from "../groups/view.ts";
 import type { Pod } from "../model/pod.ts";
 import { RoomIndex, Seeker } from "../scheduler/room-index.ts";
 import type { SimulatedNode } from "../scheduler/simulated-node.ts";
 import type { Steps } from "../util/steps.ts";
 import { ScaleUpBuilder } from "./builder.ts";
-import { type PodEquivalenceGroup, rejectedShapeIn } from "./pod-groups.ts";
+import { isTiedToHost, type PodEquivalenceGroup } from "./pod-groups.ts";
 
 export type Allowed = (simNode: SimulatedNode) => boolean;
 export const ANYWHERE: Allowed = () => true;
@@ -77,6 +78,15 @@ export class Placements {
       !(podGroup.pinnedIn.has(group) && this.unpinned.has(simNode)) &&
       !rejectedShapeIn(this.view, group, simNode.node.zone, podGroup.pod.shape)
     );
+  }
+
+  /** The nodes, ready or on their way, where the pods' affinity is met and they lack nothing but room. */
+  besideAnchor({ pod: { shape }, filter }: PodEquivalenceGroup): SimulatedNode[] {
+    if (shape.affinity.length === 0) return [];
+    const { byNode } = this.view.sandbox.topology.tally(shape.affinity, true);
+    if (byNode.size === 0) return [];
+    const near = isTiedToHost(shape) ? [...byNode.keys()].sort((a, b) => a.index - b.index) : this.room.simNodes;
+    return near.filter((simNode) => this.room.has(simNode) && !filter.failingButForRoom(simNode));
   }
 
   seeker(podGroup: PodEquivalenceGroup, allowed: Allowed): Seeker {

@@ -1,6 +1,7 @@
 import { canOnlyBalance, type Group } from "../groups/group.ts";
 import type { Offering } from "../groups/offering.ts";
 import { estimatePrice } from "../groups/price.ts";
+import { rejectedShapeIn } from "../groups/rejected-shapes.ts";
 import type { ClusterView } from "../groups/view.ts";
 import { HOSTNAME } from "../model/labels.ts";
 import type { Pod } from "../model/pod.ts";
@@ -8,7 +9,7 @@ import { shortColumn } from "../model/resources.ts";
 import { attaches, hasTerms, type Shape } from "../model/shape.ts";
 import type { Tally } from "../scheduler/counts.ts";
 import type { Filter } from "../scheduler/filter.ts";
-import { compareText, entry } from "../util/collections.ts";
+import { compareText, entry, first } from "../util/collections.ts";
 import type { Steps } from "../util/steps.ts";
 import { provenPlatforms, withoutNeedlessPlatforms } from "./platforms.ts";
 
@@ -97,12 +98,6 @@ export function* groupPods(view: ClusterView, pods: readonly Pod[]): Steps<PodEq
   return all;
 }
 
-export const rejectedShapeIn = ({ now }: ClusterView, { memory }: Group, zone: string, { id }: Shape) =>
-  memory.rejectedShapes.find(
-    (rejectedShape) =>
-      rejectedShape.shape === id && rejectedShape.until > now && (!rejectedShape.zone || rejectedShape.zone === zone),
-  );
-
 export function considerOfferings(
   view: ClusterView,
   podGroup: PodEquivalenceGroup,
@@ -137,17 +132,21 @@ export function isPlain(
 }
 
 /**
- * Lower is better. An offer that has failed since these pods began to wait comes after all that have not, and the
- * longest ago first, so that a fallback never circles among groups whose backoff has run out.
+ * The best of the offerings for these pods, by the expanders' rank, with those that are saved for other pods behind.
+ * One that has failed since the pods began to wait comes last of all, and the longest ago first, so that a fallback
+ * never circles among groups whose backoff has run out.
  */
-export const tierOf = ({ oldest }: PodEquivalenceGroup, { rank, failedAt, scarce }: Offering): number =>
-  failedAt !== undefined && failedAt >= oldest ? 2e6 + Math.abs(failedAt) : rank + (scarce ? 1e6 : 0);
-
-/** The offers of the best tier. */
 export function bestTier(podGroup: PodEquivalenceGroup, offerings: readonly Offering[]): Offering[] {
-  const best = offerings.reduce((low, offering) => Math.min(low, tierOf(podGroup, offering)), Infinity);
+  const failure = ({ failedAt = -Infinity }: Offering) => (failedAt >= podGroup.oldest ? failedAt : undefined);
+  const compare = (a: Offering, b: Offering) => {
+    const [ours, theirs] = [failure(a), failure(b)];
+    if (ours === undefined && theirs === undefined) return +a.scarce - +b.scarce || a.rank - b.rank;
+    return (ours ?? -Infinity) - (theirs ?? -Infinity);
+  };
+  const best = first(offerings, compare);
+  if (!best) return [];
   return withoutNeedlessPlatforms(
     podGroup,
-    offerings.filter((offering) => tierOf(podGroup, offering) === best),
+    offerings.filter((offering) => compare(offering, best) === 0),
   );
 }

@@ -1,22 +1,36 @@
 import type { Group, UpcomingNode } from "../groups/group.ts";
-import { noteWrongGuesses } from "../groups/rejected-shapes.ts";
+import type { ClusterView } from "../groups/view.ts";
 import type { Pod } from "../model/pod.ts";
 import type { SimulatedNode } from "../scheduler/simulated-node.ts";
 import { bump, entry } from "../util/collections.ts";
 import type { Steps } from "../util/steps.ts";
-import { triage, type Verdict, verdict } from "./demand/pending.ts";
+import type { Purchase } from "./builder.ts";
+import { type Demand, type Verdict, verdict } from "./demand/demand.ts";
 import { awaitTerminating, preemptExpendable, reclaimDraining } from "./existing-room.ts";
 import { rankOfferings } from "./expanders.ts";
 import { considerAll, pack } from "./packing/pack.ts";
-import { type Placements, stillWaiting } from "./placements.ts";
+import { Placements, stillWaiting } from "./placements.ts";
 import { groupPods, type PodEquivalenceGroup } from "./pod-groups.ts";
-import { type Arrival, addArrival, arrivalsOf, holdDisplaced, replayOrders } from "./upcoming-room.ts";
+import { growToMinimum, probe } from "./unprompted.ts";
+import { addUpcoming, awaitRestOfBatch, replayOrders, type UpcomingRoom, upcomingRoomOf } from "./upcoming-room.ts";
 
-export interface Served {
-  /** The kinds of pending pod; those still waiting got no node. */
+/** Where the demand goes. Disruption methods add their own purchases to `placements`. */
+export interface Supply {
+  readonly placements: Placements;
+  /** The pods that nodes may be bought for; those still waiting got no place. */
   readonly podGroups: readonly PodEquivalenceGroup[];
-  /** For every other pending pod. */
-  readonly verdicts: Map<Pod, Verdict>;
+  /** What to say of every other pending pod. */
+  readonly verdicts: ReadonlyMap<Pod, Verdict>;
+  /** The groups being probed for the pods that still wait. */
+  readonly probes: ReadonlyMap<PodEquivalenceGroup, Group>;
+  /** The draining nodes, by name, that a pod needs back. */
+  readonly reclaimed: ReadonlyMap<string, Pod>;
+}
+
+/** The nodes that there are. A `draining` one is used only rather than buy. */
+export interface Room {
+  readonly open: readonly SimulatedNode[];
+  readonly draining: readonly SimulatedNode[];
 }
 
 /**
@@ -26,7 +40,7 @@ export interface Served {
 function* isOrderedAlready(
   placements: Placements,
   podGroups: readonly PodEquivalenceGroup[],
-  anonymous: readonly Arrival[],
+  anonymous: readonly UpcomingRoom[],
   served: number,
 ): Steps<boolean> {
   const credit = new Map<Group, number>();
@@ -35,19 +49,23 @@ function* isOrderedAlready(
     placements.builder.forget(offering);
   }
   yield* pack(placements, podGroups, "pending-pods");
-  const ordered = ({ offering, simNode }: Placements["builder"]["purchases"][number]) =>
+  const ordered = ({ offering, simNode }: Purchase) =>
     simNode.added.length === offering.daemons.length || bump(credit, offering.group, -1) >= 0;
   return placements.placed.size >= served && placements.builder.purchases.every(ordered);
 }
 
-function* buy(placements: Placements, podGroups: readonly PodEquivalenceGroup[], anonymous: readonly Arrival[]): Steps {
+function* buy(
+  placements: Placements,
+  podGroups: readonly PodEquivalenceGroup[],
+  anonymous: readonly UpcomingRoom[],
+): Steps {
   const { sandbox } = placements.view;
   const checkpoint = sandbox.checkpoint();
-  const withArrivals = () => {
-    for (const arrival of anonymous) addArrival(placements, arrival);
+  const withUpcoming = () => {
+    for (const room of anonymous) addUpcoming(placements, room);
     return pack(placements, podGroups, "pending-pods");
   };
-  yield* withArrivals();
+  yield* withUpcoming();
   if (anonymous.length === 0 || placements.builder.purchases.length === 0) return;
   const served = placements.placed.size;
   sandbox.rollback(checkpoint);
@@ -56,36 +74,39 @@ function* buy(placements: Placements, podGroups: readonly PodEquivalenceGroup[],
     return;
   }
   sandbox.rollback(checkpoint);
-  yield* withArrivals();
+  yield* withUpcoming();
 }
 
-/** Finds every pending pod a place: on a ready node, on one that is on its way, or on one bought now. */
-export function* servePending(placements: Placements): Steps<Served> {
-  const { view } = placements;
-  const { demand, bystanders, verdicts } = yield* triage(view);
-  const podGroups = yield* groupPods(view, demand);
-  noteWrongGuesses(view, podGroups);
+/** Finds every pod a place: on a ready node, on one that is on its way, or on one bought now. */
+export function* provision(demands: readonly Demand[], view: ClusterView, { open, draining }: Room): Steps<Supply> {
+  const placements = new Placements(view, open);
+  const verdicts = new Map(demands.flatMap((demand) => [...(demand.verdicts ?? [])]));
+  const bystanders = demands.flatMap((demand) => demand.bystanders ?? []);
+  const podGroups = yield* groupPods(
+    view,
+    demands.flatMap(({ pods }) => pods),
+  );
   yield* placements.fill(podGroups);
   const preempting = yield* preemptExpendable(placements, podGroups);
   yield* placements.fill(yield* groupPods(view, bystanders));
   const freeing = yield* awaitTerminating(placements, podGroups);
-  reclaimDraining(placements, podGroups);
+  const reclaimed = reclaimDraining(placements, podGroups, draining);
 
-  const arrivals = arrivalsOf(placements);
+  const coming = upcomingRoomOf(placements);
   const simNodes = new Map<SimulatedNode, UpcomingNode>();
-  for (const arrival of arrivals.filter(({ upcoming }) => !upcoming.anonymous)) {
-    simNodes.set(addArrival(placements, arrival), arrival.upcoming);
+  for (const room of coming.filter(({ upcoming }) => !upcoming.anonymous)) {
+    simNodes.set(addUpcoming(placements, room), room.upcoming);
     if (view.meter.due()) yield;
   }
   yield* considerAll(placements, podGroups);
   yield* replayOrders(placements, podGroups, simNodes);
   const booting = verdict("booting", "node-booting", "nodes that were ordered for it are still coming up");
-  for (const pod of holdDisplaced(placements, podGroups)) verdicts.set(pod, booting);
+  for (const pod of awaitRestOfBatch(placements, podGroups)) verdicts.set(pod, booting);
   yield* rankOfferings(view, placements.builder, stillWaiting(podGroups));
   yield* buy(
     placements,
     podGroups,
-    arrivals.filter(({ upcoming }) => upcoming.anonymous),
+    coming.filter(({ upcoming }) => upcoming.anonymous),
   );
 
   const bought = new Set(placements.builder.purchases.map(({ simNode }) => simNode));
@@ -111,5 +132,7 @@ export function* servePending(placements: Placements): Steps<Served> {
       );
     if (view.meter.due(2)) yield;
   }
-  return { podGroups, verdicts };
+  const probes = yield* probe(placements, podGroups);
+  growToMinimum(placements);
+  return { placements, podGroups, verdicts, probes, reclaimed };
 }

@@ -1,20 +1,22 @@
 // Orders that no pod is packed for.
 
 import type { Group } from "../groups/group.ts";
-import { least } from "../util/collections.ts";
+import { NO_SUCH_LABEL } from "../scheduler/predicates/check.ts";
+import type { Steps } from "../util/steps.ts";
 import { refusalOf } from "./explain.ts";
-import type { Placements } from "./placements.ts";
+import { type Placements, stillWaiting } from "./placements.ts";
 import type { PodEquivalenceGroup } from "./pod-groups.ts";
 
 export function growToMinimum(placements: Placements): void {
   const { view, builder } = placements;
-  for (const group of view.settings.scaleUp.enforceMinSize ? view.groups : []) {
+  if (!view.settings.scaleUp.enforceMinSize) return;
+  for (const group of view.groups) {
     const own = builder.offerings.filter((offering) => offering.group === group);
     while (group.size + builder.delta(group).total < group.source.minSize) {
       const open = own.filter(
         (offering) => (!offering.block || offering.block.code === "template-unknown") && !builder.limit(offering),
       );
-      const offering = least(open, (each) => builder.crowding(each));
+      const offering = builder.nextInTurn(open);
       if (!offering) break;
       placements.buy(offering, "min-size");
     }
@@ -22,15 +24,14 @@ export function growToMinimum(placements: Placements): void {
 }
 
 /** Orders one node of each group that might suit the kind if its labels were known. Returns one that is being probed. */
-export function probeFor(placements: Placements, podGroup: PodEquivalenceGroup): Group | undefined {
-  const { view, builder } = placements;
-  if (!view.settings.scaleUp.probeUnknownGroups) return undefined;
+function probeFor(placements: Placements, podGroup: PodEquivalenceGroup): Group | undefined {
+  const { builder } = placements;
   let probed: Group | undefined;
   for (const offering of builder.offerings) {
     const { group, block, sample } = offering;
     if (group.memory.learned) continue;
     const refusal = refusalOf(placements, podGroup, offering);
-    const unlabelled = refusal?.found === "no such label" && !group.source.template.labelsComplete;
+    const unlabelled = refusal?.found === NO_SUCH_LABEL && !group.source.template.labelsComplete;
     const tooSmall =
       !block && podGroup.filter.need.some((amount, column) => amount > Math.max(0, sample.free[column] ?? 0));
     if (!(refusal?.code === "template-unknown" || (unlabelled && !tooSmall))) continue;
@@ -41,4 +42,20 @@ export function probeFor(placements: Placements, podGroup: PodEquivalenceGroup):
     probed ??= group;
   }
   return probed;
+}
+
+/** Probes for the pods that still wait, but for those that only lack room beside the pod that they are tied to. */
+export function* probe(
+  placements: Placements,
+  podGroups: readonly PodEquivalenceGroup[],
+): Steps<Map<PodEquivalenceGroup, Group>> {
+  const { settings, meter } = placements.view;
+  const probes = new Map<PodEquivalenceGroup, Group>();
+  if (!settings.scaleUp.probeUnknownGroups) return probes;
+  for (const podGroup of stillWaiting(podGroups)) {
+    const group = placements.besideAnchor(podGroup).length === 0 && probeFor(placements, podGroup);
+    if (group) probes.set(podGroup, group);
+    if (meter.due(10)) yield;
+  }
+  return probes;
 }

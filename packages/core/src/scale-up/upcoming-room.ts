@@ -10,12 +10,12 @@ import type { Steps } from "../util/steps.ts";
 import { type Placements, stillWaiting } from "./placements.ts";
 import type { PodEquivalenceGroup } from "./pod-groups.ts";
 
-export interface Arrival {
+export interface UpcomingRoom {
   readonly upcoming: UpcomingNode;
   readonly offering: Offering;
 }
 
-export function arrivalsOf({ builder }: Placements): Arrival[] {
+export function upcomingRoomOf({ builder }: Placements): UpcomingRoom[] {
   const offerings = groupBy(builder.offerings, ({ group }) => group);
   return [...offerings].flatMap(([group, own]: [Group, Offering[]]) =>
     group.upcoming.flatMap((upcoming) => {
@@ -25,7 +25,7 @@ export function arrivalsOf({ builder }: Placements): Arrival[] {
   );
 }
 
-export function addArrival(placements: Placements, { upcoming, offering }: Arrival): SimulatedNode {
+export function addUpcoming(placements: Placements, { upcoming, offering }: UpcomingRoom): SimulatedNode {
   const { sandbox } = placements.view;
   const registered = sandbox.node(upcoming.managed?.node.name);
   const simNode = registered ?? addNodeOf(offering, sandbox);
@@ -66,7 +66,7 @@ const BATCH_MS = 90_000;
  * The scheduler fills each new node with other pods than it was packed for. While the rest of the batch is coming
  * up, the pods that it displaced may yet fit there. Takes those pods out of their kinds, and returns them.
  */
-export function holdDisplaced({ view }: Placements, podGroups: readonly PodEquivalenceGroup[]): Pod[] {
+export function awaitRestOfBatch({ view }: Placements, podGroups: readonly PodEquivalenceGroup[]): Pod[] {
   const held: Pod[] = [];
   const orders = view.memory.orders.filter(({ purpose }) => purpose === "pending-pods");
   for (const [createdAt, batch] of groupBy(orders, (order) => order.createdAt)) {

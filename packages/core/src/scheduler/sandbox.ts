@@ -13,6 +13,7 @@ import type { Meter, Steps } from "../util/steps.ts";
 import { Filter } from "./filter.ts";
 import type { SimulatedNode } from "./simulated-node.ts";
 import { Storage } from "./storage.ts";
+import { Successors } from "./successors.ts";
 import { Topology } from "./topology.ts";
 
 /** A cluster to try placements on. It leaves the state untouched, and any run of changes can be rolled back. */
@@ -24,6 +25,7 @@ export class Sandbox {
   readonly nodes: SimulatedNode[] = [];
   readonly topology: Topology;
   readonly storage: Storage;
+  readonly successors: Successors;
   readonly labelsMatter: boolean;
   /** Told whenever a slot's free room changes. */
   watchers: readonly ((simNode: SimulatedNode) => void)[] = [];
@@ -44,6 +46,7 @@ export class Sandbox {
     this.meter = meter;
     this.topology = new Topology(this);
     this.storage = new Storage(this.state);
+    this.successors = new Successors(snapshot, this.storage);
   }
 
   /** Adds the real nodes with their pods, each as `present` gives it. Call it once, first. */

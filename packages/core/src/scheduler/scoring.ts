@@ -10,7 +10,9 @@ export function schedulerScore({ shape: { need } }: Pod, { free, node: { room } 
   return (cpu + memory) / 2 + 1 - Math.abs(cpu - memory) / 2;
 }
 
-/** The node that the scheduler would pick. It prefers any other to one that is `avoided` by a soft taint. */
+const SOFT_TAINT_WEIGHT = 3;
+
+/** The node that the scheduler would pick, other than the pod's own. It prefers any other to one that is `avoided` by a soft taint. */
 export function schedulersPick(
   sandbox: Sandbox,
   pod: Pod,
@@ -22,9 +24,9 @@ export function schedulersPick(
   let bestScore = -Infinity;
   sandbox.meter.spent += simNodes.length / 4;
   for (const simNode of simNodes) {
-    if (shortColumn(filter.need, simNode.free) >= 0) continue;
+    if (shortColumn(filter.need, simNode.free) >= 0 || simNode.node.name === pod.nodeName) continue;
     let score = schedulerScore(pod, simNode);
-    if (score > bestScore && avoided.has(simNode)) score -= 3;
+    if (score > bestScore && avoided.has(simNode)) score -= SOFT_TAINT_WEIGHT;
     if (score <= bestScore || !filter.accepts(simNode)) continue;
     best = simNode;
     bestScore = score;

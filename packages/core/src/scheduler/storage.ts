@@ -39,6 +39,7 @@ export class Storage {
   /** The change in each claim's number of users. */
   readonly movedUsers = new Map<string, number>();
   private readonly state: ClusterState;
+  private readonly nextClaims = new Map<string, Claim>();
   private readonly claims = new Map<string, ClaimState>();
   /** For each waiting claim of a placed pod: the volume it takes, or the node that one is made for. */
   private readonly assumed = new Map<string, Volume | SimulatedNode>();
@@ -57,10 +58,30 @@ export class Storage {
     return this.reported;
   }
 
+  claimObject(key: string): Claim | undefined {
+    return this.state.plain.PersistentVolumeClaim.get(key) ?? this.nextClaims.get(key);
+  }
+
+  /** The key of an unbound claim like this one, if its class would wait for the pod. Otherwise its zone is unknown. */
+  nextClaim(key: string): string | undefined {
+    const claim = this.claimObject(key);
+    const storageClassName = claim && classOf(claim);
+    if (
+      !claim ||
+      this.state.plain.StorageClass.get(storageClassName ?? "")?.volumeBindingMode !== "WaitForFirstConsumer"
+    )
+      return undefined;
+    const name = `${claim.metadata.name} (made anew)`;
+    const next = `${claim.metadata.namespace ?? "default"}/${name}`;
+    const metadata = { name, namespace: claim.metadata.namespace, annotations: {} };
+    this.nextClaims.set(next, { metadata, spec: { ...claim.spec, storageClassName, volumeName: undefined } });
+    return next;
+  }
+
   claim(key: string): ClaimState {
     return entry(this.claims, key, (): ClaimState => {
       const { plain } = this.state;
-      const claim = plain.PersistentVolumeClaim.get(key);
+      const claim = this.claimObject(key);
       if (!claim) return { is: "unusable", why: "does not exist" };
       if (claim.metadata.deletionTimestamp != null) return { is: "unusable", why: "is being deleted" };
       if (claim.status?.phase === "Lost") return { is: "unusable", why: "has lost its volume" };

@@ -51,6 +51,10 @@ export function least<T>(items: Iterable<T>, score: (item: T) => number): T | un
   return best;
 }
 
+/** The item that a stable sort would put first. */
+export const first = <T>(items: readonly T[], compare: (a: T, b: T) => number): T | undefined =>
+  items.reduce<T | undefined>((best, item) => (best === undefined || compare(item, best) < 0 ? item : best), undefined);
+
 /** Orders text the same way in every locale. */
 export const compareText = (a: string, b: string): number => (a < b ? -1 : a > b ? 1 : 0);
 
@@ -81,3 +85,7 @@ export function digest(text: string): string {
 /** Names a few of many things. */
 export const some = (names: readonly string[], most = 3): string =>
   names.slice(0, most).join(", ") + (names.length > most ? ` and ${names.length - most} more` : "");
+
+/** The items from position `start` on, and then those before it. */
+export const rotated = <T>(items: readonly T[], start: number): T[] =>
+  start > 0 ? [...items.slice(start), ...items.slice(0, start)] : [...items];

@@ -167,7 +167,7 @@ describe("a node is put back", () => {
   test("if a pod binds while the termination is being stored", async () => {
     const { sim, seen } = light(1, { options });
     intercept(sim, (name, [text], proceed) => {
-      if (name === "save" && text.includes('"terminating"')) sim.apply(web("late", "n0"));
+      if (name === "save" && text.includes('"steps":["terminate"')) sim.apply(web("late", "n0"));
       return proceed();
     });
     await until(sim, () => seen.drainAborted.length > 0, 5);
@@ -218,14 +218,14 @@ describe("a node is put back", () => {
   });
 });
 
-test("beforeDrain delays the evictions for as long as it asks", async () => {
+test("beforeDrain delays the taint and the evictions for as long as it asks", async () => {
   const asked = [];
   const beforeDrain = (request) =>
     asked.push(request) > 1 ? { action: "proceed" } : { action: "delay", forMs: 5 * MINUTE };
   const { sim, seen } = light(1, { extensions: { beforeDrain }, options: { drain: IMPATIENT } });
   await until(sim, () => terminated(sim).length === 1);
   expect(asked).toMatchObject(times(2, () => ({ node: "n0", group: "main", pods: [{ name: "web-n0" }] })));
-  expect(seen.podEvicted[0].at - seen.drainStarted[0].at).toBeGreaterThan(5 * MINUTE);
+  expect(seen.drainStarted[0].at - seen.nodeUnneeded[0].at).toBeGreaterThanOrEqual(BRISK.unneededMs + 5 * MINUTE);
 });
 
 test.each([

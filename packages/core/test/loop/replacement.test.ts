@@ -132,9 +132,11 @@ describe("a swap is checked again before any eviction", () => {
 });
 
 test("swaps that keep failing stop", async () => {
+  // It agrees to each purchase, and then refuses the drain.
+  const vetoes = (group) => group === "dear" && sim.status().nodesByGroup.cheap > 0;
   const { sim, seen } = dearFleet(1, {
     extensions: {
-      beforeDrain: ({ group }) => (group === "dear" ? { action: "veto", reason: "no" } : { action: "proceed" }),
+      beforeDrain: ({ group }) => (vetoes(group) ? { action: "veto", reason: "no" } : { action: "proceed" }),
     },
     options: { ...OPTIONS, scanIntervalMs: MINUTE },
   });

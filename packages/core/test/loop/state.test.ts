@@ -10,8 +10,21 @@ const codes = (seen) => [...new Set(seen.fault.map(({ error }) => error.code))];
 // Clusters hold state of this version. Never change the fixture: add one for each new version.
 const VERSION_1 = readFileSync(new URL("fixtures/state-v1.json", import.meta.url), "utf8");
 
-test("state of version 1 opens whole", () => {
-  expect(writeMemory(readMemory(JSON.parse(VERSION_1)))).toEqual(JSON.parse(VERSION_1));
+test("state of version 1 opens whole, with what was in flight as commands", () => {
+  const { drains, move, swap, ...rest } = JSON.parse(VERSION_1);
+  const stored = writeMemory(readMemory(JSON.parse(VERSION_1)));
+  expect(stored).toMatchObject(rest);
+  expect(stored.commands.map(({ action }) => action)).toEqual([...drains.map(() => "drain"), "move", "replace"]);
+  const leaves = (value) => (typeof value === "object" ? Object.values(value ?? {}).flatMap(leaves) : [value]);
+  const facts = [...drains, move, swap].flatMap(({ phase, purpose, orderedAt, ...others }) => leaves(others));
+  expect(leaves(stored.commands)).toEqual(expect.arrayContaining(facts));
+  expect(writeMemory(readMemory(stored))).toEqual(stored);
+});
+
+test("a command in a later release's words is forgotten, and the rest of the state opens", () => {
+  const stored = writeMemory(readMemory(JSON.parse(VERSION_1)));
+  const [first, ...others] = stored.commands;
+  expect(readMemory({ ...stored, commands: [{ ...first, steps: ["teleport"] }, ...others] }).commands).toEqual(others);
 });
 
 test("an autoscaler goes on from state of version 1", async () => {

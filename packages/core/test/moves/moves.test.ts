@@ -228,9 +228,10 @@ describe("hooks and budgets", () => {
     return { asked, ...simulation(objects, { extensions: { beforeDrain }, ...config }) };
   };
 
-  it("a veto leaves every pod where it is", async () => {
+  it("a veto leaves every pod where it is, and nothing is bought", async () => {
     const { sim, seen, asked, taints } = hooked(() => ({ action: "veto", reason: "a release is on" }));
-    await sim.advance("4m");
+    await sim.advance("2m");
+    expect(sim.cloud.history().launched).toBe(0);
     expect(asked).toMatchObject([{ node: "home", group: "small", purpose: "relocation", pods: { length: 4 } }]);
     expect(seen.relocationFinished).toMatchObject([
       { outcome: "given-up", message: expect.stringContaining("a release is on") },
@@ -239,20 +240,20 @@ describe("hooks and budgets", () => {
   });
 
   it("a delay is kept, with the destination, and then the move goes on", async () => {
-    const answer = (count) => (count === 1 ? { action: "delay", forMs: 60_000 } : { action: "proceed" });
+    const answer = (count) => (count === 2 ? { action: "delay", forMs: 60_000 } : { action: "proceed" });
     const options = { scaleDown: { unneededMs: 0, delayAfterAddMs: 0 } };
     const { sim, seen, asked, nodesOf, until } = hooked(answer, outgrown(), { options });
-    await until(() => asked.length > 0);
+    await until(() => asked.length === 2);
     await sim.advance("55s");
     expect(seen.podEvicted).toEqual([]);
     await sim.advance("2m");
     expect([nodesOf(...RED), sim.cloud.history().launched]).toEqual([LARGE, 1]);
   });
 
-  it("the hook is asked again before a second try", async () => {
+  it("the hook is asked before the purchase, before the move, and before a second try", async () => {
     const { sim, asked } = hooked(() => ({ action: "proceed" }), [outgrown(), decoys(1)], unsteered());
     await sim.advance("5m");
-    expect(asked.map((request) => request.node)).toEqual(["home", "decoy-0"]);
+    expect(asked.map((request) => request.node)).toEqual(["home", "home", "decoy-0"]);
   });
 
   it("a budget that appears before the first eviction calls the move off", async () => {

@@ -1,4 +1,4 @@
-import type { ObjectKind } from "@bellows/core";
+import type { ObjectKind, OptionalKind } from "@bellows/core";
 
 /** A kind of object, as URLs and RBAC rules name it. */
 export interface Resource {
@@ -45,6 +45,12 @@ export const WATCHED: Record<ObjectKind, Resource> = {
   CSIDriver: clusterWide("csidrivers", "storage.k8s.io"),
   CSIStorageCapacity: namespaced("csistoragecapacities", "storage.k8s.io"),
   VolumeAttachment: clusterWide("volumeattachments", "storage.k8s.io"),
+};
+/** Watched where the role allows it. */
+export const OPTIONAL: Record<OptionalKind, Resource> = {
+  ReplicaSet: namespaced("replicasets", "apps"),
+  StatefulSet: namespaced("statefulsets", "apps"),
+  Job: namespaced("jobs", "batch"),
 };
 export const CONFIG_MAPS = namespaced("configmaps");
 export const EVENTS = namespaced("events");

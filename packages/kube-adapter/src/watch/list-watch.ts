@@ -9,6 +9,8 @@ import { Freshness, isOlder } from "./freshness.ts";
 export interface Subject {
   resource: Resource;
   only?: { namespace: string; name: string };
+  /** Whether the cluster may lack the resource, or forbid it. Nothing waits for such a one, and that is no fault. */
+  optional?: boolean;
 }
 
 /** Where one resource's changes go. */
@@ -28,6 +30,8 @@ export const DEFAULT_TUNING: WatchTuning = { pageSize: 500, watchTimeoutMs: 20_0
 const OBJECTS_PER_TURN = 100;
 const FIRST_BACKOFF_MS = 200;
 const LONGEST_BACKOFF_MS = 15_000;
+/** How often an optional resource that is absent or forbidden is looked for again. */
+const ABSENT_MS = 5 * 60_000;
 
 /** Keeps a sink in step with one resource: lists it, watches from there, and recovers from whatever happens. */
 export class ListWatch {
@@ -72,9 +76,17 @@ export class ListWatch {
         }
       } catch (error) {
         if (isExpired(error)) this.#version = undefined;
-        await this.#backOff(error);
+        if (this.#subject.optional && !this.#signal.aborted) listed();
+        if (this.#subject.optional && isAbsent(error)) await this.#doWithout();
+        else await this.#backOff(error);
       }
     }
+  }
+
+  async #doWithout(): Promise<void> {
+    if (this.#version !== undefined) this.#sink.relist().commit();
+    this.#version = undefined;
+    await rest(this.#api.clock, ABSENT_MS, this.#signal);
   }
 
   async #backOff(error?: unknown): Promise<void> {
@@ -193,6 +205,8 @@ export class ListWatch {
     throw failure(call, new Error("an event could not be read"));
   }
 }
+
+const isAbsent = (error: unknown) => [403, 404].includes(refusalOf(error)?.code ?? 0);
 
 function isExpired(error: unknown): boolean {
   const refusal = refusalOf(error);

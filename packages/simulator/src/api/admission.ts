@@ -110,7 +110,7 @@ export function admit(objects: readonly KubeObject[]): ApiObject[] {
     if (kind === "NodeGroup" && apiVersion.startsWith("bellows/")) {
       throw new BellowsError("invalid-input", "a NodeGroup cannot be applied to the cluster: give it at the start");
     }
-    if (!SIMULATED.has(kind) || !BUILT_IN.test(apiVersion)) return [];
+    if (!SIMULATED.has(kind) || !BUILT_IN.test(apiVersion) || "bellowsSizeOnly" in given) return [];
     check(named, given, kind);
     // To the API server, null means absent. A reviver is slow, so it runs only where it may be needed.
     const text = JSON.stringify(given);

@@ -5,13 +5,14 @@ import {
   memoryStateStore,
   type NodePatch,
   type ObjectKind,
+  type OptionalKind,
   type StateStore,
 } from "@bellows/core";
 import type { World } from "../world.ts";
 import { evictPod } from "./eviction.ts";
 import type { ApiObject } from "./objects.ts";
 
-export const WATCHED: readonly ObjectKind[] = [
+export const WATCHED: readonly (ObjectKind | OptionalKind)[] = [
   "Namespace",
   "Node",
   "Pod",
@@ -24,8 +25,11 @@ export const WATCHED: readonly ObjectKind[] = [
   "CSIDriver",
   "CSIStorageCapacity",
   "VolumeAttachment",
+  "ReplicaSet",
+  "StatefulSet",
+  "Job",
 ];
-export const watchedKind = ({ kind }: ApiObject): ObjectKind | undefined => WATCHED.find((name) => name === kind);
+export const watchedKind = ({ kind }: ApiObject) => WATCHED.find((name) => name === kind);
 
 export const CALLS = [
   "readNode",

@@ -3,6 +3,9 @@ import { type ApiObject, isKind, keyOf, type Pod } from "../api/objects.ts";
 import { watchedKind } from "../api/server.ts";
 import type { Store } from "../api/store.ts";
 
+/** Watched kinds that no filter reads. */
+const UNFILTERED = ["PodDisruptionBudget", "DaemonSet", "ReplicaSet", "StatefulSet", "Job"];
+
 /** The scheduler's copy of the cluster, in core's terms. It catches up only when it is needed. */
 export class View {
   readonly #snapshot: Snapshot;
@@ -13,7 +16,7 @@ export class View {
   constructor(store: Store, extensions: Extensions | undefined) {
     this.#snapshot = createSnapshot({ predicates: extensions?.predicates ?? [] });
     store.onAny((object, { deleted }) => {
-      if (!watchedKind(object) || object.kind === "PodDisruptionBudget" || object.kind === "DaemonSet") return;
+      if (!watchedKind(object) || UNFILTERED.includes(object.kind)) return;
       const key = `${object.kind}/${keyOf(object)}`;
       this.#behind.set(key, { object, deleted });
     });

@@ -160,7 +160,7 @@ describe.skipIf(!programs)("drains on a real control plane", () => {
       await waitFor("the node to go", async () => !(await bed.plane.get("Node", node)));
       await waitFor("the drain to be forgotten", async () => {
         const { text } = await kubeCluster(bed.plane.kubeConfig).stateStore.load(AbortSignal.timeout(60_000));
-        return JSON.parse(text).drains.length === 0;
+        return JSON.parse(text).commands.length === 0;
       });
       await next.kill();
       expect((await bed.running("web", 2)).map(({ spec }) => spec.nodeName)).toEqual([keeper, keeper]);

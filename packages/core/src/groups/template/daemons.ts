@@ -1,7 +1,7 @@
 // The pods that come with a node: those of DaemonSets, static pods, and pods annotated as a daemon's.
 
 import type { ClusterState } from "../../cluster/state.ts";
-import type { Learned } from "../../memory/stored.ts";
+import type { Learned } from "../../memory/group-records.ts";
 import type { Node } from "../../model/node.ts";
 import { isDaemon, isMirror, type Pod } from "../../model/pod.ts";
 import { PODS } from "../../model/resources.ts";
@@ -10,6 +10,7 @@ import { untolerated } from "../../model/taints.ts";
 import { wantsNode } from "../../scheduler/predicates/node-affinity.ts";
 import type { Sandbox } from "../../scheduler/sandbox.ts";
 import { compareText, entry, filterRecord, groupBy, own } from "../../util/collections.ts";
+import type { Immutable } from "../../util/immutable.ts";
 
 type NodePod = NonNullable<Learned["nodePods"]>[number];
 
@@ -36,7 +37,7 @@ function beyondTemplate({ daemonSets }: ClusterState, key: string, { shape }: Po
   };
 }
 
-const addsSomething = ({ daemonSet, requests, ports }: NodePod) =>
+const addsSomething = ({ daemonSet, requests, ports }: Immutable<NodePod>) =>
   !daemonSet || Object.keys(requests).length + ports.length > 0;
 
 /** The pods that came with all these nodes, sized as on the first. */
@@ -64,7 +65,13 @@ function emptyPod(key: string): Pod {
     uid: key,
     shape: { ...constraints, id: key, need: [], traits },
     labelSet: { key: "", namespace: "", labels: {} },
-    evictionTraits: { owner: { kind: "Node", name: "" }, annotations: {}, localVolumes: [], graceSeconds: 0 },
+    evictionTraits: {
+      owner: { kind: "Node", name: "" },
+      annotations: {},
+      localVolumes: [],
+      graceSeconds: 0,
+      keepsSize: true,
+    },
     nodeName: undefined,
     nominatedNode: undefined,
     createdAt: 0,
@@ -90,7 +97,7 @@ export class Daemons {
   }
 
   /** `learned` is what the nodes of its group have shown. */
-  on(node: Node, learned: readonly NodePod[] = []): Pod[] {
+  on(node: Node, learned: readonly Immutable<NodePod>[] = []): Pod[] {
     const ofDaemonSets = this.daemonSets
       .filter(({ shape }) => wantsNode(shape, node) && !untolerated(node.taints, shape.tolerations))
       .map((pod) => this.enlarged(pod, learned.find(({ key }) => key === pod.key) ?? this.admittedElsewhere(pod)));
@@ -112,7 +119,7 @@ export class Daemons {
     });
   }
 
-  private enlarged(pod: Pod, extra: NodePod | null): Pod {
+  private enlarged(pod: Pod, extra: Immutable<NodePod> | null): Pod {
     if (!extra || !addsSomething(extra)) return pod;
     const requests = { ...pod.shape.requests };
     for (const [name, amount] of Object.entries(extra.requests)) requests[name] = (own(requests, name) ?? 0) + amount;

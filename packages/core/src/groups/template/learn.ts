@@ -2,7 +2,7 @@
 
 import type { Taint } from "../../api/cluster.ts";
 import type { Resources } from "../../api/extensions.ts";
-import type { Learned } from "../../memory/stored.ts";
+import type { Learned } from "../../memory/group-records.ts";
 import { HOSTNAME, type Labels } from "../../model/labels.ts";
 import type { Node } from "../../model/node.ts";
 import { isExtended } from "../../model/resources.ts";
@@ -10,7 +10,7 @@ import { resourcesOf } from "../../model/settings.ts";
 import { isHard, isOurs } from "../../model/taints.ts";
 import { volumeLimitsOf } from "../../scheduler/storage.ts";
 import { filterRecord, groupBy, own } from "../../util/collections.ts";
-import type { Group, ManagedNode } from "../group.ts";
+import type { ManagedNode, OpenGroup } from "../group.ts";
 import type { Observation } from "../view.ts";
 import { nodePodsOf } from "./daemons.ts";
 import { correctDevices, missingDevices } from "./devices.ts";
@@ -58,7 +58,7 @@ function leastOf(every: readonly Resources[]): Record<string, number> {
   );
 }
 
-function labelsOf(group: Group, witnesses: Witnesses, trusted: (key: string) => boolean) {
+function labelsOf(group: OpenGroup, witnesses: Witnesses, trusted: (key: string) => boolean) {
   const [{ node: first, instance }] = witnesses;
   const keys = Object.keys(first.labels)
     .filter((key) => key !== HOSTNAME)
@@ -82,7 +82,7 @@ function labelsOf(group: Group, witnesses: Witnesses, trusted: (key: string) => 
 }
 
 /** A taint is the group's own if a node is born with it and keeps it, and no healthy node is without it. */
-function taintsOf({ now, settings }: Observation, group: Group, healthy: readonly ManagedNode[]) {
+function taintsOf({ now, settings }: Observation, group: OpenGroup, healthy: readonly ManagedNode[]) {
   const { learned, startingNodes } = group.memory;
   const has = (managedNodes: readonly ManagedNode[]) => (taint: Learned["taints"][number]) =>
     managedNodes.every(({ node }) => node.taints.some((each) => sameTaint(each, taint)));
@@ -111,7 +111,7 @@ function taintsOf({ now, settings }: Observation, group: Group, healthy: readonl
  * A declared taint is a start-up taint if healthy nodes are without it. Unless one was watched losing it, most must
  * be, the newest among them: a person may have taken it off one node, or have declared it since the others were born.
  */
-function shedBy({ source, memory }: Group, healthy: Witnesses): Learned["shed"] {
+function shedBy({ source, memory }: OpenGroup, healthy: Witnesses): Learned["shed"] {
   const shed = (source.template.taints ?? []).flatMap((taint) => {
     const isIn = (taints: readonly Taint[] = []) => taints.some(({ key }) => key === taint.key);
     const without = healthy.filter(({ node }) => !isIn(node.taints));
@@ -151,13 +151,13 @@ function equipmentOf({ now, state, sandbox }: Observation, healthy: Witnesses) {
   };
 }
 
-const isOfRevision = ({ memory }: Group, { node, instance }: ManagedNode) =>
+const isOfRevision = ({ memory }: OpenGroup, { node, instance }: ManagedNode) =>
   instance.revision !== undefined && memory.revision !== undefined
     ? instance.revision === memory.revision
     : (instance.launchedAt ?? node.createdAt) >= memory.revisedAt;
 
 /** Updates what is remembered of the group from its healthy nodes. A node that failed to boot teaches nothing. */
-export function learn(observation: Observation, group: Group): void {
+export function learn(observation: Observation, group: OpenGroup): void {
   const { now, settings, state } = observation;
   const { memory, source } = group;
   const { uncertainResources: uncertain = [] } = source.template;
@@ -205,21 +205,4 @@ export function learn(observation: Observation, group: Group): void {
     capacity: leastOf(sized.map(({ node }) => node.capacity)),
     volumeLimits: limits.length > 0 ? leastOf(limits) : (memory.learned?.volumeLimits ?? {}),
   };
-}
-
-/** Drops a learned fact that blocks a pod, once no node has confirmed it for long. Returns whether it did. */
-export function expire({ now, settings }: Observation, { memory, source }: Group, field: string): boolean {
-  const { learned } = memory;
-  if (!learned || now - learned.seenAt < settings.templates.blockingFactTtlMs * 4 ** memory.lapses) return false;
-  const [kind, subject = ""] = field.split(/:(.*)/);
-  const declared = own(resourcesOf(source.template.allocatable), subject) ?? 0;
-  if (kind === "taint" && learned.taints.some(({ key }) => key === subject)) learned.taints = [];
-  else if (kind === "allocatable" && declared > (own(learned.allocatable, subject) ?? Infinity)) {
-    learned.allocatable = filterRecord(learned.allocatable, (name) => name !== subject);
-  } else if (kind === "allocatable" && learned.nodePods?.some(({ requests }) => subject in requests)) {
-    learned.nodePods = undefined;
-  } else if (kind === "feature" && learned.features) learned.features = undefined;
-  else return false;
-  memory.lapses = Math.min(memory.lapses + 1, 5);
-  return true;
 }

@@ -1,26 +1,11 @@
-import type { PendingOutcome, PendingPod } from "../../api/plan.ts";
-import type { PendingCode } from "../../api/reasons.ts";
 import type { ClusterView } from "../../groups/view.ts";
 import { SCALE_UP_DELAY } from "../../model/annotations.ts";
-import { infoOf, isDaemon, isWorkload, type Pod } from "../../model/pod.ts";
+import { infoOf, isDaemon, type Pod } from "../../model/pod.ts";
+import type { SimulatedNode } from "../../scheduler/simulated-node.ts";
 import { compareText } from "../../util/collections.ts";
 import { durationOf, formatDuration } from "../../util/duration.ts";
 import type { Steps } from "../../util/steps.ts";
-
-export type Verdict = Omit<PendingPod, "pod" | "uid" | "owner" | "fitsOn">;
-
-export const verdict = (outcome: PendingOutcome, code: PendingCode, message: string): Verdict => ({
-  outcome,
-  reason: { code, message },
-});
-
-export interface Triage {
-  /** The pods that nodes may be bought for. */
-  readonly demand: Pod[];
-  /** Pods that buy nothing, but take room if there is some. */
-  readonly bystanders: Pod[];
-  readonly verdicts: Map<Pod, Verdict>;
-}
+import { type Demand, type Verdict, verdict } from "./demand.ts";
 
 export const isExpendable = ({ shape }: Pod, { settings }: Pick<ClusterView, "settings">): boolean =>
   shape.priority < settings.expendablePriorityCutoff;
@@ -33,7 +18,7 @@ export function unmodelled({ shape }: Pod, { settings }: Pick<ClusterView, "sett
   return verdict("ignored", "unknown-scheduler", `its scheduler, ${shape.schedulerName}, is not among schedulerNames`);
 }
 
-function leftAlone(pod: Pod, view: ClusterView): Verdict | undefined {
+export function leftAlone(pod: Pod, view: ClusterView): Verdict | undefined {
   if (pod.shape.gated) return verdict("ignored", "gated", "it has a scheduling gate");
   if (isExpendable(pod, view)) {
     return verdict("ignored", "expendable", `its priority is below ${view.settings.expendablePriorityCutoff}`);
@@ -59,37 +44,29 @@ function buysNothing(pod: Pod, { now, settings, sandbox }: ClusterView): Verdict
   return verdict("waiting", "too-young", `it is less than ${formatDuration(delay)} old`);
 }
 
-/** Sorts the pending pods by what may be done for them. Nominated pods take their room at once. */
-export function* triage(view: ClusterView): Steps<Triage> {
+/** The pods without a node. Those that the scheduler has nominated for one take their room at once. */
+export function* pendingDemand(view: ClusterView): Steps<Demand> {
   const { sandbox, state, meter } = view;
-  const result: Triage = { demand: [], bystanders: [], verdicts: new Map() };
-  const nominated: Pod[] = [];
+  const pods: Pod[] = [];
+  const bystanders: Pod[] = [];
+  const verdicts = new Map<Pod, Verdict>();
+  const nominated = new Map<Pod, SimulatedNode>();
   for (const pod of state.pending) {
     const ignored = leftAlone(pod, view);
-    const simNode = pod.nominatedNode === undefined ? undefined : sandbox.node(pod.nominatedNode);
+    const simNode = sandbox.node(pod.nominatedNode);
     const idle = ignored ?? buysNothing(pod, view);
-    if (simNode?.node.ready && !ignored && sandbox.filter(pod).suits(simNode)) nominated.push(pod);
-    else if (!idle) result.demand.push(pod);
+    if (simNode?.node.ready && !ignored && sandbox.filter(pod).suits(simNode)) nominated.set(pod, simNode);
+    else if (!idle) pods.push(pod);
     else {
-      result.verdicts.set(pod, idle);
-      if (!ignored) result.bystanders.push(pod);
+      verdicts.set(pod, idle);
+      if (!ignored) bystanders.push(pod);
     }
     if (meter.due(2)) yield;
   }
-  for (const pod of nominated.sort((a, b) => compareText(a.key, b.key))) {
-    const simNode = sandbox.node(pod.nominatedNode);
-    if (simNode) sandbox.add(pod, simNode);
+  for (const [pod, simNode] of [...nominated].sort(([a], [b]) => compareText(a.key, b.key))) {
+    sandbox.add(pod, simNode);
     const waiting = verdict("waiting", "nominated", `the scheduler is making room for it on ${pod.nominatedNode}`);
-    result.verdicts.set(pod, { ...waiting, node: pod.nominatedNode });
+    verdicts.set(pod, { ...waiting, node: pod.nominatedNode });
   }
-  // The pods of a machine that is being terminated under them will soon be pending.
-  for (const { node, status } of view.managedNodes.values()) {
-    const simNode = status === "leaving" && sandbox.node(node.name);
-    for (const pod of simNode ? simNode.load.pods : []) {
-      if (!simNode || !isWorkload(pod) || !pod.evictionTraits.owner || leftAlone(pod, view)) continue;
-      sandbox.remove(pod, simNode);
-      result.demand.push(pod);
-    }
-  }
-  return result;
+  return { pods, bystanders, verdicts };
 }

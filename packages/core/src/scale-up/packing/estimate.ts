@@ -5,7 +5,7 @@ import { HOSTNAME } from "../../model/labels.ts";
 import { addInto, timesFitting, type Vector } from "../../model/resources.ts";
 import type { PodEquivalenceGroup } from "../pod-groups.ts";
 
-export interface Demand {
+export interface Batch {
   readonly podGroup: PodEquivalenceGroup;
   count: number;
   /** The most of them that one node can take. */
@@ -28,16 +28,16 @@ export function mostPerNode(
   return Math.max(1, most);
 }
 
-/** How many of each demand, taken in order, one node with this room would hold. */
-export function fillEstimate(room: Readonly<Vector>, demands: readonly Demand[]): [Demand, number][] {
+/** How many of each batch, taken in order, one node with this room would hold. */
+export function fillEstimate(room: Readonly<Vector>, batches: readonly Batch[]): [Batch, number][] {
   const free = [...room];
-  const taken: [Demand, number][] = [];
-  for (const demand of demands) {
-    const { need } = demand.podGroup.filter;
-    const count = Math.min(demand.count, demand.most, timesFitting(need, free));
+  const taken: [Batch, number][] = [];
+  for (const batch of batches) {
+    const { need } = batch.podGroup.filter;
+    const count = Math.min(batch.count, batch.most, timesFitting(need, free));
     if (count === 0) continue;
     addInto(free, need, -count);
-    taken.push([demand, count]);
+    taken.push([batch, count]);
   }
   return taken;
 }

@@ -107,5 +107,5 @@ export function pickOffering(
   if (!best) return undefined;
   const limit = (costs.get(best) ?? 0) * (1 + 2 * view.settings.scaleUp.similarityTolerance);
   const twins = builder.similarTo(best).filter((offering) => (costs.get(offering) ?? Infinity) <= limit);
-  return least(twins, (offering) => builder.crowding(offering));
+  return builder.nextInTurn(twins);
 }

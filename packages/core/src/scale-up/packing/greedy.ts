@@ -1,7 +1,7 @@
 import { least } from "../../util/collections.ts";
 import type { Meter, Steps } from "../../util/steps.ts";
 import { Knapsack } from "./knapsack.ts";
-import { type Bin, clip, type Item, type Pattern, take, worthOf } from "./problem.ts";
+import { type Bin, clip, type Item, type Pattern, take, totalWorth } from "./problem.ts";
 
 /** How many items one bin is filled from, which keeps the time linear in their number. */
 const WINDOW = 80;
@@ -26,7 +26,7 @@ export function* packGreedily(
   ).reverse();
   const holds = new Uint8Array(bins.length * items.length);
   for (const at of sorted) for (const bin of item(at).bins) holds[bin * items.length + at] = 1;
-  const costOf = (pattern: Pattern) => (bins[pattern.bin] as Bin).price / worthOf(pattern, values);
+  const costOf = (pattern: Pattern) => (bins[pattern.bin] as Bin).price / totalWorth(pattern, values);
   const packed: Pattern[] = [];
   for (let window: number[] = []; ; window = window.filter((at) => left[at])) {
     while (window.length < WINDOW && queue.length > 0) window.push(...(queue.pop() ?? []));

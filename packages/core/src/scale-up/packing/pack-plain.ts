@@ -17,25 +17,25 @@ import { solve } from "./solve.ts";
 /** A tiny charge for each node breaks ties toward fewer nodes, and keeps a free node from costing nothing. */
 const PER_NODE = 1e-6;
 
-interface Demand {
+interface Choice {
   readonly podGroup: PodEquivalenceGroup;
   /** The best offers that are open to it. Kinds with the same ones share the list. */
   readonly offerings: readonly Offering[];
 }
 
 interface Packing {
-  readonly nodes: { offerings: readonly Offering[]; content: [Demand, number][]; worth: number }[];
+  readonly nodes: { offerings: readonly Offering[]; content: [Choice, number][]; worth: number }[];
   readonly cost: number;
 }
 
 /** Packs with each set of offers as one kind of bin, as small as its smallest and as dear as its cheapest. */
 function* pack(
   { view }: Placements,
-  demands: readonly Demand[],
+  choices: readonly Choice[],
   sets: readonly (readonly Offering[])[],
 ): Steps<Packing | undefined> {
   const { names } = view.sandbox.columns;
-  const total = demands.reduce<number[]>((all, { podGroup }) => addInto(all, podGroup.filter.need), []);
+  const total = choices.reduce<number[]>((all, { podGroup }) => addInto(all, podGroup.filter.need), []);
   const others = [...total.keys()].filter((c) => c > MEMORY && total[c]);
   const columns = [CPU, MEMORY, ...others.sort((a, b) => compareText(names[a] ?? "", names[b] ?? ""))];
   const bins = sets.map(
@@ -48,7 +48,7 @@ function* pack(
   );
   const binsByOfferings = new Map<readonly Offering[], number[]>();
   const items: Item[] = [];
-  for (const { podGroup, offerings } of demands) {
+  for (const { podGroup, offerings } of choices) {
     const size = Float64Array.from(columns, (column) => podGroup.filter.need[column] ?? 0);
     const open = entry(binsByOfferings, offerings, () =>
       [...sets.keys()].filter((bin) => sets[bin]?.every((o) => offerings.includes(o))),
@@ -59,7 +59,7 @@ function* pack(
   }
   const patterns = yield* hedge(items, bins, yield* solve(items, bins, view.meter), view.meter);
   const nodeOf = ({ bin, items, counts }: Pattern) => {
-    const content = items.map((item, i): [Demand, number] => [demands[item] as Demand, counts[i] ?? 0]);
+    const content = items.map((item, i): [Choice, number] => [choices[item] as Choice, counts[i] ?? 0]);
     return {
       offerings: sets[bin] ?? [],
       content,
@@ -70,9 +70,9 @@ function* pack(
 }
 
 /** Prefers a packing that fits all of a set of similar groups, so that it can be balanced, unless that costs much. */
-function* choosePacking(placements: Placements, demands: readonly Demand[]): Steps<Packing | undefined> {
+function* choosePacking(placements: Placements, choices: readonly Choice[]): Steps<Packing | undefined> {
   const { builder, view } = placements;
-  const lists = [...new Set(demands.map(({ offerings }) => offerings))];
+  const lists = [...new Set(choices.map(({ offerings }) => offerings))];
   const offerings = builder.offerings.filter((offering) => lists.some((list) => list.includes(offering)));
   const users = new Map(
     offerings.map((offering) => [offering, lists.map((list) => +list.includes(offering)).join("")]),
@@ -81,23 +81,23 @@ function* choosePacking(placements: Placements, demands: readonly Demand[]): Ste
     ...groupBy(offerings, (offering) => `${users.get(offering)} ${key(offering)}`).values(),
   ];
   const exact = setsBy(({ sample, group }) => [group.price, ...sample.free]);
-  const tight = yield* pack(placements, demands, exact);
+  const tight = yield* pack(placements, choices, exact);
   const leaders = new Map<Offering, number>();
   for (const [at, offering] of offerings.entries())
     for (const twin of builder.similarTo(offering)) entry(leaders, twin, () => at);
   const levelled = setsBy((offering) => leaders.get(offering));
   if (!tight || levelled.length >= exact.length) return tight;
-  const even = yield* pack(placements, demands, levelled);
+  const even = yield* pack(placements, choices, levelled);
   return even && even.cost <= tight.cost * (1 + 2 * view.settings.scaleUp.similarityTolerance) ? even : tight;
 }
 
 /** Keeps pods on the platforms that they are known to run on, unless another is cheaper. */
-function* packOnPlatforms(placements: Placements, demands: readonly Demand[]): Steps<Packing | undefined> {
-  const cheapest = yield* choosePacking(placements, demands);
-  if (demands.every(({ podGroup, offerings }) => offerings.every((offering) => isProven(podGroup, offering))))
+function* packOnPlatforms(placements: Placements, choices: readonly Choice[]): Steps<Packing | undefined> {
+  const cheapest = yield* choosePacking(placements, choices);
+  if (choices.every(({ podGroup, offerings }) => offerings.every((offering) => isProven(podGroup, offering))))
     return cheapest;
   const lists = new Map<string, readonly Offering[]>();
-  const cautious = demands.map(({ podGroup, offerings }) => {
+  const cautious = choices.map(({ podGroup, offerings }) => {
     const proven = offerings.filter((offering) => isProven(podGroup, offering));
     const kept = proven.length > 0 ? proven : offerings;
     return {
@@ -126,20 +126,20 @@ export function* packPlain(
       builder.offerings.filter((offering) => !builder.refusal(offering) && allowed(offering.sample)),
     );
     const lists = new Map<string, Offering[]>();
-    const demands: Demand[] = [];
+    const choices: Choice[] = [];
     for (const podGroup of stillWaiting(podGroups)) {
       const offerings = bestTier(
         podGroup,
         podGroup.offerings.filter((offering) => open.has(offering)),
       );
       if (offerings.length > 0)
-        demands.push({
+        choices.push({
           podGroup,
           offerings: entry(lists, offerings.map((o) => position.get(o)).join(), () => offerings),
         });
       if (view.meter.due(podGroup.offerings.length)) yield;
     }
-    const packing = demands.length > 0 ? yield* packOnPlatforms(placements, demands) : undefined;
+    const packing = choices.length > 0 ? yield* packOnPlatforms(placements, choices) : undefined;
     // The best-filled first, in case there is not room in the limits for all.
     for (const { offerings, content } of packing?.nodes.sort((a, b) => b.worth - a.worth) ?? []) {
       const need = content.reduce<number[]>(
@@ -150,7 +150,7 @@ export function* packPlain(
         ...new Set([...offerings, ...offerings.slice(0, 1).flatMap((offering) => builder.similarTo(offering))]),
       ].filter(
         (twin) =>
-          shortColumn(need, twin.sample.free) < 0 && content.every(([demand]) => demand.offerings.includes(twin)),
+          shortColumn(need, twin.sample.free) < 0 && content.every(([choice]) => choice.offerings.includes(twin)),
       );
       const offering = pickOffering(
         placements,

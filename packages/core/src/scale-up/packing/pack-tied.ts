@@ -7,7 +7,7 @@ import type { Steps } from "../../util/steps.ts";
 import { type Allowed, dependsOnOthers, type Placements, stillWaiting } from "../placements.ts";
 import { platformPenalty } from "../platforms.ts";
 import { bestTier, isTiedToHost, type PodEquivalenceGroup } from "../pod-groups.ts";
-import { type Demand, fillEstimate, mostPerNode } from "./estimate.ts";
+import { type Batch, fillEstimate, mostPerNode } from "./estimate.ts";
 import { familyOf, leadsFamily, pickOffering, placeTogether } from "./families.ts";
 
 /** How many other kinds are considered for the rest of a node's room. */
@@ -35,13 +35,13 @@ function buyFor(
     zonal.every(({ offerings }) => offerings.some((o) => o.zone === zone && !builder.refusal(o))),
   );
   const offerings = bestTier(podGroup, shared.length > 0 ? shared : accepting);
-  const demands = [podGroup, ...others].map(
-    (each): Demand => ({ podGroup: each, count: each.waiting.length, most: mostPerNode(view, each) }),
+  const batches = [podGroup, ...others].map(
+    (each): Batch => ({ podGroup: each, count: each.waiting.length, most: mostPerNode(view, each) }),
   );
   const offering = pickOffering(placements, offerings, (each) => {
-    const fitting = demands.filter((demand) => demand.podGroup.offerings.includes(each));
-    view.meter.spent += 2 * demands.length;
-    const worth = sum(fillEstimate(each.sample.free, fitting), ([demand, count]) => demand.podGroup.worth * count);
+    const fitting = batches.filter((batch) => batch.podGroup.offerings.includes(each));
+    view.meter.spent += 2 * batches.length;
+    const worth = sum(fillEstimate(each.sample.free, fitting), ([batch, count]) => batch.podGroup.worth * count);
     return (
       (each.group.price * Math.max(1, builder.extra(each, pinned(each))) * platformPenalty(podGroup, each)) / worth
     );

@@ -23,7 +23,7 @@ export interface Pattern {
   readonly counts: readonly number[];
 }
 
-export function worthOf({ items, counts }: Pattern, values: Float64Array): number {
+export function totalWorth({ items, counts }: Pattern, values: Float64Array): number {
   let total = 0;
   for (let i = 0; i < items.length; i++) total += (values[items[i] as number] as number) * (counts[i] as number);
   return total;

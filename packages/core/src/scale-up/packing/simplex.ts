@@ -1,5 +1,5 @@
 import type { Meter, Steps } from "../../util/steps.ts";
-import { type Pattern, worthOf } from "./problem.ts";
+import { type Pattern, totalWorth } from "./problem.ts";
 
 const EPSILON = 1e-9;
 
@@ -54,7 +54,7 @@ export class Cover {
   /** Pivots until no pattern of the pool lowers the cost. */
   *optimize(pool: readonly Pattern[]): Steps {
     const { duals } = this;
-    const gainOf = (pattern: Pattern) => worthOf(pattern, duals) / this.priceOf(pattern) - 1;
+    const gainOf = (pattern: Pattern) => totalWorth(pattern, duals) / this.priceOf(pattern) - 1;
     // The whole pool is priced only when a shortlist of its best is used up.
     for (let rounds = 0; rounds < 60; rounds++) {
       const gaining = pool.map((pattern) => ({ pattern, gain: gainOf(pattern) })).filter(({ gain }) => gain > 1e-6);
@@ -92,7 +92,7 @@ export class Cover {
       if (ratio < step) [leaving, step] = [row, ratio];
     }
     if (leaving < 0) return;
-    const reduced = (entering ? this.priceOf(entering) : 0) - worthOf(column, duals);
+    const reduced = (entering ? this.priceOf(entering) : 0) - totalWorth(column, duals);
     const base = leaving * size;
     const scale = 1 / (direction[leaving] as number);
     for (let at = 0; at < size; at++) {

@@ -4,7 +4,7 @@ import { least, sum } from "../../util/collections.ts";
 import type { Meter, Steps } from "../../util/steps.ts";
 import { packGreedily } from "./greedy.ts";
 import { Knapsack } from "./knapsack.ts";
-import { type Bin, clip, type Item, type Pattern, take, worthOf } from "./problem.ts";
+import { type Bin, clip, type Item, type Pattern, take, totalWorth } from "./problem.ts";
 import { Cover } from "./simplex.ts";
 
 /** With more kinds of item, there are so many ways to fill a bin that greedy packing leaves little unused. */
@@ -92,7 +92,7 @@ class Solver {
         const seen = new Set<number>();
         for (let start = Math.min(STARTS, choices.length); start > 0; start--) {
           const pattern = knapsack.fill(Math.floor((this.turn + (start * choices.length) / STARTS) % choices.length));
-          const worth = worthOf(pattern, cover.duals);
+          const worth = totalWorth(pattern, cover.duals);
           if (worth > size.price * (1 + 1e-5) && seen.size < seen.add(worth).size) this.pool.push(pattern);
         }
         if (meter.due()) yield;

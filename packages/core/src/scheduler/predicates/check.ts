@@ -19,13 +19,16 @@ export interface Check {
 /** Prepares a filter's checks. A pod that the filter has nothing to say about gets none. */
 export type Prepare = (pod: Pod, sandbox: Sandbox) => Check[];
 
+/** What a refusal has `found` on a node that lacks the label. */
+export const NO_SUCH_LABEL = "no such label";
+
 /** Explains a selector that a node's labels do not meet. */
 export function unmet(code: RefusalCode, who: string, selector: Selector, { node }: SimulatedNode): Refusal {
   const requirement = firstUnmet(selector, node.labels);
   if (!requirement) return { code, message: `${who} does not match this node` };
   const value = labelOf(node.labels, requirement.key);
   const wanted = describeRequirement(requirement);
-  const found = value === undefined ? "no such label" : `${requirement.key}=${value}`;
+  const found = value === undefined ? NO_SUCH_LABEL : `${requirement.key}=${value}`;
   return { code, subject: requirement.key, wanted, found, message: `${who} needs ${wanted}; the node has ${found}` };
 }
 

@@ -2,7 +2,7 @@ import { labelOf } from "../../model/labels.ts";
 import { describeSelector, matches } from "../../model/selector.ts";
 import { untolerated } from "../../model/taints.ts";
 import type { SimulatedNode } from "../simulated-node.ts";
-import type { Check, Prepare } from "./check.ts";
+import { type Check, NO_SUCH_LABEL, type Prepare } from "./check.ts";
 import { wantsNode } from "./node-affinity.ts";
 
 export const topologySpread: Prepare = ({ shape, labelSet }, { topology }) =>
@@ -34,7 +34,7 @@ export const topologySpread: Prepare = ({ shape, labelSet }, { topology }) =>
       explain(simNode) {
         const skew = skewOn(simNode);
         const wanted = `a skew of at most ${maxSkew}`;
-        const found = skew === Infinity ? "no such label" : `a skew of ${skew}`;
+        const found = skew === Infinity ? NO_SUCH_LABEL : `a skew of ${skew}`;
         const message = `pods with ${describeSelector(spread.selector)} spread over ${topologyKey} with ${wanted}; here there is ${found}`;
         return { code: "topology-spread", subject: topologyKey, wanted, found, message };
       },

@@ -9,7 +9,7 @@ function ownedBy({ shape, uid }: Pod, key: string, state: ClaimState): ClaimStat
   return owned ? state : { is: "unusable", why: "was not made for this pod" };
 }
 
-export const volumeBinding: Prepare = (pod, { storage, state: { plain } }) => {
+export const volumeBinding: Prepare = (pod, { storage }) => {
   const checks: Check[] = [];
   let waits = false;
   for (const subject of pod.shape.claims) {
@@ -36,7 +36,7 @@ export const volumeBinding: Prepare = (pod, { storage, state: { plain } }) => {
     passes: (simNode) => typeof storage.match(pod, simNode) !== "string",
     explain(simNode) {
       const subject = String(storage.match(pod, simNode));
-      const claim = plain.PersistentVolumeClaim.get(subject);
+      const claim = storage.claimObject(subject);
       const message = `the claim ${subject} can get no volume of class ${claim && classOf(claim)} on this node`;
       return { code: "volume-unavailable", subject, message };
     },

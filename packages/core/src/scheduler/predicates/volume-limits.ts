@@ -27,9 +27,9 @@ const ofVolume = ({ spec }: Volume): Attachment | undefined =>
   spec.csi ? [spec.csi.driver, spec.csi.volumeHandle] : ofDisk(spec);
 
 /** The volumes that such a pod attaches. A claim without a volume counts under its class's provisioner. */
-export function attachmentsOf(shape: Shape, { state: { plain } }: Sandbox): Attachment[] {
+export function attachmentsOf(shape: Shape, { storage, state: { plain } }: Sandbox): Attachment[] {
   const ofClaim = (key: string): Attachment | undefined => {
-    const claim = plain.PersistentVolumeClaim.get(key);
+    const claim = storage.claimObject(key);
     const volume = plain.PersistentVolume.get(claim?.spec.volumeName ?? "");
     if (volume) return ofVolume(volume);
     const provisioner = claim && plain.StorageClass.get(classOf(claim))?.provisioner;

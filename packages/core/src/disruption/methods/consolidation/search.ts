@@ -1,6 +1,4 @@
-import type { ManagedNode } from "../../../groups/group.ts";
 import type { ClusterView } from "../../../groups/view.ts";
-import { heldBy } from "../../../memory/stored.ts";
 import type { Pod } from "../../../model/pod.ts";
 import { isExpendable } from "../../../scale-up/demand/pending.ts";
 import { rankOfferings } from "../../../scale-up/expanders.ts";
@@ -10,16 +8,18 @@ import { groupPods } from "../../../scale-up/pod-groups.ts";
 import type { SimulatedNode } from "../../../scheduler/simulated-node.ts";
 import { sum } from "../../../util/collections.ts";
 import type { Steps } from "../../../util/steps.ts";
-import { type Candidate, screen } from "../../candidates.ts";
-import { brakeOn, nodeHoldKey } from "../../drains.ts";
-import type { Evictions } from "../../evictions.ts";
+import { workloadsOn } from "../../eviction-rules.ts";
+import type { Gate, Proposal } from "../../gate.ts";
+import type { Candidate, Round } from "../../method.ts";
 import { MinimumLimits } from "../../minimum-limits.ts";
 import { simulateDrain } from "../../simulate-drain.ts";
 import { closeNode } from "../../usage-tracker.ts";
 import { needOf } from "../relocation/search.ts";
 
-export interface FoundSwap {
-  readonly old: readonly ManagedNode[];
+type OldNode = Pick<Candidate, "managed" | "simNode" | "pods">;
+
+export interface Consolidation {
+  readonly old: readonly OldNode[];
   readonly bought: number;
   readonly saving: number;
 }
@@ -28,6 +28,12 @@ export interface FoundSwap {
 const BUDGET = 12_000_000;
 /** How often a node is added for pods that the scheduler's spreading would strand. */
 const MOST_MARGINS = 3;
+
+export const replacing = (old: readonly OldNode[]): Proposal => ({
+  reason: "consolidation",
+  action: "replace",
+  evictions: new Map(old.map(({ managed, pods }) => [managed.node.name, pods])),
+});
 
 export function isWorthwhile(
   { settings: { replacement } }: ClusterView,
@@ -40,7 +46,7 @@ export function isWorthwhile(
 }
 
 /** What the node's pods would cost on a perfectly filled node of the best offer, as a share of its own price. */
-function efficiencyOf({ builder, view }: Placements, { managed, pods }: Candidate): number {
+function efficiencyOf({ builder, view }: Placements, { managed, pods }: OldNode): number {
   const need = needOf(pods);
   const filter = pods[0] && view.sandbox.filter(pods[0]);
   const costs = builder.offerings
@@ -52,25 +58,31 @@ function efficiencyOf({ builder, view }: Placements, { managed, pods }: Candidat
   return Math.min(managed.group.price, ...costs) / (managed.group.price || 1);
 }
 
-/** The nodes that could be swapped, the most wasteful first. */
-function* swappable(placements: Placements, evictions: Evictions, ready: readonly SimulatedNode[]): Steps<Candidate[]> {
+/** The nodes that could be replaced, the most wasteful first. */
+function* replaceable(placements: Placements, gate: Gate, ready: readonly SimulatedNode[]): Steps<OldNode[]> {
   const { view } = placements;
-  const floors = new MinimumLimits(view);
-  const scores = new Map<Candidate, number>();
+  const scored: { old: OldNode; efficiency: number }[] = [];
   for (const simNode of ready) {
     const managed = view.managedNodes.get(simNode.node.name);
     if (view.meter.due(20 + 5 * simNode.load.pods.length)) yield;
-    if (!managed || brakeOn(view, managed.node.name) || heldBy(view.memory, nodeHoldKey(managed.node.uid), view.now))
+    if (
+      !managed ||
+      simNode.added.length > 0 ||
+      view.now - managed.node.createdAt < view.settings.replacement.minNodeAgeMs
+    )
       continue;
-    if (view.now - managed.node.createdAt < view.settings.replacement.minNodeAgeMs || simNode.added.length > 0)
-      continue;
-    const candidate = screen(view, evictions, managed, simNode, true);
-    if ("code" in candidate || candidate.pods.length === 0 || evictions.budgets.refusal(candidate.pods)) continue;
-    scores.set(candidate, efficiencyOf(placements, candidate));
+    const old = { managed, simNode, pods: workloadsOn(simNode) };
+    if (old.pods.length > 0 && !gate.blocker(replacing([old])))
+      scored.push({ old, efficiency: efficiencyOf(placements, old) });
   }
-  return [...scores.keys()]
-    .sort((a, b) => (scores.get(a) ?? 0) - (scores.get(b) ?? 0))
-    .filter(({ managed }) => !floors.refusal(managed) && floors.take(managed) === undefined);
+  const minimums = new MinimumLimits(view);
+  const together: OldNode[] = [];
+  for (const { old } of scored.sort((a, b) => a.efficiency - b.efficiency)) {
+    if (minimums.blocker(old.managed)) continue;
+    minimums.take(old.managed);
+    together.push(old);
+  }
+  return together;
 }
 
 /** Plays the nodes' drains in the sandbox, and returns the pods that would be left pending. */
@@ -88,12 +100,12 @@ function* simulateDrains(
   return stranded;
 }
 
-/** Buys what the set's pods need, in the sandbox, and returns the swap if it is worthwhile. */
-function* trySwap(
+/** Buys what the set's pods need, in the sandbox, and returns the consolidation if it is worthwhile. */
+function* tryReplacing(
   placements: Placements,
-  set: readonly Candidate[],
+  set: readonly OldNode[],
   ready: readonly SimulatedNode[],
-): Steps<FoundSwap | undefined> {
+): Steps<Consolidation | undefined> {
   const { view, builder } = placements;
   const { sandbox } = view;
   const before = sum(set, ({ managed }) => managed.group.price);
@@ -102,7 +114,7 @@ function* trySwap(
   const cost = () => sum(builder.purchases, ({ offering }) => offering.group.price);
   /** The offers of the nodes that hold `homeless`, with the sandbox as it was afterwards. */
   function* buyFor(homeless: typeof pods, useFreeRoom: boolean) {
-    const podGroups = yield* groupPods(view, homeless);
+    const podGroups = yield* groupPods(view, homeless.map(sandbox.successors.of));
     const already = builder.purchases.length;
     if (useFreeRoom) yield* placements.fill(podGroups, (simNode) => staying.has(simNode));
     yield* considerAll(placements, podGroups);
@@ -123,7 +135,7 @@ function* trySwap(
     checkpoint = sandbox.checkpoint();
     const destinations = [...ready, ...builder.purchases.map(({ simNode }) => simNode)];
     const old = set.map(({ simNode }) => simNode);
-    // The scheduler breaks ties by chance, and drains overlap: a swap that works in only one order is not sound.
+    // The scheduler breaks ties by chance, and drains overlap: what works in only one order is not sound.
     let stranded = yield* simulateDrains(view, old.toReversed(), destinations.toReversed());
     if (stranded.length === 0) {
       sandbox.rollback(checkpoint);
@@ -140,7 +152,7 @@ function* trySwap(
         (group) => builder.delta(group).total - builder.delta(group).count,
       );
       return {
-        old: set.map(({ managed }) => managed),
+        old: set,
         bought: used.length + bought,
         saving: before - sum(used, ({ offering }) => offering.group.price),
       };
@@ -151,18 +163,17 @@ function* trySwap(
 }
 
 /** Tries runs of the most wasteful nodes, and further runs from round to round. Applies the best in the sandbox. */
-export function* findSwap(
-  placements: Placements,
-  evictions: Evictions,
+export function* findConsolidation(
+  { supply: { placements }, gate }: Round,
   ready: readonly SimulatedNode[],
   round: number,
   maxNodes: number,
-): Steps<FoundSwap | undefined> {
+): Steps<Consolidation | undefined> {
   const { sandbox, meter, settings } = placements.view;
   const deadline = meter.spent + BUDGET;
-  // Pending pods avoid a group that failed lately. No pod waits for a swap, so it may try once the backoff is over.
+  // Pending pods avoid a group that failed lately. No pod waits for a consolidation, so it may try once the backoff is over.
   for (const offering of placements.builder.offerings) Object.assign(offering, { failedAt: undefined });
-  const nodes = yield* swappable(placements, evictions, ready);
+  const nodes = yield* replaceable(placements, gate, ready);
   const podGroups = yield* groupPods(
     placements.view,
     nodes.slice(0, maxNodes).flatMap(({ pods }) => pods),
@@ -171,13 +182,13 @@ export function* findSwap(
   yield* rankOfferings(placements.view, placements.builder, podGroups);
   const most = Math.min(nodes.length, maxNodes);
   const lengths = [...new Set([most, 1, 2, 3, 4, 6, 9, 13].filter((length) => length > 0 && length <= most))];
-  let best: { set: Candidate[]; gain: number } | undefined;
+  let best: { set: OldNode[]; gain: number } | undefined;
   for (const start of new Set([0, round % Math.max(1, nodes.length)])) {
     for (const length of lengths) {
       if (meter.spent > deadline || start + length > nodes.length) continue;
       const set = nodes.slice(start, start + length);
       const checkpoint = sandbox.checkpoint();
-      const found = yield* trySwap(placements, set, ready);
+      const found = yield* tryReplacing(placements, set, ready);
       sandbox.rollback(checkpoint);
       const gain =
         (found?.saving ?? 0) - settings.replacement.minSavingPerEviction * sum(set, ({ pods }) => pods.length);
@@ -185,5 +196,5 @@ export function* findSwap(
     }
     if (best) break;
   }
-  return best && (yield* trySwap(placements, best.set, ready));
+  return best && (yield* tryReplacing(placements, best.set, ready));
 }

@@ -3,15 +3,15 @@
 import { isLeavingInTime } from "../../../cluster/load.ts";
 import { HOSTNAME } from "../../../model/labels.ts";
 import { isWorkload, type Pod } from "../../../model/pod.ts";
-import { addInto, type Vector } from "../../../model/resources.ts";
+import { addInto, CPU, type Vector } from "../../../model/resources.ts";
 import { isExpendable } from "../../../scale-up/demand/pending.ts";
 import type { Bundle } from "../../../scale-up/packing/families.ts";
 import type { Allowed } from "../../../scale-up/placements.ts";
 import type { SimulatedNode } from "../../../scheduler/simulated-node.ts";
-import { least, sum } from "../../../util/collections.ts";
-import { type Obstacle, obstacleTo } from "./movable.ts";
+import { first, sum } from "../../../util/collections.ts";
+import type { Blocker } from "../../blocker.ts";
 import { moveFamily, type Terms } from "./move-family.ts";
-import { needOf, type Outcome, podsIn, type Search, type Step } from "./search.ts";
+import { blockedBy, needOf, type Outcome, type PlannedMove, podsIn, type Search, USELESS } from "./search.ts";
 import { byName, Neighbourhood } from "./ties.ts";
 
 /** What the node lacks for `need`, once its terminating pods have gone. */
@@ -35,7 +35,7 @@ function neighboursOn(search: Search, around: Neighbourhood, bundle: Bundle): Po
 }
 
 function clear(search: Search, from: SimulatedNode, bundle: Bundle, terms: Terms): Outcome {
-  const { placements, evictions } = search;
+  const { placements } = search;
   const { view } = placements;
   const { sandbox } = view;
   const around = new Neighbourhood(sandbox, from, HOSTNAME);
@@ -45,27 +45,26 @@ function clear(search: Search, from: SimulatedNode, bundle: Bundle, terms: Terms
   const allowed: Allowed = (simNode) => simNode !== from && (terms.mayBuy || placements.room.has(simNode));
   const rehouse = (pods: Pod[]) =>
     search.placeAll(search.groupPods(pods.filter((pod) => !isExpendable(pod, view))), allowed);
-  const steps: Step[] = [];
+  const moves: PlannedMove[] = [];
   const loners: Pod[] = [];
 
-  /** Takes the set off the node, or says why not. */
-  function send(set: Pod[]): true | Obstacle | undefined {
+  /** Takes the set off the node. A pod that is tied to nothing joins the loners, and needs no move of its own. */
+  function send(set: Pod[]): Outcome {
     const [pod] = set;
     const its = search.wantedBeside(set, [from], HOSTNAME, 1);
-    if (!pod || set.length + its.length + search.widerTiesTo(set).length > 1) {
-      const outcome = moveFamily(search, around, set, its, terms);
-      return Array.isArray(outcome) ? steps.push(...outcome) > 0 || undefined : outcome;
-    }
+    if (!pod || set.length + its.length + search.widerTiesTo(set).length > 1)
+      return moveFamily(search, around, set, its, terms);
     sandbox.remove(pod, from);
     // Free room must hold them all at once; a purchase can always be made for one more.
-    if (!sandbox.trial(() => rehouse(terms.mayBuy ? set : [...loners, pod]))) return undefined;
-    const obstacle = terms.lenient ? undefined : obstacleTo(view, evictions, key, [...loners, pod]);
-    if (!obstacle) loners.push(pod);
-    return obstacle ?? true;
+    if (!sandbox.trial(() => rehouse(terms.mayBuy ? set : [...loners, pod]))) return USELESS;
+    const blocker = terms.lenient ? undefined : search.blocker(key, [...loners, pod]);
+    if (blocker) return blockedBy(blocker);
+    loners.push(pod);
+    return { is: "planned", moves: [] };
   }
 
   let sets = neighboursOn(search, around, bundle);
-  let obstacle: Obstacle | undefined;
+  let blocker: Blocker | undefined;
   for (let short = shortfall(from, need, view.now); short.some(Boolean); short = shortfall(from, need, view.now)) {
     const relief = (set: Pod[]) => {
       const freed = needOf(set);
@@ -73,25 +72,31 @@ function clear(search: Search, from: SimulatedNode, bundle: Bundle, terms: Terms
     };
     view.meter.spent += sets.length;
     // Of pods that help equally, the smallest are the easiest to place.
-    const set = least(sets.filter(relief), (each) => -relief(each) / each.length + 1e-9 * (needOf(each)[0] ?? 0));
-    if (!set) return obstacle;
+    const set = first(
+      sets
+        .map((pods) => ({ pods, gain: relief(pods) / pods.length, cpu: needOf(pods)[CPU] ?? 0 }))
+        .filter(({ gain }) => gain > 0),
+      (a, b) => b.gain - a.gain || a.cpu - b.cpu,
+    )?.pods;
+    if (!set) return blockedBy(blocker);
     sets = sets.filter((other) => other !== set);
     const checkpoint = sandbox.checkpoint();
     const sent = send(set);
-    if (sent === true) continue;
-    sandbox.rollback(checkpoint);
-    obstacle ??= sent;
+    if (sent.is === "planned") moves.push(...sent.moves);
+    else sandbox.rollback(checkpoint);
+    if (sent.is === "blocked") blocker ??= sent.blocker;
   }
   for (const [podGroup, count] of bundle) {
     for (let placed = 0; placed < count; placed++) {
-      if (podGroup.filter.failingButForRoom(from)) return undefined;
+      if (podGroup.filter.failingButForRoom(from)) return USELESS;
       placements.place(podGroup, from);
     }
   }
-  if (!rehouse(loners)) return undefined;
+  if (!rehouse(loners)) return USELESS;
   // A family's move closes the node, so the wanted pods land after it, or with the last of the loners gone.
   const last = { kind: "make-room", key, topologyKey: HOSTNAME, from, leaders: loners, followers: [], wanted } as const;
-  return loners.length > 0 ? [...steps, { ...last, to: search.destinations(loners) }] : steps;
+  if (loners.length > 0) moves.push({ ...last, to: search.destinations(loners) });
+  return { is: "planned", moves };
 }
 
 /** Gives the bundle room on the node, with few evictions. */
@@ -99,7 +104,7 @@ export function makeRoom(search: Search, from: SimulatedNode, bundle: Bundle, ma
   const { sandbox } = search.placements.view;
   const checkpoint = sandbox.checkpoint();
   const outcome = clear(search, from, bundle, { mayBuy });
-  if (Array.isArray(outcome) || !outcome) return outcome;
+  if (outcome.is !== "blocked") return outcome;
   sandbox.rollback(checkpoint);
-  return Array.isArray(clear(search, from, bundle, { mayBuy, lenient: true })) ? outcome : undefined;
+  return clear(search, from, bundle, { mayBuy, lenient: true }).is === "planned" ? outcome : USELESS;
 }

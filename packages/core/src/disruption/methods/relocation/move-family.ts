@@ -9,9 +9,9 @@ import type { Allowed, Placements } from "../../../scale-up/placements.ts";
 import { isTiedToHost } from "../../../scale-up/pod-groups.ts";
 import type { SimulatedNode } from "../../../scheduler/simulated-node.ts";
 import { least, sum } from "../../../util/collections.ts";
-import { inEvictionOrder } from "../../evictions.ts";
-import { type Obstacle, obstacleTo } from "./movable.ts";
-import { MOST_TRIED, needOf, type Outcome, ownerKey, podsIn, type Search } from "./search.ts";
+import { type Blocker, forNow } from "../../blocker.ts";
+import { inEvictionOrder } from "../../eviction-rules.ts";
+import { blockedBy, MOST_TRIED, needOf, type Outcome, ownerKey, podsIn, type Search, USELESS } from "./search.ts";
 import { lureOutside } from "./steering.ts";
 import { domainOf, type Neighbourhood, waitsForOneOf } from "./ties.ts";
 
@@ -24,7 +24,7 @@ function blockedGroup(
   whole: Bundle,
   pods: readonly Pod[],
   allowed: Allowed,
-): Obstacle | undefined {
+): Blocker | undefined {
   const need = needOf(pods);
   const blocks = (whole[0]?.[0].offerings ?? []).flatMap((offering) => {
     const holds =
@@ -32,7 +32,7 @@ function blockedGroup(
     const block = holds && allowed(offering.sample) && builder.refusal(offering);
     if (!block) return [];
     const message = `group ${offering.group.name}, whose node would hold the family, cannot grow: ${block.message}`;
-    return [{ message, temporary: TEMPORARY.has(block.code) }];
+    return [{ code: "no-room" as const, message, temporary: TEMPORARY.has(block.code) }];
   });
   return least(blocks, ({ temporary }) => +!temporary);
 }
@@ -90,23 +90,27 @@ export function moveFamily(
   bundle: Bundle,
   { mayBuy, lenient }: Terms,
 ): Outcome {
-  const { placements, evictions } = search;
+  const { placements } = search;
   const { view } = placements;
   const { sandbox } = view;
   const { topologyKey } = around;
   const size = sum(family, ({ nodeName }) => +(nodeName !== undefined));
-  if (size > MOST_MOVED) return { message: `its family has ${size} running pods, and at most ${MOST_MOVED} are moved` };
+  if (size > MOST_MOVED)
+    return blockedBy({
+      code: "drain-limit",
+      message: `its family has ${size} running pods, and at most ${MOST_MOVED} are moved`,
+    });
   const isFollower = waitsForOneOf(sandbox, family);
   const running = inEvictionOrder(family.filter(({ nodeName }) => nodeName !== undefined));
   const unbound = family.filter(({ nodeName }) => nodeName === undefined);
   const leaders = running.filter((pod) => !isFollower(pod));
   const leader = leaders[0] ?? unbound.find((pod) => !isFollower(pod));
   const from = leader && around.simNodes.get(leader);
-  if (!leader || !from) return undefined;
-  if (running.some((pod) => search.isMoved(pod)))
-    return { message: `pod ${leader.key} is being moved already`, temporary: true, pod: leader.key };
+  if (!leader || !from) return USELESS;
+  const busy = (message: string) => blockedBy({ ...forNow("reserved", message), pod: leader.key });
+  if (running.some((pod) => search.isMoved(pod))) return busy(`pod ${leader.key} is being moved already`);
   if (leaders.length === 0 && (running.length > 0 || !leader.unschedulable || leader.nominatedNode !== undefined))
-    return { message: `the scheduler has yet to place pod ${leader.key}`, temporary: true, pod: leader.key };
+    return busy(`the scheduler has yet to place pod ${leader.key}`);
 
   const wanted = [...unbound, ...podsIn(bundle)];
   for (const pod of family) {
@@ -123,12 +127,12 @@ export function moveFamily(
     const away = search.awayFrom(from, family);
     const allowed: Allowed = (simNode) => away(simNode) && (mayBuy || placements.room.has(simNode));
     if (!placeTogether(placements, whole, running.length > 0 ? "relocation" : "pending-pods", allowed))
-      return blockedGroup(placements, whole, pods, allowed);
-  } else if (!placeInOtherDomain(search, whole, topologyKey, from)) return undefined;
+      return blockedBy(blockedGroup(placements, whole, pods, allowed));
+  } else if (!placeInOtherDomain(search, whole, topologyKey, from)) return USELESS;
 
   const key = keyOf(placements, leaders, leader);
   const to = search.destinations([leader, ...pods]);
-  const step = {
+  const planned = {
     kind: "family",
     key,
     topologyKey,
@@ -138,9 +142,10 @@ export function moveFamily(
     followers: running.filter(isFollower),
     wanted,
   } as const;
-  if (lenient || running.length === 0) return [step];
+  if (lenient || running.length === 0) return { is: "planned", moves: [planned] };
   // The rules are asked last, so that they are named only if the move would otherwise work.
   const [target = from] = to;
-  const free = addInto([...target.free], needOf(pods.filter((pod) => placements.placed.get(pod) === target)));
-  return obstacleTo(view, evictions, key, running) ?? lureOutside(placements, step, { ...target, free }) ?? [step];
+  const free = addInto([...target.free], needOf(pods.filter((pod) => search.destinationOf(pod) === target)));
+  const blocker = search.blocker(key, running) ?? lureOutside(placements, planned, { ...target, free });
+  return blocker ? blockedBy(blocker) : { is: "planned", moves: [planned] };
 }

@@ -1,32 +1,24 @@
 // Lists the remedies for a pod that lacks only room where its affinity points, and applies the least disruptive.
 
+import { dollars } from "../../../groups/price.ts";
 import { HOSTNAME } from "../../../model/labels.ts";
 import type { Pod } from "../../../model/pod.ts";
-import { type Verdict, verdict } from "../../../scale-up/demand/pending.ts";
+import { type Verdict, verdict } from "../../../scale-up/demand/demand.ts";
 import type { Bundle } from "../../../scale-up/packing/families.ts";
-import type { Placements } from "../../../scale-up/placements.ts";
 import type { PodEquivalenceGroup } from "../../../scale-up/pod-groups.ts";
 import { podsOn, type SimulatedNode } from "../../../scheduler/simulated-node.ts";
-import { groupBy, least, sum } from "../../../util/collections.ts";
+import { first, groupBy, sum } from "../../../util/collections.ts";
 import { finish, type Steps } from "../../../util/steps.ts";
+import type { Blocker } from "../../blocker.ts";
 import { makeRoom, shortfall } from "./make-room.ts";
-import type { Obstacle } from "./movable.ts";
 import { moveFamily } from "./move-family.ts";
-import { evictedBy, MOST_TRIED, type Outcome, type Search, type Step } from "./search.ts";
+import { evictedBy, MOST_TRIED, type Outcome, type PlannedMove, type Search, USELESS } from "./search.ts";
 import { domainOf, follows, Neighbourhood, tieOf } from "./ties.ts";
 
 /** How many evictions a new node is worth when remedies are compared. */
 const NODE_WEIGHT = 2.5;
 
 type Attempt = () => Outcome;
-
-/** The nodes, ready or on their way, that lack nothing for the kind but room. */
-export function hostsFor({ view, room }: Placements, { pod, filter }: PodEquivalenceGroup): SimulatedNode[] {
-  const { byNode } = view.sandbox.topology.tally(pod.shape.affinity, true);
-  if (byNode.size === 0) return [];
-  const near = tieOf(pod) === HOSTNAME ? [...byNode.keys()].sort((a, b) => a.index - b.index) : room.simNodes;
-  return near.filter((simNode) => room.has(simNode) && !filter.failingButForRoom(simNode));
-}
 
 function attemptsIn(
   search: Search,
@@ -43,7 +35,7 @@ function attemptsIn(
     if (!families.some((family) => family.includes(anchor))) families.push(around.familyOf(anchor));
   const moves = families.map((family): Attempt => {
     const bundle = beside(family);
-    return () => (bundle.length > 0 ? moveFamily(search, around, family, bundle, { mayBuy: true }) : undefined);
+    return () => (bundle.length > 0 ? moveFamily(search, around, family, bundle, { mayBuy: true }) : USELESS);
   });
   // In a wider domain the pods need not share a node, so room is made for one at a time.
   const bundle: Bundle = topologyKey === HOSTNAME ? beside(families.flat()) : [[podGroup, 1]];
@@ -88,26 +80,23 @@ function attemptsFor(
   });
 }
 
-/** Evictions and new nodes for each pod served. A lower price, and then an anchor left alone, break ties. */
-function costOf(search: Search, steps: readonly Step[], bought: number, waiting: number): number {
+/** Evictions and new nodes for each pod served; what the nodes cost; and how many anchors are moved. */
+function costOf(search: Search, moves: readonly PlannedMove[], bought: number, waiting: number) {
   const { placements, pending } = search;
   finish(placements.fill(pending));
   const nodes = placements.builder.purchases.slice(bought);
   const served = waiting - sum(pending, (podGroup) => podGroup.waiting.length);
-  const disruption = sum(steps, (step) => evictedBy(step).length) + NODE_WEIGHT * nodes.length;
-  const price = sum(nodes, ({ offering }) => offering.group.price);
-  return (
-    (disruption + (1e-3 * price) / (1 + price)) / served + 1e-9 * steps.filter(({ kind }) => kind === "family").length
-  );
+  return {
+    disruption: (sum(moves, (planned) => evictedBy(planned).length) + NODE_WEIGHT * nodes.length) / served,
+    price: dollars(sum(nodes, ({ offering }) => offering.group.price) / served),
+    anchors: moves.filter(({ kind }) => kind === "family").length,
+  };
 }
 
-function blocked({ message, temporary, pod, budgets }: Obstacle): Verdict {
+export function verdictOfBlocker({ message, temporary, node, pod, budgets }: Blocker): Verdict {
+  const why = node === undefined || pod !== undefined ? message : `no pod may leave node ${node}: ${message}`;
   const about = { ...(pod && { pod }), ...(budgets && { budgets }) };
-  const reason = {
-    code: "relocation-blocked",
-    message: `moving pods would make room, but ${message}`,
-    ...about,
-  } as const;
+  const reason = { code: "relocation-blocked", message: `moving pods would make room, but ${why}`, ...about } as const;
   return { outcome: temporary ? "waiting" : "unhelpable", reason };
 }
 
@@ -116,43 +105,55 @@ function tooLarge({ pod }: PodEquivalenceGroup): Verdict {
   return verdict("unhelpable", "family-too-large", `no ${where} holds it with the pods that it is tied to`);
 }
 
-/** Applies the best remedy in the sandbox and returns its moves, or says why there is none. */
-export function* applyRemedy(search: Search, podGroup: PodEquivalenceGroup): Steps<Step[] | Verdict | undefined> {
+/** The best remedy's moves, which stay applied in the sandbox. Without any, there may be a `note` that says why. */
+export interface Remedy {
+  readonly moves?: PlannedMove[];
+  readonly note?: Verdict;
+}
+
+export function* applyRemedy(search: Search, podGroup: PodEquivalenceGroup): Steps<Remedy> {
   const { placements, pending } = search;
   const { sandbox, meter, now } = placements.view;
-  const all = hostsFor(placements, podGroup);
+  const all = placements.besideAnchor(podGroup);
   const hosts = all.filter((simNode) => !placements.future.has(simNode));
   if (hosts.length === 0) {
     // Scale-up has sized the node of a pending anchor for as much of its family as any node holds.
     const hasRunningAnchor = (simNode: SimulatedNode) =>
       podsOn(simNode).some((pod) => pod.nodeName !== undefined && follows(sandbox, podGroup.pod, pod));
     if (all.some(hasRunningAnchor))
-      return verdict("waiting", "relocation", "the node of the pod that it is tied to is not ready yet");
-    return all.length > 0 && tieOf(podGroup.pod) === HOSTNAME ? tooLarge(podGroup) : undefined;
+      return { note: verdict("waiting", "relocation", "the node of the pod that it is tied to is not ready yet") };
+    return all.length > 0 && tieOf(podGroup.pod) === HOSTNAME ? { note: tooLarge(podGroup) } : {};
   }
   const freeing = hosts.find(
     (simNode) => placements.mayUse(podGroup, simNode) && !shortfall(simNode, podGroup.filter.need, now).some(Boolean),
   );
-  if (freeing) return verdict("waiting", "room-exists", `terminating pods are freeing room on ${freeing.node.name}`);
+  if (freeing)
+    return { note: verdict("waiting", "room-exists", `terminating pods are freeing room on ${freeing.node.name}`) };
 
   const bought = placements.builder.purchases.length;
   const waiting = sum(pending, (each) => each.waiting.length);
-  const workable: { attempt: Attempt; cost: number }[] = [];
-  const obstacles: Obstacle[] = [];
+  const workable: ({ attempt: Attempt } & ReturnType<typeof costOf>)[] = [];
+  const blockers: Blocker[] = [];
   let tried = 0;
-  for (const singly of [false, true])
-    for (const attempt of workable.length > 0 ? [] : attemptsFor(search, podGroup, hosts, singly)) {
+  for (const singly of [false, true]) {
+    if (workable.length > 0) break;
+    for (const attempt of attemptsFor(search, podGroup, hosts, singly)) {
       tried++;
       sandbox.trial(() => {
         const outcome = attempt();
-        if (!Array.isArray(outcome)) obstacles.push(...(outcome ? [outcome] : []));
-        else if (outcome.length > 0) workable.push({ attempt, cost: costOf(search, outcome, bought, waiting) });
+        if (outcome.is === "blocked") blockers.push(outcome.blocker);
+        else if (outcome.is === "planned" && outcome.moves.length > 0)
+          workable.push({ attempt, ...costOf(search, outcome.moves, bought, waiting) });
       });
       if (meter.due(50)) yield;
     }
-  const steps = least(workable, ({ cost }) => cost)?.attempt();
-  if (Array.isArray(steps)) return steps;
-  const obstacle = least(obstacles, ({ temporary }) => +!temporary);
-  if (obstacle) return blocked(obstacle);
-  return tried > 0 ? tooLarge(podGroup) : undefined;
+  }
+  const best = first(
+    workable,
+    (a, b) => a.disruption - b.disruption || a.price - b.price || a.anchors - b.anchors,
+  )?.attempt();
+  if (best?.is === "planned") return { moves: best.moves };
+  const blocker = blockers.find(({ temporary }) => temporary) ?? blockers[0];
+  if (blocker) return { note: verdictOfBlocker(blocker) };
+  return tried > 0 ? { note: tooLarge(podGroup) } : {};
 }

@@ -1,7 +1,7 @@
 // What the search for remedies shares. Remedies are tried in the sandbox, and the caller rolls back those that fail.
 
 import { HOSTNAME } from "../../../model/labels.ts";
-import { ownerOf, type Pod } from "../../../model/pod.ts";
+import { isWorkload, ownerOf, type Pod } from "../../../model/pod.ts";
 import { addInto, type Vector } from "../../../model/resources.ts";
 import type { Shape } from "../../../model/shape.ts";
 import type { Bundle } from "../../../scale-up/packing/families.ts";
@@ -9,13 +9,17 @@ import { considerAll, pack } from "../../../scale-up/packing/pack.ts";
 import { type Allowed, type Placements, stillWaiting } from "../../../scale-up/placements.ts";
 import { groupPods, type PodEquivalenceGroup } from "../../../scale-up/pod-groups.ts";
 import type { SimulatedNode } from "../../../scheduler/simulated-node.ts";
+import { groupBy } from "../../../util/collections.ts";
 import { finish } from "../../../util/steps.ts";
-import type { Evictions } from "../../evictions.ts";
-import type { Obstacle } from "./movable.ts";
+import type { Blocker } from "../../blocker.ts";
+import { isSafeToEvict } from "../../eviction-rules.ts";
+import type { Proposal } from "../../gate.ts";
+import type { Round } from "../../method.ts";
+import type { PdbTracker } from "../../pdb-tracker.ts";
 import { domainOf, follows, seeks, tieOf } from "./ties.ts";
 
 /** One move. A remedy may take several. */
-export interface Step {
+export interface PlannedMove {
   readonly kind: "family" | "make-room";
   /** What rests after the move: the family, or the node that was cleared. */
   readonly key: string;
@@ -30,28 +34,58 @@ export interface Step {
   readonly wanted: readonly Pod[];
 }
 
-/** A remedy's moves, what forbids it, or `undefined` if it would not help. */
-export type Outcome = Step[] | Obstacle | undefined;
+/** What comes of trying a remedy. */
+export type Outcome =
+  | { readonly is: "planned"; readonly moves: PlannedMove[] }
+  | { readonly is: "blocked"; readonly blocker: Blocker }
+  | { readonly is: "useless" };
+
+export const USELESS: Outcome = { is: "useless" };
+export const blockedBy = (blocker: Blocker | undefined): Outcome => (blocker ? { is: "blocked", blocker } : USELESS);
 
 /** How many anchors, nodes and domains are tried for one kind of pod. */
 export const MOST_TRIED = 8;
 
-export const evictedBy = ({ leaders, followers }: Step): Pod[] => [...leaders, ...followers];
+export const evictedBy = ({ leaders, followers }: PlannedMove): Pod[] => [...leaders, ...followers];
 export const ownerKey = (pod: Pod): string => `${pod.namespace}/${ownerOf(pod) ?? pod.name}`;
 export const podsIn = (bundle: Bundle): Pod[] => bundle.flatMap(([{ waiting }, count]) => waiting.slice(-count));
 export const needOf = (pods: readonly Pod[]): Vector =>
   pods.reduce<Vector>((all, { shape }) => addInto(all, shape.need), []);
 
+export const moving = (pods: readonly Pod[]): Proposal => ({
+  reason: "relocation",
+  action: "move",
+  evictions: groupBy(pods, ({ nodeName }) => nodeName ?? ""),
+});
+
+/** A move evicts only pods that come back unharmed. */
+export function notRecreated(pods: readonly Pod[]): Blocker | undefined {
+  for (const pod of pods) {
+    const { owner } = pod.evictionTraits;
+    const blocker = (why: string): Blocker => ({
+      code: "no-controller",
+      message: `pod ${pod.key} ${why}`,
+      pod: pod.key,
+    });
+    if (!isWorkload(pod) || !owner) return blocker("would not be recreated elsewhere");
+    if (owner.kind === "Job" && !isSafeToEvict(pod)) return blocker("is a Job's, and is not marked safe to evict");
+  }
+  return undefined;
+}
+
 export class Search {
   readonly placements: Placements;
-  readonly evictions: Evictions;
+  readonly round: Round;
+  /** What the remedies so far will use of their pods' budgets, so that no two count on the same evictions. */
+  readonly pdbs: PdbTracker;
   /** The pending kinds that have a required affinity. */
   readonly pending: readonly PodEquivalenceGroup[];
   private widelyTied: Pod[] | undefined;
 
-  constructor(placements: Placements, evictions: Evictions, pending: readonly PodEquivalenceGroup[]) {
-    this.placements = placements;
-    this.evictions = evictions;
+  constructor(round: Round, pending: readonly PodEquivalenceGroup[]) {
+    this.placements = round.supply.placements;
+    this.round = round;
+    this.pdbs = round.gate.pdbs.copy();
     this.pending = pending;
   }
 
@@ -109,7 +143,8 @@ export class Search {
 
   /** The kinds of pods that were taken off their nodes, ready to be placed along with `also`. */
   groupPods(pods: readonly Pod[], also: Bundle = []): PodEquivalenceGroup[] {
-    const podGroups = finish(groupPods(this.placements.view, pods));
+    const { view } = this.placements;
+    const podGroups = finish(groupPods(view, pods.map(view.sandbox.successors.of)));
     finish(considerAll(this.placements, [...podGroups, ...also.map(([podGroup]) => podGroup)]));
     return podGroups;
   }
@@ -120,12 +155,27 @@ export class Search {
     return stillWaiting(podGroups).length === 0;
   }
 
+  /** Why the move of this key may not evict the pods now. */
+  blocker(key: string, pods: readonly Pod[]): Blocker | undefined {
+    const { gate, commands, view } = this.round;
+    return (
+      gate.blocker(moving(pods)) ??
+      notRecreated(pods) ??
+      this.pdbs.blocker(pods, true) ??
+      commands.retryTimes.blocker(key, view.now)
+    );
+  }
+
+  destinationOf(pod: Pod): SimulatedNode | undefined {
+    return this.placements.placed.get(this.placements.view.sandbox.successors.of(pod));
+  }
+
   destinations(pods: readonly Pod[]): SimulatedNode[] {
-    return [...new Set(pods.flatMap((pod) => this.placements.placed.get(pod) ?? []))];
+    return [...new Set(pods.flatMap((pod) => this.destinationOf(pod) ?? []))];
   }
 
   /** Whether this plan moves the pod already. No pod is moved twice. */
   isMoved(pod: Pod): boolean {
-    return pod.nodeName !== undefined && this.placements.placed.has(pod);
+    return pod.nodeName !== undefined && this.destinationOf(pod) !== undefined;
   }
 }

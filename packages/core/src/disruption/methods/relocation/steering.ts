@@ -8,8 +8,8 @@ import type { Placements } from "../../../scale-up/placements.ts";
 import { schedulerScore } from "../../../scheduler/scoring.ts";
 import type { SimulatedNode } from "../../../scheduler/simulated-node.ts";
 import { least } from "../../../util/collections.ts";
-import type { Obstacle } from "./movable.ts";
-import { evictedBy, needOf, type Step } from "./search.ts";
+import type { Blocker } from "../../blocker.ts";
+import { evictedBy, needOf, type PlannedMove } from "./search.ts";
 import { domainOf } from "./ties.ts";
 
 /** The scheduler rounds its scores, so nodes this close are as likely to lose as to win. */
@@ -23,11 +23,11 @@ interface Lure {
 }
 
 /** The other nodes that have room for the anchor before any move is made. */
-function luresFor({ sandbox }: ClusterView, step: Step, nodes: readonly SimulatedNode[]): Lure[] {
-  const { leaders, from, to, topologyKey } = step;
+function luresFor({ sandbox }: ClusterView, planned: PlannedMove, nodes: readonly SimulatedNode[]): Lure[] {
+  const { leaders, from, to, topologyKey } = planned;
   const [leader] = leaders;
   if (!leader) return [];
-  const need = needOf([...evictedBy(step), ...step.wanted]);
+  const need = needOf([...evictedBy(planned), ...planned.wanted]);
   const filter = sandbox.filter(leader);
   const domain = domainOf(to[0] ?? from, topologyKey);
   return nodes.flatMap((simNode) => {
@@ -44,13 +44,13 @@ function luresFor({ sandbox }: ClusterView, step: Step, nodes: readonly Simulate
 /** The managed nodes to steer the anchor away from: traps first, and those that the scheduler likes best. */
 export function bystandersOf(
   view: ClusterView,
-  step: Step,
+  planned: PlannedMove,
   ready: readonly SimulatedNode[],
   closed: readonly string[],
 ): string[] {
-  return luresFor(view, step, ready)
+  return luresFor(view, planned, ready)
     .filter(({ simNode: { node }, isTrap }) => {
-      const matters = isTrap || step.topologyKey === HOSTNAME;
+      const matters = isTrap || planned.topologyKey === HOSTNAME;
       return matters && view.managedNodes.has(node.name) && !closed.includes(node.name);
     })
     .sort((a, b) => +b.isTrap - +a.isTrap || b.score - a.score)
@@ -61,19 +61,19 @@ export function bystandersOf(
 /** A node outside the managed groups is never tainted, so if the anchor would land there the move is not begun. */
 export function lureOutside(
   { view, room, future }: Placements,
-  step: Step,
+  planned: PlannedMove,
   target: SimulatedNode,
-): Obstacle | undefined {
-  const [leader] = step.leaders;
+): Blocker | undefined {
+  const [leader] = planned.leaders;
   if (!leader) return undefined;
   const isAvoided = ({ node }: SimulatedNode) =>
     node.taints.some((taint) => taint.effect === "PreferNoSchedule" && !tolerates(leader.shape.tolerations, taint));
   const outside = room.simNodes.filter(
     (simNode) => !future.has(simNode) && !view.managedNodes.has(simNode.node.name) && !isAvoided(simNode),
   );
-  const traps = luresFor(view, step, outside).filter(({ isTrap }) => isTrap);
+  const traps = luresFor(view, planned, outside).filter(({ isTrap }) => isTrap);
   const best = least(traps, ({ score }) => -score);
   if (!best || best.score <= schedulerScore(leader, target) + TIE) return undefined;
   const message = `the scheduler would put pod ${leader.key} on ${best.simNode.node.name}, where its family does not fit, and that node belongs to no managed group`;
-  return { message, pod: leader.key };
+  return { code: "would-strand", message, pod: leader.key };
 }

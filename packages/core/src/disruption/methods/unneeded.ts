@@ -1,0 +1,158 @@
+// Nodes that are little used, or unready, go once their pods have had room elsewhere for long enough.
+
+import type { Load } from "../../cluster/load.ts";
+import { type Group, isActive, type ManagedNode } from "../../groups/group.ts";
+import type { ClusterView } from "../../groups/view.ts";
+import { isDaemon, isMirror } from "../../model/pod.ts";
+import { addInto, CPU, gpuResourceOf, MEMORY } from "../../model/resources.ts";
+import type { Settings } from "../../model/settings.ts";
+import { isExpendable } from "../../scale-up/demand/pending.ts";
+import { bump } from "../../util/collections.ts";
+import { formatDuration } from "../../util/duration.ts";
+import type { Steps } from "../../util/steps.ts";
+import { type Blocker, forNow } from "../blocker.ts";
+import { groupsShrunkIn } from "../command-list.ts";
+import { nodeProtection, workloadsOn } from "../eviction-rules.ts";
+import { SWITCHED_OFF } from "../gate.ts";
+import type { Candidate, Findings, Method, Round } from "../method.ts";
+import { healthBlocker, stateBlocker, UNMANAGED } from "../node-health.ts";
+
+interface Idle extends Candidate {
+  readonly utilization: number;
+}
+
+/** The share of the node's busiest resource that is requested. */
+function utilizationOf(view: ClusterView, { node, group }: Readonly<ManagedNode>, load: Load) {
+  const { scaleDown, expendablePriorityCutoff } = view.settings;
+  let { used } = load;
+  let { room } = node;
+  const exceptional = load.lowestPriority < expendablePriorityCutoff ? load.pods : load.others;
+  for (const pod of exceptional) {
+    const ignored = isMirror(pod)
+      ? scaleDown.ignoreMirrorPodUtilization
+      : isDaemon(pod) && group.settings.ignoreDaemonSetUtilization;
+    if (ignored) room = addInto([...room], pod.shape.need, -1);
+    if (ignored || pod.deletionAt !== undefined || isExpendable(pod, view))
+      used = addInto([...used], pod.shape.need, -1);
+  }
+  const share = (column: number) => (used[column] ?? 0) / Math.max(1, room[column] ?? 0);
+  const resource = gpuResourceOf(node.allocatable) ?? (share(CPU) >= share(MEMORY) ? "cpu" : "memory");
+  return { utilization: share(view.sandbox.columns.of(resource)), resource };
+}
+
+/** A node with nothing to evict is idle, however much its DaemonSets request. */
+function usageBlocker(
+  { settings }: Group,
+  { workloads }: Load,
+  { utilization, resource }: ReturnType<typeof utilizationOf>,
+): Blocker | undefined {
+  const threshold =
+    resource === "cpu" || resource === "memory" ? settings.utilizationThreshold : settings.gpuUtilizationThreshold;
+  if (utilization < threshold || workloads === 0) return undefined;
+  const percent = (share: number) => `${Math.round(share * 100)}%`;
+  return {
+    code: "utilization",
+    message: `${percent(utilization)} of its ${resource} is requested; the threshold is ${percent(threshold)}`,
+  };
+}
+
+export function cooldownOf(
+  { now, settings: { scaleDown } }: ClusterView,
+  changed: { grewAt?: number; shrankAt?: number },
+): number {
+  const { grewAt = -Infinity, shrankAt = -Infinity } = changed;
+  return Math.max(0, grewAt + scaleDown.delayAfterAddMs - now, shrankAt + scaleDown.delayAfterDeleteMs - now);
+}
+
+/** Each group's cooldown, with this pass's own purchases and terminations counted. */
+function cooldownsIn({ view, supply, commands }: Round): Map<Group, Blocker> {
+  const grown = new Set(supply.placements.builder.purchases.map(({ offering }) => offering.group));
+  const shrunk = groupsShrunkIn(commands.events);
+  const cooldowns = new Map<Group, Blocker>();
+  for (const group of view.groups) {
+    const grewAt = grown.has(group) ? view.now : group.memory.grewAt;
+    const left = cooldownOf(view, { grewAt, shrankAt: shrunk.has(group.name) ? view.now : group.memory.shrankAt });
+    if (left > 0)
+      cooldowns.set(
+        group,
+        forNow("cooldown", `its group changed size lately, and rests for ${formatDuration(left)} more`),
+      );
+  }
+  return cooldowns;
+}
+
+/** Orders nodes that have no timer yet: empty, then unready, then dear, then from the fullest zone, then light. */
+function byPreference({ managedNodes }: ClusterView, waiting: readonly Idle[], fresh: readonly Idle[]): Idle[] {
+  if (fresh.length < 2) return [...fresh];
+  const zoneOf = ({ node, group }: Readonly<ManagedNode>) =>
+    group.zones.length > 1 ? `${node.zone} ${group.name}` : node.zone;
+  const counts = new Map<string, number>();
+  for (const managed of managedNodes.values()) if (isActive(managed)) bump(counts, zoneOf(managed));
+  for (const { managed } of waiting) bump(counts, zoneOf(managed), -1);
+  // Prices within about a tenth of each other count as equal.
+  const dearness = ({ managed }: Idle) => Math.round(10 * Math.log(managed.group.price + 1e-6));
+  const bySort = (a: Idle, b: Idle) =>
+    Math.sign(a.pods.length) - Math.sign(b.pods.length) ||
+    +(b.reason === "unready") - +(a.reason === "unready") ||
+    dearness(b) - dearness(a);
+  const sorted = fresh.toSorted((a, b) => bySort(a, b) || a.utilization - b.utilization);
+  const leftInZone = new Map(sorted.map((idle) => [idle, bump(counts, zoneOf(idle.managed), -1)]));
+  return sorted.sort((a, b) => bySort(a, b) || (leftInZone.get(b) ?? 0) - (leftInZone.get(a) ?? 0));
+}
+
+function switchedOff({ scaleDown }: Settings, { status }: Readonly<ManagedNode>): Blocker | undefined {
+  if (!scaleDown.enabled) return SWITCHED_OFF;
+  return status === "unready" && !scaleDown.removeUnready
+    ? forNow("unready", "unready nodes are not removed")
+    : undefined;
+}
+
+const RESERVED: Blocker = { code: "reserved", message: "pods are being moved to or from it" };
+
+function* propose(round: Round): Steps<Findings> {
+  const { view, commands, gate, timers, reserved, candidates } = round;
+  const cooldowns = cooldownsIn(round);
+  const idle: Idle[] = [];
+  for (const { name } of view.state.sortedNodes()) {
+    if (view.meter.due(15)) yield;
+    if (commands.isDrained(name) || candidates.has(name) || timers.kept.has(name)) continue;
+    const [managed, simNode] = [view.managedNodes.get(name), view.sandbox.node(name)];
+    if (!managed || !simNode) {
+      timers.keep(name, UNMANAGED);
+      continue;
+    }
+    const { node, group, status } = managed;
+    const usage = utilizationOf(view, managed, simNode.load);
+    const state = stateBlocker(managed);
+    const off = state ? undefined : switchedOff(view.settings, managed);
+    const own = state ?? nodeProtection(node) ?? usageBlocker(group, simNode.load, usage) ?? gate.protection(node);
+    const needed = own && !own.temporary ? own : reserved.has(name) && RESERVED;
+    const blocker = needed || (off ?? healthBlocker(view, name) ?? own);
+    if (blocker) {
+      timers.keep(name, blocker);
+      // The timer follows the node's use while the switch is off, but the switch is what keeps the node.
+      if (off) timers.kept.set(name, off);
+      continue;
+    }
+    const [reason, waitMs] =
+      status === "unready"
+        ? (["unready", group.settings.unreadyMs] as const)
+        : (["unneeded", group.settings.unneededMs] as const);
+    idle.push({
+      reason,
+      managed,
+      simNode,
+      pods: workloadsOn(simNode),
+      waitMs,
+      notYet: cooldowns.get(group),
+      utilization: usage.utilization,
+    });
+  }
+  const waiting = idle.filter(({ managed }) => timers.get(managed.node.name));
+  const fresh = idle.filter(({ managed }) => !timers.get(managed.node.name));
+  for (const candidate of [...waiting, ...byPreference(view, waiting, fresh)])
+    candidates.set(candidate.managed.node.name, candidate);
+  return {};
+}
+
+export const unneeded: Method = { reasons: ["unneeded", "unready"], isEnabled: () => true, propose };

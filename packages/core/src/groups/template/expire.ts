@@ -1,0 +1,37 @@
+// A learned fact that keeps a pod from a group is dropped once no node has confirmed it for long.
+
+import type { Refusal } from "../../api/reasons.ts";
+import type { GroupMemory, Learned } from "../../memory/group-records.ts";
+import { resourcesOf, type Settings } from "../../model/settings.ts";
+import { backoffMs } from "../../util/backoff.ts";
+import { filterRecord, own } from "../../util/collections.ts";
+import type { Group } from "../group.ts";
+import type { ClusterView } from "../view.ts";
+
+/** How often the wait grows fourfold before it stays as it is. */
+const MOST_LAPSES = 5;
+
+/** How long such a fact is believed, after `lapses` earlier ones proved right again. */
+export const factTtlMs = ({ templates }: Settings, lapses: number): number =>
+  backoffMs({ initialMs: templates.blockingFactTtlMs, factor: 4 }, Math.min(lapses, MOST_LAPSES));
+
+/** What to overwrite in the group's learned template to drop the fact behind the refusal, if that has expired. */
+export function expiredFact(
+  { now, settings }: ClusterView,
+  { memory: { learned, lapses }, source, stale }: Group,
+  { code, subject = "" }: Refusal<string>,
+): Partial<Learned> | undefined {
+  if (!learned || stale || now - learned.seenAt < factTtlMs(settings, lapses)) return undefined;
+  if (code === "taint" && learned.taints.some(({ key }) => key === subject)) return { taints: [] };
+  if (code === "node-feature" && learned.features) return { features: undefined };
+  if (code !== "insufficient-resource") return undefined;
+  const declared = own(resourcesOf(source.template.allocatable), subject) ?? 0;
+  if (declared > (own(learned.allocatable, subject) ?? Infinity))
+    return { allocatable: filterRecord(learned.allocatable, (name) => name !== subject) };
+  return learned.nodePods?.some(({ requests }) => subject in requests) ? { nodePods: undefined } : undefined;
+}
+
+export function dropFact(memory: GroupMemory, overwrite: Partial<Learned>): void {
+  memory.learned &&= { ...memory.learned, ...overwrite };
+  memory.lapses = Math.min(memory.lapses + 1, MOST_LAPSES);
+}

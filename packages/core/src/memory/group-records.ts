@@ -1,0 +1,157 @@
+// What is stored of each group, and of its orders.
+import { z } from "zod";
+import { taint } from "../model/taints.ts";
+
+const text = z.string();
+const number = z.number();
+const labels = z.record(text, text);
+const amounts = z.record(text, number);
+
+const learned = z.object({
+  /** When a node last confirmed it. */
+  seenAt: number,
+  labels,
+  /** Keys whose value is the node's zone, and keys whose value is its name. */
+  zoneKeys: z.array(text),
+  nameKeys: z.array(text),
+  zoneLabels: z.record(text, labels),
+  taints: z.array(taint),
+  /** The birth of the node that taught the taints. Any healthy node from then on can refute them. */
+  taintsSince: number,
+  allocatable: amounts,
+  capacity: amounts,
+  volumeLimits: amounts,
+  /** Declared taints that nodes lose as they start. `watched`: a node was seen to lose it. */
+  shed: z.array(z.object({ taint, watched: z.boolean() })).optional(),
+  /** What the kubelets declare. */
+  features: z.array(text).optional(),
+  /** The largest volume that a new node's own disks give, by storage class, in thousandths of a byte. */
+  storage: amounts.optional(),
+  /** The pods that every node runs. For a DaemonSet's, only what admission adds to its template. */
+  nodePods: z
+    .array(
+      z.object({
+        key: text,
+        daemonSet: z.boolean(),
+        requests: amounts,
+        ports: z.array(z.object({ hostPort: number, protocol: text, hostIP: text })),
+      }),
+    )
+    .optional(),
+});
+
+export const storedGroup = z.object({
+  name: text,
+  listedAt: number,
+  revision: text.optional(),
+  /** Nodes born before this are of an older revision. */
+  revisedAt: number,
+  learned: learned.optional(),
+  /** How often a learned fact has expired. */
+  lapses: number,
+  probed: z.boolean(),
+  /** Young nodes: the taints that they were born with, if seen, and whether their boot is over. */
+  newborns: z.array(z.object({ uid: text, born: z.array(taint).optional(), settled: z.boolean() })),
+  /** Shapes that a node bought for them did not take. */
+  misfits: z.array(z.object({ shape: text, zone: text, since: number, until: number, count: number, message: text })),
+  backoffs: z.array(
+    z.object({
+      zone: text,
+      count: number,
+      failedAt: number,
+      until: number,
+      kind: z.enum(["capacity", "quota", "configuration", "timeout"]),
+      message: text,
+    }),
+  ),
+  /** While an order is open: the instances seen so far, so that new ones can be told. */
+  known: z.array(text),
+  /** Instances without a node, and since when. An `inherited` one had none when its group was first seen. */
+  nodeless: z.array(z.object({ id: text, since: number, overdue: z.boolean(), inherited: z.boolean().optional() })),
+  /** Instances that we terminated, for as long as they are listed. */
+  terminated: z.array(z.object({ id: text, at: number })),
+  /** Since when the target size has exceeded the instances by more than our orders explain. */
+  gapSince: number.optional(),
+  /** How much of that excess is known not to come. */
+  deadGap: number,
+  /** The zones in which that was ordered, with a count for each. */
+  deadZones: z.array(z.object({ zone: text, count: number })).optional(),
+  /** The target size after our last write, which stands in for any earlier reading. */
+  written: z.object({ size: number, at: number }).optional(),
+  /** When the provider last failed to cancel that excess. Absent once there is none. */
+  cancelRefusedAt: number.optional(),
+  /** How many orders in a row were refused as conflicts. */
+  conflicts: number.optional(),
+  /** How long its last node took from order to ready. */
+  bootMs: number.optional(),
+  cleanedAt: number.optional(),
+  grewAt: number.optional(),
+  shrankAt: number.optional(),
+});
+
+export const storedOrder = z.object({
+  key: text,
+  group: text,
+  /** Absent if the cloud chooses. */
+  zone: text.optional(),
+  count: number,
+  expectedSize: number.optional(),
+  /** An earlier release refuses a value that it does not know, so never add one. */
+  purpose: z.enum(["pending-pods", "min-size", "probe", "relocation", "replacement"]),
+  /** The id of the command that it is for. */
+  command: text.optional(),
+  /** `unknown`: it may or may not have arrived. `unverified`: a repeat found the group changed, perhaps by it. */
+  status: z.enum(["unknown", "unverified", "accepted"]),
+  attempts: number,
+  createdAt: number,
+  answeredAt: number,
+  /** The nodes still expected or watched, with the shapes and counts that each was packed for. */
+  nodes: z.array(
+    z.object({
+      zone: text,
+      pinned: z.boolean(),
+      shapes: z.array(z.tuple([text, number])),
+      instance: text.optional(),
+      listed: z.boolean().optional(),
+      settledAt: number.optional(),
+    }),
+  ),
+});
+
+type StoredGroup = z.infer<typeof storedGroup>;
+
+export type GroupMemory = Omit<StoredGroup, "newborns" | "misfits"> & {
+  startingNodes: StoredGroup["newborns"];
+  rejectedShapes: StoredGroup["misfits"];
+};
+export type Learned = z.infer<typeof learned>;
+export type Backoff = GroupMemory["backoffs"][number];
+export type Order = z.infer<typeof storedOrder>;
+export type OrderedNode = Order["nodes"][number];
+
+export const readGroup = ({ newborns, misfits, ...rest }: StoredGroup): GroupMemory => ({
+  ...rest,
+  startingNodes: newborns,
+  rejectedShapes: misfits,
+});
+
+export const writeGroup = ({ startingNodes, rejectedShapes, ...rest }: GroupMemory): StoredGroup => ({
+  ...rest,
+  newborns: startingNodes,
+  misfits: rejectedShapes,
+});
+
+export const emptyGroupMemory = (name: string, now: number): GroupMemory => ({
+  name,
+  listedAt: now,
+  revisedAt: 0,
+  lapses: 0,
+  probed: false,
+  startingNodes: [],
+  rejectedShapes: [],
+  backoffs: [],
+  known: [],
+  nodeless: [],
+  terminated: [],
+  deadGap: 0,
+});

@@ -1,0 +1,61 @@
+import { copyOf, type Immutable } from "../util/immutable.ts";
+import type { Command } from "./commands.ts";
+import type { GroupMemory, Order } from "./group-records.ts";
+
+/** Since when a node could have gone. */
+export interface Timer {
+  node: string;
+  uid: string;
+  since: number;
+  /** Each of its pods with the node that has room reserved for it. It is not stored, as a pass rebuilds it. */
+  reservations?: readonly (readonly [pod: string, node: string])[];
+}
+
+/** A node or a family that is left alone after a failure or a veto. */
+export interface RetryAfter {
+  readonly key: string;
+  readonly until: number;
+  /** The failures in a row. */
+  readonly count: number;
+  readonly vetoed: boolean;
+  readonly message: string;
+}
+
+/** What one pass hands to the next. */
+export interface PlannerMemory {
+  plannedAt: number;
+  /** Counts orders, for their keys. */
+  sequence: number;
+  groups: GroupMemory[];
+  orders: Order[];
+  timers: Timer[];
+  commands: Command[];
+  retryAfter: readonly RetryAfter[];
+  /** The nodes, by uid, whose successors the drain hook has lately agreed to have bought. */
+  approvals: { uid: string; at: number }[];
+  unreadyRemovedAt: number[];
+  /** The first node that a pass had no work left for, in finding room and in starting drains. */
+  resumeAt: { reserve?: string; start?: string };
+  /** The lowest cost at which a consolidation began under this workload, and how many since have not lowered it. */
+  consolidationGuard?: { workload: string; cost: number; misses: number; at: number };
+  consolidationSearch?: { at: number; round: number };
+}
+
+export const emptyMemory = (): PlannerMemory => ({
+  plannedAt: 0,
+  sequence: 0,
+  groups: [],
+  orders: [],
+  timers: [],
+  commands: [],
+  retryAfter: [],
+  approvals: [],
+  unreadyRemovedAt: [],
+  resumeAt: {},
+});
+
+/** A copy that is the caller's to change. The reservations, which may be many and never change, are shared. */
+export const copyMemory = (memory: Immutable<PlannerMemory>): PlannerMemory => ({
+  ...copyOf<PlannerMemory>({ ...memory, timers: [] }),
+  timers: memory.timers.map((timer) => ({ ...timer })),
+});

@@ -1,0 +1,41 @@
+// The memory as text, whole or without what can be rebuilt.
+import type { PlannerMemory } from "./memory.ts";
+import { writeMemory } from "./stored.ts";
+
+type Trim = (memory: PlannerMemory) => PlannerMemory;
+
+const withoutReservations: Trim = (memory) => ({
+  ...memory,
+  timers: memory.timers.map(({ node, uid, since }) => ({ node, uid, since })),
+});
+
+const withoutShapes: Trim = (memory) => ({
+  ...memory,
+  orders: memory.orders.map((order) => ({ ...order, nodes: order.nodes.map((node) => ({ ...node, shapes: [] })) })),
+});
+
+const withoutLessons: Trim = (memory) => ({
+  ...memory,
+  groups: memory.groups.map((group) => ({ ...group, learned: undefined, rejectedShapes: [], startingNodes: [] })),
+  timers: [],
+  retryAfter: [],
+});
+
+/** Ever shorter texts, for a store that finds the one before too large. The first loses nothing. */
+export function* textsOf(memory: PlannerMemory): Generator<string> {
+  let left = memory;
+  for (const trim of [withoutReservations, withoutShapes, withoutLessons]) {
+    left = trim(left);
+    yield JSON.stringify(writeMemory(left));
+  }
+}
+
+/** A text that stays the same from pass to pass unless there is something worth storing. */
+export const contentOf = (memory: PlannerMemory): string =>
+  JSON.stringify({
+    ...withoutReservations(memory),
+    groups: memory.groups.map((group) => ({ ...group, listedAt: 0, learned: { ...group.learned, seenAt: 0 } })),
+    plannedAt: 0,
+    resumeAt: undefined,
+    consolidationSearch: undefined,
+  });

@@ -1,0 +1,64 @@
+import type { NamedEvent } from "../api/events.ts";
+import type { Warning } from "../api/plan.ts";
+import type { NodeGroup } from "../api/provider.ts";
+import type { LiveSnapshot } from "../cluster/snapshot.ts";
+import { mayChange, unmarked } from "../disruption/marks.ts";
+import { standIn } from "../groups/booting.ts";
+import { observeGroups } from "../groups/observe-groups.ts";
+import { noteRejectedShapes } from "../groups/rejected-shapes.ts";
+import type { ClusterView, Observation } from "../groups/view.ts";
+import { copyMemory, type PlannerMemory } from "../memory/memory.ts";
+import { disbelieveFuture } from "../memory/times.ts";
+import type { Settings } from "../model/settings.ts";
+import { Sandbox } from "../scheduler/sandbox.ts";
+import type { SimulatedNode } from "../scheduler/simulated-node.ts";
+import type { Immutable } from "../util/immutable.ts";
+import type { Meter, Steps } from "../util/steps.ts";
+
+/** A plan's inputs, checked. The snapshot has caught up. */
+export interface Situation {
+  readonly snapshot: LiveSnapshot;
+  readonly groups: readonly NodeGroup[];
+  readonly settings: Settings;
+  readonly memory: Immutable<PlannerMemory>;
+  readonly now: number;
+  readonly seed: number;
+  readonly stalenessMs: number;
+  readonly explain: boolean;
+  readonly asksHook: boolean;
+}
+
+/** Accounts for the groups, and fills the sandbox with the nodes as they will be. */
+export function* observe(situation: Situation, meter: Meter): Steps<ClusterView> {
+  const { snapshot, settings, now, seed, asksHook } = situation;
+  const { state } = snapshot;
+  const memory = copyMemory(situation.memory);
+  disbelieveFuture(memory, now);
+  const stale = situation.stalenessMs > settings.maxStalenessMs;
+  const warnings = [...state.unreadable.values()].map(
+    ({ message }): Warning => ({ code: "malformed-object", message }),
+  );
+  if (stale) warnings.push({ code: "stale-view", message: "the view of the cluster is too old to act on" });
+  const events: NamedEvent[] = [];
+  const sandbox = new Sandbox(snapshot, meter);
+  const facts = { now, seed, settings, stale, asksHook, state, sandbox, meter, memory, warnings };
+  const observation: Observation = { ...facts, emit: (...event) => void events.push(event) };
+  const observed = yield* observeGroups(observation, situation.groups);
+  const { managedNodes } = observed;
+  yield;
+
+  // Our own taints come and go with the plan, so they must never be a reason to buy.
+  yield* sandbox.populate((node) => {
+    const managed = managedNodes.get(node.name);
+    if (managed?.status === "booting") return standIn(observation, managed);
+    return mayChange(node, managed !== undefined) && managed?.status !== "leaving" ? unmarked(node) : node;
+  });
+  noteRejectedShapes(observation, observed.groups);
+  const blind = state.blindSpots();
+  const isReady = ({ node }: SimulatedNode) =>
+    (managedNodes.get(node.name)?.status ?? "ready") === "ready" &&
+    node.ready &&
+    !node.deleting &&
+    !blind.has(node.name);
+  return { ...facts, ...observed, events, ready: sandbox.nodes.filter(isReady) };
+}

@@ -1,0 +1,66 @@
+import { z } from "zod";
+import { purposeOf } from "../../disruption/command.ts";
+import { infoOf } from "../../model/pod.ts";
+import { check } from "../../util/check.ts";
+import { formatDuration } from "../../util/duration.ts";
+import { type FreshNode, namedPods } from "./inspect.ts";
+import { type CommandRun, DONE, failedBy, type StepResult, WAITING } from "./step.ts";
+
+const verdictSchema = z.discriminatedUnion("action", [
+  z.object({ action: z.literal("proceed") }),
+  z.object({ action: z.literal("delay"), forMs: z.number().min(0) }),
+  z.object({ action: z.literal("veto"), reason: z.string() }),
+]);
+
+const uidsOf = ({ node, leaving }: FreshNode) => [node.uid, ...leaving.map(({ uid }) => uid)];
+
+/** The nodes that have a pod to evict, or are to go, without the drain hook having agreed. */
+export function unapproved({ context, command }: CommandRun, nodes: readonly FreshNode[]): FreshNode[] {
+  if (!context.snapshot.extensions.beforeDrain) return [];
+  const approved = new Set(command.approved);
+  return nodes.filter(
+    (each) => (each.leaving.length > 0 || !namedPods(command)) && !uidsOf(each).every((uid) => approved.has(uid)),
+  );
+}
+
+/** Asks the drain hook about each of the nodes. It is done once the hook has agreed to all. */
+export async function askHook(run: CommandRun, nodes: readonly FreshNode[]): Promise<StepResult> {
+  const { context, command } = run;
+  const { maxHookDelayMs } = context.settings.drain;
+  for (const fresh of unapproved(run, nodes)) {
+    const { name: node, uid } = fresh.node;
+    const veto = (message: string) => {
+      context.memory.approvals = context.memory.approvals.filter((each) => each.uid !== uid);
+      return failedBy({ code: "vetoed", message: `the beforeDrain hook ${message}`, node });
+    };
+    if (command.askAgainAt !== undefined && context.now - command.stepAt > maxHookDelayMs)
+      return veto(`delayed it for over ${formatDuration(maxHookDelayMs)}`);
+    if (context.now < (command.askAgainAt ?? 0)) return WAITING;
+    const group = context.view.managedNodes.get(node)?.group.name;
+    const request = { node, group, purpose: purposeOf(command), pods: fresh.leaving.map(infoOf) };
+    const doing = `the beforeDrain hook for ${node}`;
+    run.forgetNodes();
+    const verdict = await context.attempt(async () => {
+      const answer = await context.call(doing, "extension-failed", (signal) =>
+        context.snapshot.extensions.beforeDrain?.(request, signal),
+      );
+      return check(verdictSchema, answer, () => doing, "extension-failed");
+    });
+    if (!verdict) return veto("failed");
+    if (verdict.action === "veto") return veto(`vetoed it: ${verdict.reason}`);
+    if (verdict.action === "delay") {
+      command.askAgainAt = context.now + verdict.forMs;
+      return WAITING;
+    }
+    command.approved = [...new Set([...(command.approved ?? []), ...uidsOf(fresh)])];
+  }
+  return DONE;
+}
+
+export async function approve(run: CommandRun): Promise<StepResult> {
+  const { context, command } = run;
+  const result = context.snapshot.extensions.beforeDrain ? await run.withNodes((nodes) => askHook(run, nodes)) : DONE;
+  if (result.is === "done" && command.action === "inquire")
+    context.memory.approvals.push(...command.nodes.map(({ uid }) => ({ uid, at: context.now })));
+  return result;
+}

@@ -1,0 +1,120 @@
+import type { EvictionResult } from "../../api/cluster.ts";
+import { isLeavingInTime } from "../../cluster/load.ts";
+import type { Blocker } from "../../disruption/blocker.ts";
+import { purposeOf } from "../../disruption/command.ts";
+import { lateArrival, toleratesDrain } from "../../disruption/eviction-rules.ts";
+import { healthBlocker } from "../../disruption/node-health.ts";
+import { PdbTracker } from "../../disruption/pdb-tracker.ts";
+import type { Node } from "../../model/node.ts";
+import { isDaemon, isMirror, type Pod, refOf } from "../../model/pod.ts";
+import type { Settings } from "../../model/settings.ts";
+import { askHook, unapproved } from "./approve.ts";
+import { namedPods } from "./inspect.ts";
+import { type CommandRun, DONE, failedBy, type StepResult, WAITING } from "./step.ts";
+
+/** How much longer a drain waits for a budget that its own last eviction has used up. */
+export const SUCCESSOR_MS = 15 * 60_000;
+/** How often a pod's successor may land on the draining node, and be evicted in turn. */
+const MOST_RETURNS = 2;
+
+const refusalIn = (result: EvictionResult | undefined) =>
+  result?.outcome === "blocked" || result?.outcome === "refused" ? result.message : "the request failed";
+
+export const graceMsOf = ({ evictionTraits }: Pod, { drain }: Settings): number =>
+  Math.min(evictionTraits.graceSeconds, Math.ceil(drain.maxGracePeriodMs / 1000)) * 1000;
+
+/** Asks the eviction API for one pod. `undefined` means that the request failed. */
+export async function evictPod({ context, command }: CommandRun, pod: Pod, graceMs = graceMsOf(pod, context.settings)) {
+  const result = await context.attempt(() =>
+    context.call(`evicting ${pod.key}`, "cluster-failed", (signal) =>
+      context.cluster.evictPod({ ...refOf(pod), gracePeriodSeconds: graceMs / 1000 }, signal),
+    ),
+  );
+  const event = { pod: refOf(pod), node: pod.nodeName ?? "", purpose: purposeOf(command) };
+  if (result?.outcome === "evicted") context.emit("podEvicted", event);
+  else if (result?.outcome !== "gone") context.emit("evictionFailed", { ...event, message: refusalIn(result) });
+  return result;
+}
+
+/** Evicts the pods in order. It is done when none is left; those that must wait are left for the next pass. */
+async function evictAll(run: CommandRun, pods: readonly Pod[]): Promise<StepResult> {
+  const { context, command } = run;
+  const pdbs = new PdbTracker(context.snapshot.state);
+  let blocker: Blocker | undefined;
+  let limit = context.settings.drain.evictionTimeoutMs;
+  for (const pod of pods) {
+    if (context.paused()) return WAITING;
+    // A successor has yet to be ready. That is a drain's usual pace, and no failed eviction.
+    const paced = command.evictedAt === undefined ? undefined : pdbs.blocker([pod]);
+    if (paced?.temporary) {
+      blocker ??= paced;
+      limit = context.settings.drain.evictionTimeoutMs + SUCCESSOR_MS;
+      continue;
+    }
+    const result = await evictPod(run, pod);
+    if (result?.outcome === "evicted" || result?.outcome === "gone") {
+      pdbs.spend([pod]);
+      Object.assign(command, { evictedAt: context.now, blockedSince: undefined });
+      continue;
+    }
+    const message = `pod ${pod.key} could not be evicted: ${refusalIn(result)}`;
+    if (result?.outcome === "refused") return failedBy({ code: "drain-failed", message, pod: pod.key });
+    blocker ??= { code: result ? "disruption-budget" : "drain-failed", message, pod: pod.key };
+    // An API server that does not answer for one pod is not asked about the rest.
+    if (!result) break;
+  }
+  command.blockedSince = blocker && (command.blockedSince ?? context.now);
+  if (!blocker) return DONE;
+  return context.now - (command.blockedSince ?? context.now) >= limit ? failedBy(blocker) : WAITING;
+}
+
+/** Counts the successors that have landed on the draining node, and gives up when they keep doing so. */
+function returnBlocker({ context, command }: CommandRun, pods: readonly Pod[]): Blocker | undefined {
+  const { drain, evictedAt, blockedSince } = command;
+  // Creation times are cut to the second.
+  const isSuccessor = (pod: Pod) =>
+    pod.createdAt > (evictedAt ?? Infinity) - 1000 && toleratesDrain(pod, context.settings);
+  const pod = pods.find(isSuccessor);
+  if (!drain || !pod || blockedSince !== undefined) return undefined;
+  drain.returns = (drain.returns ?? 0) + 1;
+  if (drain.returns <= MOST_RETURNS) return undefined;
+  return {
+    code: "tolerates-drain",
+    message: `pod ${pod.key} tolerates the drain's taint, and keeps landing on the node`,
+    pod: pod.key,
+  };
+}
+
+/** Whether an evicted pod is still given time. Its grace period is also timed here, in case the host's clock is wrong. */
+function isStopping({ context: { now, settings }, command }: CommandRun, pod: Pod, node: Node): boolean {
+  const elapsed = now - Math.max(command.stepAt, command.evictedAt ?? 0);
+  const isTerminating = pod.deletionAt !== undefined && !isDaemon(pod) && !isMirror(pod);
+  return isLeavingInTime(pod, now) || (isTerminating && node.ready && elapsed < graceMsOf(pod, settings));
+}
+
+export const evict = (run: CommandRun): Promise<StepResult> =>
+  run.withNodes(async (nodes) => {
+    const { context, command } = run;
+    const { view, snapshot, settings } = context;
+    const order = namedPods(command)?.map(({ uid }) => uid);
+    const pods = nodes.flatMap(({ leaving }) => leaving);
+    if (order) pods.sort((a, b) => order.indexOf(a.uid) - order.indexOf(b.uid));
+    if (command.drain?.empty && pods[0]) return failedBy(lateArrival(pods[0]));
+    // The plan has reserved no room for a pod that the cache has yet to show.
+    const isUnseen = ({ key, uid, nodeName }: Pod) => {
+      const cached = snapshot.state.pods.get(key);
+      return cached?.uid !== uid || cached.nodeName !== nodeName;
+    };
+    if (pods.some(isUnseen) || nodes.some(({ node }) => healthBlocker(view, node.name))) return WAITING;
+    if (unapproved(run, nodes).length > 0) {
+      const asked = await askHook(run, nodes);
+      return asked.is === "done" ? evict(run) : asked;
+    }
+    const returning = returnBlocker(run, pods);
+    if (returning) return failedBy(returning);
+    const result = await evictAll(run, pods);
+    if (!command.drain || result.is !== "done") return result;
+    // A plan must have had the chance to see whether the evicted pods' successors found room.
+    const isSeen = pods.length === 0 && view.now - (command.evictedAt ?? -Infinity) >= settings.drain.settleMs;
+    return isSeen && !nodes.some(({ node, pods }) => pods.some((pod) => isStopping(run, pod, node))) ? DONE : WAITING;
+  });

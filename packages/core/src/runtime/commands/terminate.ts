@@ -1,0 +1,92 @@
+// The last step of a drain, which is taken for a group's nodes together.
+import type { InstanceRemoval } from "../../api/provider.ts";
+import { isLeavingInTime } from "../../cluster/load.ts";
+import { isActiveCommand, isAt } from "../../disruption/command.ts";
+import { lateArrival } from "../../disruption/eviction-rules.ts";
+import { healthBlocker } from "../../disruption/node-health.ts";
+import type { Command, CommandNode } from "../../memory/commands.ts";
+import { labelsAndAnnotationsOf } from "../../model/node.ts";
+import { groupBy } from "../../util/collections.ts";
+import { inParallel } from "../calls.ts";
+import type { ExecutionContext } from "../context.ts";
+import { isInDoubt, terminate } from "../resize.ts";
+import { evictPod } from "./evict.ts";
+import { cannotStart } from "./inspect.ts";
+import { CommandRun, DONE, failedBy, failure, type StepResult, WAITING } from "./step.ts";
+
+/** How long a termination of unknown fate is repeated before the node is put back. */
+const TERMINATING_MS = 10 * 60_000;
+
+type Removal = InstanceRemoval["instances"][number];
+
+/** The last look before the one step that cannot be undone. It adds the instance to `clear` if its node is empty. */
+async function lookLast(
+  context: ExecutionContext,
+  command: Command,
+  clear: Map<Command, Removal>,
+): Promise<StepResult> {
+  const [{ name, instance }] = command.nodes as [CommandNode];
+  if (context.now - command.stepAt > TERMINATING_MS) return failure("the provider did not confirm the termination");
+  if (healthBlocker(context.view, name)?.temporary) return WAITING;
+  const run = new CommandRun(context, command);
+  return run.withNodes(async ([fresh]) => {
+    if (!fresh) return WAITING;
+    const { object, node, pods, leaving } = fresh;
+    if (leaving[0]) return failedBy(lateArrival(leaving[0]));
+    if (pods.some((pod) => isLeavingInTime(pod, context.now))) return WAITING;
+    // These have nothing to stop, and would be back within moments.
+    for (const pod of pods.filter((each) => cannotStart(each, node, context.settings))) {
+      const outcome = context.paused() ? undefined : (await evictPod(run, pod, 0))?.outcome;
+      if (outcome !== "evicted" && outcome !== "gone") return WAITING;
+    }
+    clear.set(command, { id: instance, nodeName: name, ...labelsAndAnnotationsOf(object) });
+    return DONE;
+  });
+}
+
+export async function terminateDrained(context: ExecutionContext): Promise<void> {
+  const { commands } = context;
+  const due = commands.all.filter((command) => isAt(command, "terminate"));
+  if (due.length > 0) await context.save();
+  for (const [name = "", drains] of groupBy(due, ({ nodes }) => nodes[0]?.group)) {
+    const group = context.groups.get(name);
+    if (!group || group.stale || isInDoubt(context, group)) continue;
+    const clear = new Map<Command, Removal>();
+    await inParallel(drains, async (command) => {
+      const result = await context.attempt(() => lookLast(context, command, clear));
+      if (result?.is === "failed") commands.fail(command, result.blocker);
+    });
+    if (clear.size === 0 || context.paused()) continue;
+    const instances = drains.flatMap((command) => clear.get(command) ?? []);
+    const byInstance = new Map([...clear].map(([command, { id }]) => [id, command]));
+    for (const result of await terminate(context, group, { group: name, instances, mode: "shrink" })) {
+      const command = byInstance.get(result.id);
+      if (!command || result.outcome === "unknown") continue;
+      if (result.outcome === "refused")
+        commands.fail(command, { code: "drain-failed", message: `the provider refused: ${result.message}` });
+      else {
+        commands.terminated(command);
+        group.memory.shrankAt = context.now;
+      }
+    }
+  }
+}
+
+export async function deleteNodeObjects(context: ExecutionContext): Promise<void> {
+  const gone = context.commands.all
+    .filter((command) => !isActiveCommand(command))
+    .flatMap(({ nodes, stepAt }) =>
+      nodes.filter(({ group, instance }) => {
+        const source = context.groups.get(group)?.source;
+        return source && source.readAt > stepAt && !source.instances.some(({ id }) => id === instance);
+      }),
+    );
+  await inParallel(gone, async ({ name, uid }) => {
+    if (context.paused() || context.view.managedNodes.has(name)) return;
+    await context.attempt(() =>
+      context.call(`deleting node ${name}`, "cluster-failed", (signal) =>
+        context.cluster.deleteNode({ name, uid }, signal),
+      ),
+    );
+  });
+}
