@@ -59,9 +59,6 @@ importers:
       uplot:
         specifier: ^1.6.32
         version: 1.6.32
-      yaml:
-        specifier: ^2.9.1
-        version: 2.9.1
       zod:
         specifier: ^4.6.7
         version: 4.6.7
@@ -69,6 +66,9 @@ importers:
       '@biomejs/biome':
         specifier: 2.6.11
         version: 2.6.11
+      '@types/js-yaml':
+        specifier: ^4.0.9
+        version: 4.0.9
       '@types/node':
         specifier: ^20.19.0
         version: 20.19.43
@@ -190,6 +190,9 @@ importers:
       '@marcbachmann/cel-js':
         specifier: ^8.0.0
         version: 8.0.0
+      js-yaml:
+        specifier: ^4.3.3
+        version: 4.3.3
       lru-cache:
         specifier: ^11.6.6
         version: 11.6.6
@@ -202,9 +205,6 @@ importers:
       unbash:
         specifier: ^6.0.6
         version: 6.0.6
-      yaml:
-        specifier: ^2.9.1
-        version: 2.9.1
       zod:
         specifier: ^4.6.7
         version: 4.6.7
@@ -218,12 +218,12 @@ importers:
       '@grpc/grpc-js':
         specifier: ^1.14.7
         version: 1.14.7
+      js-yaml:
+        specifier: ^4.3.3
+        version: 4.3.3
       protobufjs:
         specifier: ^7.6.6
         version: 7.6.6
-      yaml:
-        specifier: ^2.9.1
-        version: 2.9.1
       zod:
         specifier: ^4.6.7
         version: 4.6.7
@@ -236,6 +236,10 @@ importers:
         version: link:../core
 
   packages/cloudprovider-fake:
+    dependencies:
+      zod:
+        specifier: ^4.6.7
+        version: 4.6.7
     devDependencies:
       '@bellows/core':
         specifier: workspace:*
@@ -252,9 +256,9 @@ importers:
 
   packages/kube-adapter:
     dependencies:
-      yaml:
-        specifier: ^2.9.1
-        version: 2.9.1
+      js-yaml:
+        specifier: ^4.3.3
+        version: 4.3.3
       zod:
         specifier: ^4.6.7
         version: 4.6.7
@@ -267,6 +271,10 @@ importers:
         version: 1.4.0(bare-buffer@3.7.4)
 
   packages/prometheus:
+    dependencies:
+      zod:
+        specifier: ^4.6.7
+        version: 4.6.7
     devDependencies:
       '@bellows/cloudprovider-fake':
         specifier: workspace:*
@@ -344,15 +352,15 @@ importers:
       '@kubernetes/client-node':
         specifier: ^1.4.0
         version: 1.4.0(bare-buffer@3.7.4)
+      js-yaml:
+        specifier: ^4.3.3
+        version: 4.3.3
       protobufjs:
         specifier: ^7.6.6
         version: 7.6.6
       publint:
         specifier: 0.3.25
         version: 0.3.25
-      yaml:
-        specifier: ^2.9.1
-        version: 2.9.1
 
 packages:
 

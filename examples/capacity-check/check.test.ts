@@ -1,8 +1,8 @@
 import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
+import { load, loadAll } from "js-yaml";
 import { expect, it } from "vitest";
-import { parse, parseAllDocuments } from "yaml";
 import { checkCapacity } from "./check.ts";
 
 const here = (name) => fileURLToPath(new URL(name, import.meta.url));
@@ -41,8 +41,8 @@ it("tells a file that it cannot read from a release that does not fit", () => {
 });
 
 it("names the pod that the group has no room for", () => {
-  const cluster = parseAllDocuments(readFileSync(here("cluster.yaml"), "utf8")).map((document) => document.toJS());
-  const release = parse(readFileSync(here("release.yaml"), "utf8"));
+  const cluster = loadAll(readFileSync(here("cluster.yaml"), "utf8"));
+  const release = load(readFileSync(here("release.yaml"), "utf8"));
   release.spec.replicas = 9;
   expect(checkCapacity(cluster, [release], 10)).toMatchObject({
     orders: ["+3 general us-east-1a"],

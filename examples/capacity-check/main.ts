@@ -1,14 +1,12 @@
 import { readFileSync } from "node:fs";
-import { parseAllDocuments } from "yaml";
+import { CORE_SCHEMA, loadAll } from "js-yaml";
 import { checkCapacity, type Document } from "./check.ts";
 
 /** The objects in a YAML or JSON file, with lists opened. */
 const read = (path: string): Document[] =>
-  parseAllDocuments(readFileSync(path, "utf8")).flatMap((document) => {
-    if (document.errors[0]) throw new Error(`${path}: ${document.errors[0].message}`);
-    const value = document.toJS();
-    return value?.items ?? value ?? [];
-  });
+  loadAll(readFileSync(path, "utf8"), null, { filename: path, schema: CORE_SCHEMA }).flatMap(
+    (value) => (value as { items?: Document[] } | null)?.items ?? (value as Document | null) ?? [],
+  );
 
 try {
   const [budget, release, ...cluster] = process.argv.slice(2);

@@ -1,7 +1,5 @@
 import { BellowsError } from "@bellows/core";
 
-export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
-
 /** A mistake in a file. The command ends with status 2. */
 export const badInput = (message: string, cause?: unknown) => new BellowsError("invalid-input", message, { cause });
 

@@ -1,6 +1,7 @@
 import { BellowsError } from "@bellows/core";
+import { messageOf } from "@bellows/core/internal";
 import manifest from "../package.json" with { type: "json" };
-import { badFlag, isMistake, messageOf } from "./errors.ts";
+import { badFlag, isMistake } from "./errors.ts";
 import { commandHelp, overview } from "./flags/help.ts";
 import { type Flags, parseFlags } from "./flags/parse.ts";
 import { COMMANDS, type CommandName } from "./flags/types.ts";

@@ -70,6 +70,13 @@ describe("forms of input", () => {
     expect((await read(text)).objects).toEqual([first, { ...first, n: 2 }]);
   });
 
+  it("follows an anchor through a chain of items and past the list, and takes no text for one", async () => {
+    const items = Array.from({ length: 3000 }, (_, i) => `  - &a${i + 1} {<<: *a${i}, n: ${i}, run: "x &a0 *a0 &b"}\n`);
+    const text = `note: "&none"\nitems:\n  - &a0 {kind: &k Pod}\n${items.join("")}kind: List\nlast: *k\n`;
+    expect((await read(text)).objects.at(-1)).toEqual({ kind: "Pod", n: 2999, run: "x &a0 *a0 &b" });
+    await expect(read("items:\n- &a {kind: A}\n- {kind: *a,\n   b: *none}\n")).rejects.toThrow(/:4: .*alias "none"/);
+  });
+
   it("gives the same objects wherever the chunks break", async () => {
     const awkward = fc.string({ unit: fc.constantFrom(...'"\\,[]{}\n -#:é😀a', "items:\n- ", "\n---\n") });
     const items = fc.array(fc.record({ kind: fc.constant("X"), items: fc.array(awkward), text: awkward }), {

@@ -2,6 +2,8 @@ import type { AutoScalingClient } from "@aws-sdk/client-auto-scaling";
 import type { EC2Client } from "@aws-sdk/client-ec2";
 import type { EKSClient } from "@aws-sdk/client-eks";
 import { BellowsError, type Clock, type Logger } from "@bellows/core";
+import { check, having } from "@bellows/core/internal";
+import { z } from "zod";
 
 /** SDK clients to use. One that is left out is made from the SDK's usual region, credential and endpoint settings. */
 export interface AwsClients {
@@ -37,24 +39,8 @@ export interface Selection {
   named: Map<string, { min: number; max: number }>;
 }
 
-const OPTIONS = ["discover", "nodes", "prices", "launchInstances", "clients", "clock", "logger"];
-
 function refuse(message: string): never {
   throw new BellowsError("invalid-option", `AWS provider: ${message}`);
-}
-
-const isObject = (value: unknown): value is Record<string, unknown> =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
-
-function requireMethods(name: string, value: unknown, methods: string[]) {
-  if (value === undefined || (isObject(value) && methods.every((method) => typeof value[method] === "function")))
-    return;
-  refuse(`${name} must be an object with ${methods.join(", ")}`);
-}
-
-function listOf(name: string, value: unknown = []): string[] {
-  if (Array.isArray(value) && value.every((entry) => typeof entry === "string")) return value;
-  refuse(`${name} must be a list of strings`);
 }
 
 function readTags(spec: string): Selection["tagSets"][number] {
@@ -78,26 +64,24 @@ function readNames(specs: string[]): Selection["named"] {
   return named;
 }
 
+const client = having("send").optional();
+const schema = z
+  .strictObject({
+    discover: z.array(z.string()),
+    nodes: z.array(z.string()),
+    prices: z.record(z.string(), z.number().min(0)),
+    launchInstances: z.boolean(),
+    clients: z.strictObject({ autoScaling: client, ec2: client, eks: client }),
+    clock: having("now", "sleep"),
+    logger: having("debug", "info", "warn", "error"),
+  })
+  .partial();
+
 /** Refuses an unknown or impossible option by name, and says which groups the rest select. */
 export function checkOptions(options: AwsProviderOptions): Selection {
-  if (!isObject(options as unknown)) refuse("the options must be an object with discover or nodes");
-  const unknown = Object.keys(options).find((name) => !OPTIONS.includes(name));
-  if (unknown) refuse(`there is no option ${unknown}; there are ${OPTIONS.join(", ")}`);
-  const { prices = {}, clients = {}, launchInstances = true } = options;
-  if (typeof launchInstances !== "boolean") refuse("launchInstances must be true or false");
-  if (!isObject(prices)) refuse("prices must be an object of dollars an hour");
-  for (const [name, price] of Object.entries(prices)) {
-    if (!Number.isFinite(price) || price < 0) refuse(`prices[${JSON.stringify(name)}] must be a number, 0 or more`);
-  }
-  if (!isObject(clients)) refuse("clients must be an object of SDK clients");
-  for (const [name, client] of Object.entries(clients)) {
-    if (!["autoScaling", "ec2", "eks"].includes(name)) refuse(`clients.${name} is not one of autoScaling, ec2, eks`);
-    requireMethods(`clients.${name}`, client, ["send"]);
-  }
-  requireMethods("clock", options.clock, ["now", "sleep"]);
-  requireMethods("logger", options.logger, ["debug", "info", "warn", "error"]);
-  const tagSets = listOf("discover", options.discover).map(readTags);
-  const named = readNames(listOf("nodes", options.nodes));
+  const { discover = [], nodes = [] } = check(schema, options, "AWS provider", "invalid-option");
+  const tagSets = discover.map(readTags);
+  const named = readNames(nodes);
   if (tagSets.length + named.size === 0) refuse("give discover (asg:tag=KEY) or nodes (MIN:MAX:NAME) to select groups");
   return { tagSets, named };
 }

@@ -1,9 +1,22 @@
 import { readFile } from "node:fs/promises";
 import { parseDuration } from "@bellows/core";
-import { parse } from "yaml";
-import { checkOptions, type ExternalGrpcOptions, messageOf, refuse, refuseUnknown } from "./options.ts";
+import { check, messageOf } from "@bellows/core/internal";
+import { load, YAMLException } from "js-yaml";
+import { z } from "zod";
+import { checkOptions, type ExternalGrpcOptions, refuse } from "./options.ts";
 
-const TLS_FILES = ["cacert", "cert", "key"];
+const TLS_FILES = ["cacert", "cert", "key"] as const;
+const text = z.string().nullish();
+const fileSchema = z.strictObject({ address: text, cacert: text, cert: text, key: text, grpc_timeout: text });
+
+function parseYaml(content: string): unknown {
+  try {
+    return load(content);
+  } catch (error) {
+    // The whole message quotes the file, which may be a key that was named by mistake.
+    throw new Error(error instanceof YAMLException ? error.reason : "it cannot be parsed");
+  }
+}
 
 /**
  * Reads Cluster Autoscaler's `--cloud-config` file for this protocol, and the certificates that it names, as options
@@ -22,15 +35,8 @@ export async function readCloudConfig(path: string, signal?: AbortSignal): Promi
   const read = (file: string) => readFile(file, { encoding: "utf8", signal });
 
   const text = await attempt("cannot be read", () => read(path));
-  // Pretty errors quote the file, which may be a key that was named by mistake.
-  const config: Record<string, unknown> = await attempt("is not YAML", () =>
-    parse(text, { prettyErrors: false, logLevel: "error" }),
-  );
-  refuseUnknown(where, config, ["address", ...TLS_FILES, "grpc_timeout"]);
-  const setting = (name: string): string => {
-    const value = config[name] ?? "";
-    return typeof value === "string" ? value : refuse(`${where}: ${name} must be text`);
-  };
+  const config = check(fileSchema, await attempt("is not YAML", () => parseYaml(text)), where, "invalid-option");
+  const setting = (name: keyof typeof config): string => config[name] ?? "";
 
   const options: ExternalGrpcOptions = { address: setting("address") };
   const timeout = setting("grpc_timeout");
@@ -39,7 +45,7 @@ export async function readCloudConfig(path: string, signal?: AbortSignal): Promi
     if (options.timeoutMs <= 0) refuse(`${where}: grpc_timeout must be above 0`);
   }
   if (TLS_FILES.some(setting)) {
-    const pem = (name: string) => {
+    const pem = (name: (typeof TLS_FILES)[number]) => {
       const file = setting(name) || refuse(`${where}: ${name} is missing; TLS needs cacert, cert and key`);
       if (file.includes("-----BEGIN")) refuse(`${where}: ${name} must be the path of a file, not its contents`);
       return attempt(`${name} cannot be read`, () => read(file));

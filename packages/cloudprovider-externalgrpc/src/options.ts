@@ -1,6 +1,8 @@
 import { X509Certificate } from "node:crypto";
 import { createSecureContext } from "node:tls";
 import { BellowsError, type Clock } from "@bellows/core";
+import { check, having, messageOf } from "@bellows/core/internal";
+import { z } from "zod";
 
 /** What `externalGrpcProvider` takes. */
 export interface ExternalGrpcOptions {
@@ -16,22 +18,11 @@ export interface ExternalGrpcOptions {
   clock?: Clock;
 }
 
-export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
-
 export function refuse(message: string, cause?: unknown): never {
   throw new BellowsError("invalid-option", message, { cause });
 }
 
-export function refuseUnknown(where: string, value: unknown, known: string[]): void {
-  if (typeof value !== "object" || value === null || Array.isArray(value)) {
-    refuse(`${where} must be a map of ${known.join(", ")}`);
-  }
-  const unknown = Object.keys(value).find((key) => !known.includes(key));
-  if (unknown !== undefined) refuse(`${where} has no setting ${unknown}; it has ${known.join(", ")}`);
-}
-
 function checkTls(where: string, tls: NonNullable<ExternalGrpcOptions["tls"]>): void {
-  refuseUnknown(`${where}: tls`, tls, ["ca", "cert", "key"]);
   if (!tls.cert !== !tls.key) refuse(`${where}: tls.cert and tls.key go together`);
   const attempt = (problem: string, parse: () => unknown) => {
     try {
@@ -44,15 +35,23 @@ function checkTls(where: string, tls: NonNullable<ExternalGrpcOptions["tls"]>): 
   attempt("cert and key are not a PEM certificate and its key", () => createSecureContext(tls));
 }
 
+function isAddress(address: string): boolean {
+  const port = Number(/^(?:\[[^\]\s]+\]|[^:/\s[\]]+):(\d+)$/.exec(address)?.[1]);
+  return port >= 1 && port <= 65_535;
+}
+
+const pem = z.union([z.string(), z.instanceof(Uint8Array)]).optional();
+const schema = z.strictObject({
+  address: z
+    .string()
+    .refine(isAddress, { error: ({ input }) => `must be host:port or [IPv6]:port, not ${JSON.stringify(input)}` }),
+  tls: z.strictObject({ ca: pem, cert: pem, key: pem }).optional(),
+  timeoutMs: z.number().positive().optional(),
+  inDoubtMs: z.number().positive().optional(),
+  clock: having("now", "sleep").optional(),
+});
+
 export function checkOptions(where: string, options: ExternalGrpcOptions): void {
-  refuseUnknown(where, options, ["address", "tls", "timeoutMs", "inDoubtMs", "clock"]);
-  const port = Number(/^(?:\[[^\]\s]+\]|[^:/\s[\]]+):(\d+)$/.exec(options.address)?.[1]);
-  if (!(port >= 1 && port <= 65_535)) {
-    refuse(`${where}: address must be host:port or [IPv6]:port, not ${JSON.stringify(options.address)}`);
-  }
-  for (const name of ["timeoutMs", "inDoubtMs"] as const) {
-    const ms = options[name] ?? 1;
-    if (!(Number.isFinite(ms) && ms > 0)) refuse(`${where}: ${name} must be a number of milliseconds above 0`);
-  }
+  check(schema, options, where, "invalid-option");
   if (options.tls !== undefined) checkTls(where, options.tls);
 }

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import type { NodeGroup, Taint } from "@bellows/core";
+import { messageOf } from "@bellows/core/internal";
 import { type Call, isServersAnswer, isUnimplemented } from "./client.ts";
-import { messageOf } from "./options.ts";
 import type { Duration, DurationV131, WireNode, WireOptions } from "./wire.ts";
 
 /** What the protocol's optional calls tell of a group. */

@@ -1,7 +1,7 @@
 import type { Cancellation, CancelResult, InstanceRemoval, NodeOrder, OrderResult, RemovalResult } from "@bellows/core";
+import { messageOf } from "@bellows/core/internal";
 import { isExhausted } from "./client.ts";
 import { IN_DOUBT, type RemoteGroup, type View } from "./group.ts";
-import { messageOf } from "./options.ts";
 import { failureKindOf, isLive } from "./roster.ts";
 
 const ORDERS_KEPT = 100;

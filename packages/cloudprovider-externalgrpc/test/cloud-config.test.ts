@@ -47,12 +47,12 @@ test("reads a file without TLS", async () => {
 });
 
 test.each([
-  ["", /must be a map/],
+  ["", /expected object/],
   ["address: [", /is not YAML/],
-  ["address: localhost", /address must be host:port/],
-  ["address: localhost:70000", /address must be host:port/],
-  ["adress: localhost:1", /no setting adress/],
-  ["address: localhost:1\ngrpc_timeout: 5", /grpc_timeout must be text/],
+  ["address: localhost", /address: must be host:port/],
+  ["address: localhost:70000", /address: must be host:port/],
+  ["adress: localhost:1", /adress: is not known; there are address/],
+  ["address: localhost:1\ngrpc_timeout: 5", /grpc_timeout: expected string/],
   ["address: localhost:1\ngrpc_timeout: soon", /grpc_timeout: "soon" is not a duration/],
   ["address: localhost:1\ngrpc_timeout: 0s", /grpc_timeout must be above 0/],
   [`address: localhost:1\ncacert: ${file("server.crt")}`, /cert is missing/],
@@ -66,8 +66,8 @@ test.each([
 });
 
 test.each([
-  [{ timeout: 5 }, /no setting timeout/],
-  [{ timeoutMs: -1 }, /timeoutMs must be/],
+  [{ timeout: 5 }, /timeout: is not known/],
+  [{ timeoutMs: -1 }, /timeoutMs: must be above 0/],
   [{ tls: { ca: "text" } }, /authority is not a PEM certificate/],
   [{ tls: { ca: "text", cert: "text" } }, /go together/],
 ])("refuses the option %j", (options, message) => {

@@ -1,5 +1,6 @@
 import { BellowsError } from "@bellows/core";
-import { checkChoice, refuse } from "./check.ts";
+import { z } from "zod";
+import { checkArgument } from "./check.ts";
 import type { Region } from "./group.ts";
 import { happens, pick, randomFor } from "./random.ts";
 import type { CallFault } from "./types.ts";
@@ -44,9 +45,9 @@ export function unreliableCalls(region: Region) {
 
   return {
     failNext(method: Method, fault: CallFault, times = 1): void {
-      checkChoice("failNext's method", method, METHODS);
-      checkChoice(`a fault of ${method}`, fault, method === "listGroups" ? READ_FAULTS : WRITE_FAULTS);
-      if (!Number.isInteger(times) || times < 1) refuse(`failNext's times must be a whole number from 1 up`);
+      checkArgument("failNext's method", z.enum(METHODS), method);
+      checkArgument(`a fault of ${method}`, z.enum(method === "listGroups" ? READ_FAULTS : WRITE_FAULTS), fault);
+      checkArgument("failNext's times", z.int().min(1), times);
       queued.set(method, [...(queued.get(method) ?? []), { fault, times }]);
     },
 

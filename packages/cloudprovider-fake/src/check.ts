@@ -1,82 +1,88 @@
 import { BellowsError, parseQuantity } from "@bellows/core";
-import type { FakeCloudOptions, FakeGroup, FaultRates } from "./types.ts";
-
-const TIMING = ["launchMs", "bootMs", "readyMs", "stopMs"];
-const GROUP_COUNTS = ["minSize", "maxSize", "targetSize", "running"];
-const GROUP_FIELDS = [
-  ...["name", "readAt", "zones", "placement", "template", "instances", "failures", "capacityType", "revision"],
-  ...["cannotGrow", "cannotShrink", "options", "warnings", "keepsTargetSize", "machine"],
-];
-const MACHINE_FIELDS = [
-  ...["labels", "taints", "allocatable", "volumeLimits"],
-  ...["startupTaints", "lateLabels", "lateResources", "neverRegisters"],
-];
-const PROBABILITIES = [
-  ...["throws", "hangs", "nonsense", "lostReplies", "staleReads"],
-  ...["stockouts", "partialOrders", "neverRegisters", "slowBoots"],
-];
+import { check, GROUP_FIELD_NAMES } from "@bellows/core/internal";
+import { z } from "zod";
+import type { FakeGroup } from "./types.ts";
 
 export function refuse(message: string, cause?: unknown): never {
   throw new BellowsError("invalid-option", `fake cloud: ${message}`, { cause });
 }
 
-interface Fields {
-  amounts?: string[];
-  counts?: string[];
-  others?: string[];
-}
+/** Refuses an argument that breaks its schema, naming it and the field. */
+export const checkArgument = (name: string, schema: z.ZodType, value: unknown): void =>
+  void check(schema, value, `fake cloud: ${name}`, "invalid-option");
 
-/** Refuses fields that are not listed, and amounts or counts that are none. */
-export function checkFields(where: string, value: object, { amounts = [], counts = [], others = [] }: Fields): void {
-  if (typeof value !== "object" || value === null) refuse(`${where} must be an object`);
-  for (const [key, field] of Object.entries(value)) {
-    if (others.includes(key)) continue;
-    const whole = counts.includes(key);
-    if (!whole && !amounts.includes(key)) refuse(`${where}.${key} is not an option`);
-    if (field === undefined || (typeof field === "number" && field >= 0 && (!whole || Number.isInteger(field))))
-      continue;
-    refuse(`${where}.${key} must be a ${whole ? "whole " : ""}number from 0 up, not ${String(field)}`);
-  }
-}
+const amount = z.custom<number>((value) => typeof value === "number" && value >= 0, "expected a number from 0 up");
+const count = z.int().min(0);
+const each = (names: readonly string[], schema: z.ZodType) => Object.fromEntries(names.map((name) => [name, schema]));
+const timing = each(["launchMs", "bootMs", "readyMs", "stopMs"], amount);
 
-export function checkChoice(where: string, value: string | undefined, choices: readonly string[]): void {
-  if (value !== undefined && !choices.includes(value)) refuse(`${where} must be one of ${choices.join(", ")}`);
-}
+const CALL_FAULTS = ["throws", "hangs", "nonsense", "lostReplies", "staleReads"];
+const LAUNCH_FAULTS = ["stockouts", "partialOrders", "neverRegisters", "slowBoots"];
+export const rates = z
+  // Faster reclaims would replace instances without end inside one read.
+  .strictObject({
+    ...each([...CALL_FAULTS, ...LAUNCH_FAULTS], z.number().min(0).max(1)),
+    reclaimsPerHour: z.number().min(0).max(3600),
+  })
+  .partial();
 
-export function checkRates(rates: FaultRates): void {
-  checkFields("faults", rates, { amounts: [...PROBABILITIES, "reclaimsPerHour"] });
-  for (const [key, rate] of Object.entries(rates)) {
-    // Faster reclaims would replace instances without end inside one read.
-    const most = key === "reclaimsPerHour" ? 3600 : 1;
-    if (rate > most) refuse(`faults.${key} must be at most ${most}, not ${rate}`);
-  }
-}
+export const cloudOptions = z
+  .strictObject({
+    ...timing,
+    staleMs: amount,
+    historyLimit: count,
+    clock: z.unknown(),
+    faults: rates,
+    seed: z.number(),
+  })
+  .partial()
+  .extend({ groups: z.array(z.unknown()) });
 
-export function checkGroup(group: FakeGroup): void {
-  if (typeof group?.name !== "string" || group.name === "") refuse("every group needs a name");
-  const where = `groups[${group.name}]`;
-  checkFields(where, group, { amounts: [...TIMING, "pricePerHour"], counts: GROUP_COUNTS, others: GROUP_FIELDS });
-  checkFields(`${where}.machine`, group.machine ?? {}, { amounts: ["startupMs"], others: MACHINE_FIELDS });
-  checkChoice(`${where}.placement`, group.placement, ["by-zone", "balanced"]);
-  checkChoice(`${where}.capacityType`, group.capacityType, ["on-demand", "spot"]);
-  if ((group.minSize ?? 0) > (group.maxSize ?? 100)) refuse(`${where}.minSize is above its maxSize`);
-  if (group.zones && !Array.isArray(group.zones)) refuse(`${where}.zones must be a list`);
-  for (const [name, quantity] of Object.entries({ ...group.template?.allocatable, ...group.machine?.allocatable })) {
+export const outage = z.strictObject({ forMs: amount }).partial();
+const shortage = outage.extend({
+  group: z.string(),
+  zone: z.string().optional(),
+  report: z.enum(["at-once", "later", "silent"]).optional(),
+});
+export const quota = shortage.extend({ limit: count });
+export const stockout = shortage.extend({
+  available: count.optional(),
+  kind: z.enum(["capacity", "quota", "configuration"]).optional(),
+});
+
+const MACHINE = [
+  "labels",
+  "taints",
+  "allocatable",
+  "volumeLimits",
+  "startupTaints",
+  "lateLabels",
+  "lateResources",
+  "neverRegisters",
+];
+const group = z
+  .strictObject({
+    ...each([...GROUP_FIELD_NAMES, "keepsTargetSize"], z.unknown()),
+    ...each(["minSize", "maxSize", "targetSize", "running"], count),
+    ...timing,
+    pricePerHour: amount,
+    zones: z.array(z.string()),
+    placement: z.enum(["by-zone", "balanced"]),
+    capacityType: z.enum(["on-demand", "spot"]),
+    machine: z.strictObject({ ...each(MACHINE, z.unknown()), startupMs: amount }).partial(),
+  })
+  .partial();
+
+export function checkGroup(given: FakeGroup): void {
+  if (typeof given?.name !== "string" || given.name === "") refuse("every group needs a name");
+  const where = `groups[${given.name}]`;
+  checkArgument(where, group, given);
+  if ((given.minSize ?? 0) > (given.maxSize ?? 100)) refuse(`${where}.minSize is above its maxSize`);
+  for (const [name, quantity] of Object.entries({ ...given.template?.allocatable, ...given.machine?.allocatable })) {
     try {
       parseQuantity(quantity);
     } catch (cause) {
       refuse(`${where}: allocatable ${name} is not a quantity: ${quantity}`, cause);
     }
   }
-}
-
-export function checkOptions(options: FakeCloudOptions): void {
-  checkFields("options", options, {
-    amounts: [...TIMING, "staleMs"],
-    counts: ["historyLimit"],
-    others: ["groups", "clock", "faults", "seed"],
-  });
-  if (!Array.isArray(options.groups)) refuse("options.groups must be a list");
-  if (!Number.isFinite(options.seed ?? 0)) refuse("options.seed must be a number");
-  checkRates(options.faults ?? {});
 }

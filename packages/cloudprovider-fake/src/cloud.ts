@@ -1,6 +1,7 @@
 import { type NodeGroup, type OrderResult, systemClock } from "@bellows/core";
 import { unreliableCalls } from "./calls.ts";
-import { checkChoice, checkFields, checkGroup, checkOptions, checkRates, refuse } from "./check.ts";
+import * as schemas from "./check.ts";
+import { checkArgument, checkGroup, refuse } from "./check.ts";
 import { Group, inOutage, type Limit, type Region } from "./group.ts";
 import { ledger } from "./ledger.ts";
 import { machineOf } from "./machine.ts";
@@ -12,7 +13,7 @@ const LOST = { outcome: "unknown", message: "the reply was lost" } as const;
 
 /** Makes an in-memory cloud. It has no timers: each call first works out what has happened by the clock's time. */
 export function fakeCloud(options: FakeCloudOptions): FakeCloud {
-  checkOptions(options);
+  checkArgument("options", schemas.cloudOptions, options);
   const { clock = systemClock, launchMs = 0, bootMs = 60_000, readyMs = 0, stopMs = 0, staleMs = 0 } = options;
   const book = ledger(options.historyLimit ?? 1000);
   let serial = 0;
@@ -62,8 +63,6 @@ export function fakeCloud(options: FakeCloudOptions): FakeCloud {
   function impose(shortage: Shortage, size: Pick<Limit, "kind" | "available" | "limit">): () => void {
     const { zone, report = "at-once", forMs = Infinity } = shortage;
     const group = named(shortage.group);
-    checkChoice("report", report, ["at-once", "later", "silent"]);
-    checkChoice("kind", size.kind, ["capacity", "quota", "configuration"]);
     if (zone !== undefined && !group.spec.zones?.includes(zone)) refuse(`group ${shortage.group} has no zone ${zone}`);
     return atPresent((now) => {
       const limit = { ...size, zone, report, until: now + forMs };
@@ -127,23 +126,22 @@ export function fakeCloud(options: FakeCloudOptions): FakeCloud {
     addGroup,
 
     stockout(shortage) {
-      const others = ["group", "zone", "report", "kind"];
-      checkFields("stockout", shortage, { amounts: ["forMs"], counts: ["available"], others });
+      checkArgument("stockout", schemas.stockout, shortage);
       const { kind = "capacity", available = 0 } = shortage;
       return impose(shortage, { kind, available, limit: Infinity });
     },
 
     quota(shortage) {
-      checkFields("quota", shortage, { amounts: ["forMs"], counts: ["limit"], others: ["group", "zone", "report"] });
+      checkArgument("quota", schemas.quota, shortage);
       return impose(shortage, {
         kind: "quota",
         available: Infinity,
-        limit: shortage.limit ?? refuse("quota needs a limit"),
+        limit: shortage.limit,
       });
     },
 
     zoneOutage(zone, length = {}) {
-      checkFields("zoneOutage", length, { amounts: ["forMs"] });
+      checkArgument("zoneOutage", schemas.outage, length);
       if (![...groups.values()].some(({ spec }) => spec.zones?.includes(zone))) refuse(`no group has zone ${zone}`);
       return atPresent((now) => {
         const outage = { zone, from: now, until: now + (length.forMs ?? Infinity) };
@@ -153,7 +151,7 @@ export function fakeCloud(options: FakeCloudOptions): FakeCloud {
     },
 
     setFaults(rates) {
-      checkRates(rates);
+      checkArgument("faults", schemas.rates, rates);
       atPresent(() => Object.assign(region, { rates: { ...rates } }));
     },
 

@@ -1,10 +1,7 @@
-import { createHash } from "node:crypto";
+import { seededRandom } from "@bellows/core/internal";
 
 /** Numbers in [0, 1), in a stream of their own for each seed and subject, so that no draw shifts another subject's. */
-export function randomFor(seed: number, subject: string): () => number {
-  let draws = 0;
-  return () => createHash("sha256").update(`${seed}/${subject}/${draws++}`).digest().readUInt32BE() / 2 ** 32;
-}
+export const randomFor = (seed: number, subject: string): (() => number) => seededRandom(`${seed}/${subject}`);
 
 export const happens = (rate: number | undefined, random: () => number): boolean => !!rate && random() < rate;
 

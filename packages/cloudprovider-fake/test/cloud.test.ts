@@ -281,16 +281,16 @@ describe("seeded faults", () => {
 });
 
 test.each([
-  [() => fakeCloud({ groups: [], bootTime: 1 }), "options.bootTime is not an option"],
+  [() => fakeCloud({ groups: [], bootTime: 1 }), "options: bootTime: is not known"],
   [() => fakeCloud({ groups: [{ name: "g" }, { name: "g" }] }), "two groups named g"],
   [() => start({ minSize: 5, maxSize: 2 }), "minSize is above"],
-  [() => start({ running: 1.5 }), "running must be a whole number"],
+  [() => start({ running: 1.5 }), "running: must be a whole number"],
   [() => start({ template: { allocatable: { memory: "1GB" } } }), "memory is not a quantity"],
   [() => start({ instances: [{ id: "x" }, { id: "x" }] }), "instance x twice"],
-  [() => start({}, { faults: { throws: 2 } }), "faults.throws must be at most 1"],
+  [() => start({}, { faults: { throws: 2 } }), "faults.throws: must be at most 1"],
   [() => start().cloud.stockout({ group: "g", zone: "z" }), "has no zone z"],
   [() => start().cloud.resize("h", 1), "no group h"],
-  [() => start().cloud.failNext("listGroups", "lose"), "a fault of listGroups must be one of"],
+  [() => start().cloud.failNext("listGroups", "lose"), "a fault of listGroups: expected one of"],
 ])("refuses bad input by name (%#)", (act, message) => {
   expect(act).toThrow(expect.objectContaining({ code: "invalid-option", message: expect.stringContaining(message) }));
 });

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { BellowsError } from "@bellows/core";
-import { messageOf } from "./api/answer.ts";
+import { messageOf } from "@bellows/core/internal";
 import { ApiClient } from "./api/client.ts";
 import type { KubeConfigLike } from "./api/credentials.ts";
 import { CONFIG_MAPS, type ConfigMap } from "./api/resources.ts";

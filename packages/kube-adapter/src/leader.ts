@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
 import { BellowsError, type Clock, type Logger } from "@bellows/core";
-import { messageOf } from "./api/answer.ts";
+import { messageOf } from "@bellows/core/internal";
 import { ApiClient } from "./api/client.ts";
 import type { KubeConfigLike } from "./api/credentials.ts";
 import { leaseRecord } from "./lease.ts";

@@ -1,7 +1,7 @@
 import { promisify } from "node:util";
 import { gunzip, gzip } from "node:zlib";
 import { BellowsError, type StateStore } from "@bellows/core";
-import { messageOf } from "./api/answer.ts";
+import { messageOf } from "@bellows/core/internal";
 import type { ApiClient } from "./api/client.ts";
 import { CONFIG_MAPS, type ConfigMap } from "./api/resources.ts";
 

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
+import { loadAll } from "js-yaml";
 import { beforeAll, describe, expect, it } from "vitest";
-import { parseAllDocuments } from "yaml";
 import { barePod, startProxy, waitFor } from "../../testbed/src/index.ts";
 import {
   deleteStatusConfigMap,
@@ -14,8 +14,7 @@ import {
 import { eventSource, planWith, podRef, programs, recordingFeed, useControlPlane } from "./support.ts";
 
 const example = (name) => fileURLToPath(new URL(`../../../examples/deploy/${name}`, import.meta.url));
-const rulesIn = (name) =>
-  parseAllDocuments(readFileSync(example(name), "utf8")).flatMap((doc) => doc.toJS().rules ?? []);
+const rulesIn = (name) => loadAll(readFileSync(example(name), "utf8")).flatMap((doc) => doc.toJS().rules ?? []);
 const FOLLOWED = ["cluster-autoscaler-priority-expander", "bellows-control"];
 
 describe.skipIf(!programs)("the example manifests", () => {

@@ -1,6 +1,6 @@
 import { manualClock } from "@bellows/core/testing";
+import { load } from "js-yaml";
 import { describe, expect, it } from "vitest";
-import { parse } from "yaml";
 import { barePod, waitFor } from "../../testbed/src/index.ts";
 import { deleteStatusConfigMap, reportToCluster } from "../src/index.ts";
 import { eventSource, groupStatus, planWith, podRef, programs, useControlPlane } from "./support.ts";
@@ -101,7 +101,7 @@ describe.skipIf(!programs)("reporting to a real API server", () => {
       groupStatus("no", { backoff }),
     ]);
     source.emit("planned", { plan, acting: true });
-    const read = async () => parse((await bed.plane.get("ConfigMap", STATUS)).data.status, { version: "1.1" });
+    const read = async () => load((await bed.plane.get("ConfigMap", STATUS)).data.status, { version: "1.1" });
     const registered = { total: 6, ready: 3, notStarted: 0, beingDeleted: 2, unready: { total: 1 } };
     expect(await waitFor("the status", read)).toMatchObject({
       autoscalerStatus: "Running",

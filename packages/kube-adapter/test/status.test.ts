@@ -1,7 +1,7 @@
 import { createSnapshot, plan } from "@bellows/core";
 import { nodeGroup } from "@bellows/core/testing";
+import { load } from "js-yaml";
 import { expect, it } from "vitest";
-import { parse } from "yaml";
 import { statusWording } from "../src/report/status-text.ts";
 
 it("keeps the status of 2,500 groups within a ConfigMap, and leaves out only quiet ones", () => {
@@ -9,7 +9,7 @@ it("keeps the status of 2,500 groups within a ConfigMap, and leaves out only qui
   const { readAt: now } = groups[0];
   const text = statusWording()(plan({ snapshot: createSnapshot(), groups, now }), now, false);
   expect(Buffer.byteLength(text)).toBeLessThan(2 ** 20);
-  const { nodeGroups, message } = parse(text);
+  const { nodeGroups, message } = load(text);
   expect(nodeGroups.at(-1)).toMatchObject({ name: "group-999", scaleUp: { status: "InProgress" } });
   expect(message).toBe(`${2500 - nodeGroups.length} node groups are left out for lack of room`);
 });

@@ -1,5 +1,7 @@
 import { type Autoscaler, BellowsError, type Clock, type LimitOptions, systemClock } from "@bellows/core";
+import { check, having } from "@bellows/core/internal";
 import type { Registry } from "prom-client";
+import { z } from "zod";
 import { countActivity } from "./activity.ts";
 import { activityMetrics, clusterMetrics, groupMetrics } from "./catalogue.ts";
 import { showCluster, showGroups } from "./status.ts";
@@ -16,6 +18,13 @@ export interface MetricsOptions {
   clock?: Clock;
 }
 
+const schema = z.strictObject({
+  registry: having("registerMetric"),
+  perGroup: z.boolean().optional(),
+  limits: z.unknown().optional(),
+  clock: having("now").optional(),
+});
+
 function refuse(message: string): never {
   throw new BellowsError("invalid-option", `registerMetrics: ${message}`);
 }
@@ -25,10 +34,8 @@ function refuse(message: string): never {
  * same. Returns a function that unsubscribes and removes them.
  */
 export function registerMetrics(autoscaler: Pick<Autoscaler, "on">, options: MetricsOptions): () => void {
-  if (typeof options?.registry?.registerMetric !== "function") refuse("registry must be a prom-client Registry");
-  const { registry, perGroup = false, limits = {}, clock = systemClock, ...rest } = options;
-  for (const name of Object.keys(rest)) refuse(`${name} is not an option`);
-  if (typeof perGroup !== "boolean") refuse("perGroup must be true or false");
+  check(schema, options, "registerMetrics", "invalid-option");
+  const { registry, perGroup = false, limits = {}, clock = systemClock } = options;
 
   const cluster = clusterMetrics();
   const groups = perGroup ? groupMetrics() : undefined;

@@ -1,11 +1,11 @@
 import type { FakeCloud } from "@bellows/cloudprovider-fake";
 import { BellowsError, type Clock, type KubeObject } from "@bellows/core";
+import { check } from "@bellows/core/internal";
 import { z } from "zod";
 import { applyObject, inNamespace, MAX_REPLICAS, named } from "./api/admission.ts";
 import { deletePod } from "./api/eviction.ts";
 import { type ApiObject, isKind, keyOf } from "./api/objects.ts";
 import { ApiServer } from "./api/server.ts";
-import { check } from "./check.ts";
 import { runBudgets } from "./controllers/budgets.ts";
 import { runDaemonSets } from "./controllers/daemon-sets.ts";
 import { Machines } from "./controllers/machines.ts";

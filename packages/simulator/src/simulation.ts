@@ -8,12 +8,12 @@ import {
   type KubeObject,
   parseDuration,
 } from "@bellows/core";
+import { check } from "@bellows/core/internal";
 import { manualClock } from "@bellows/core/testing";
 import { z } from "zod";
 import { admit } from "./api/admission.ts";
 import { type ApiObject, isPending } from "./api/objects.ts";
 import { CALLS } from "./api/server.ts";
-import { check } from "./check.ts";
 import { ControlPlane } from "./control-plane.ts";
 import type { Simulation, SimulationConfig, SimulationStatus } from "./types.ts";
 

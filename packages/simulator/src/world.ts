@@ -1,4 +1,5 @@
 import type { Clock } from "@bellows/core";
+import { seededRandom } from "@bellows/core/internal";
 import { Store } from "./api/store.ts";
 
 /** How long a controller or the scheduler takes to react to a change, in milliseconds. */
@@ -10,12 +11,12 @@ export class World {
   readonly #clock: Clock;
   readonly #agenda = new Map<number, (() => void)[]>();
   readonly #failures: unknown[] = [];
-  #chance: number;
+  readonly #draw: () => number;
 
   constructor(clock: Clock, seed: number) {
     this.#clock = clock;
     this.store = new Store(clock);
-    this.#chance = seed | 0;
+    this.#draw = seededRandom(seed);
   }
 
   now(): number {
@@ -24,10 +25,7 @@ export class World {
 
   /** A seeded whole number from 0 up to, but not including, `bound`. */
   random(bound: number): number {
-    this.#chance = (this.#chance + 0x9e3779b9) | 0;
-    let mixed = Math.imul(this.#chance ^ (this.#chance >>> 16), 0x21f0aaad);
-    mixed = Math.imul(mixed ^ (mixed >>> 15), 0x735a2d97);
-    return Math.floor((((mixed ^ (mixed >>> 15)) >>> 0) / 2 ** 32) * bound);
+    return Math.floor(this.#draw() * bound);
   }
 
   /** Runs `task` later, in the order given among tasks of the same moment. */

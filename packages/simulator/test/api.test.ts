@@ -186,7 +186,7 @@ describe("bad input", () => {
   });
 
   it("refuses unknown settings and names", async () => {
-    expect(() => createSimulation({ sead: 1 })).toThrow("sead: is not a known field");
+    expect(() => createSimulation({ sead: 1 })).toThrow("sead: is not known");
     const sim = await cluster([]);
     expect(() => sim.scale("Deployment/web", 1)).toThrow("there is no Deployment/web in namespace default");
     expect(() => sim.delete(pod("p"))).toThrow("there is no Pod default/p");

@@ -124,7 +124,7 @@ describe("simulate", () => {
       'spec.steps[0].at: expected a duration such as 30s, 10m or 1h30m, not "soon"',
     ],
     [{ steps: [{ at: 5, relist: {} }] }, "spec.steps[0].at: expected a duration"],
-    [{ steps: [{ at: "1m", scael: {} }] }, "spec.steps[0].scael: is not a known field"],
+    [{ steps: [{ at: "1m", scael: {} }] }, "spec.steps[0].scael: is not known"],
     [{ steps: [{ at: "1m" }] }, "spec.steps[0]: needs a note or one of apply"],
     [{ steps: [{ at: "1m", relist: {}, restart: {} }] }, "spec.steps[0]: has both relist and restart"],
     [{ steps: [{ at: "1m", every: "0s", relist: {} }] }, "spec.steps[0].every: must be at least 1s"],
@@ -149,6 +149,6 @@ describe("simulate", () => {
       "reads only bellows/v1",
     );
     await expect(simulate({ objects: [scenario({}), scenario({})] })).rejects.toThrow("a run takes one Scenario");
-    await expect(simulate({ duration: 5 })).rejects.toThrow("duration: is not a known field");
+    await expect(simulate({ duration: 5 })).rejects.toThrow("duration: is not known");
   });
 });

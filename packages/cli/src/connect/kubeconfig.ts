@@ -1,8 +1,9 @@
 import { existsSync, readFileSync } from "node:fs";
 import { delimiter, dirname, join, resolve } from "node:path";
+import { messageOf } from "@bellows/core/internal";
 import { KubeConfig, type User } from "@kubernetes/client-node";
 import { load as parse } from "js-yaml";
-import { badFlag, messageOf } from "../errors.ts";
+import { badFlag } from "../errors.ts";
 import type { Flags } from "../flags/parse.ts";
 import { unreadable } from "../input/files.ts";
 import type { Terminal } from "../terminal.ts";

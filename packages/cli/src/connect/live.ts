@@ -1,6 +1,7 @@
 import type { ClusterFeed, KubeObject } from "@bellows/core";
+import { messageOf } from "@bellows/core/internal";
 import { kubeCluster, readConfigMap } from "@bellows/kube-adapter";
-import { isMistake, messageOf } from "../errors.ts";
+import { isMistake } from "../errors.ts";
 import { usesPriorities } from "../flags/options.ts";
 import type { Flags } from "../flags/parse.ts";
 import { PRIORITY_CONFIG_MAP } from "../input/priorities.ts";

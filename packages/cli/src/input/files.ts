@@ -2,7 +2,8 @@ import { createReadStream } from "node:fs";
 import { readdir, realpath, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { getSystemErrorMap } from "node:util";
-import { badInput, isMistake, messageOf } from "../errors.ts";
+import { messageOf } from "@bellows/core/internal";
+import { badInput, isMistake } from "../errors.ts";
 import type { Terminal } from "../terminal.ts";
 import { LIMITS } from "./limits.ts";
 

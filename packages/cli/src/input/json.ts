@@ -1,4 +1,5 @@
-import { badInput, messageOf } from "../errors.ts";
+import { messageOf } from "@bellows/core/internal";
+import { badInput } from "../errors.ts";
 import { LIMITS, nestedTooDeep } from "./limits.ts";
 import { lineInFile, type PartSink, type Piece, PieceBytes } from "./piece.ts";
 

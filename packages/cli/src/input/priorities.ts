@@ -1,4 +1,5 @@
-import { at, badInput, messageOf } from "../errors.ts";
+import { messageOf } from "@bellows/core/internal";
+import { at, badInput } from "../errors.ts";
 import { isFields } from "./objects.ts";
 
 /** The name of the ConfigMap that Cluster Autoscaler's priority expander reads. */

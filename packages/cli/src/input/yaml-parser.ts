@@ -3,9 +3,6 @@ import { badInput } from "../errors.ts";
 import { LIMITS, nestedTooDeep } from "./limits.ts";
 import { lineInFile, type Piece } from "./piece.ts";
 
-/** Values by anchor name. Pieces of one document share them. */
-export type Anchors = Record<string, unknown>;
-
 // Kubernetes keeps times as text, so YAML's timestamp type is left out.
 const schema = yaml.CORE_SCHEMA.extend({ implicit: [(yaml as unknown as { types: { merge: Type } }).types.merge] });
 
@@ -18,14 +15,11 @@ const HINTS: [where: "text" | "reason", sign: RegExp, hint: string][] = [
 ];
 
 /** Parses the documents in a piece of YAML, within the limits. */
-export function parseYaml(file: string, piece: Piece, anchors: Anchors = Object.create(null)): unknown[] {
+export function parseYaml(file: string, piece: Piece): unknown[] {
   const options: LoadOptions & { maxDepth: number; maxTotalMergeKeys: number } = {
     schema,
     maxDepth: LIMITS.depth,
     maxTotalMergeKeys: LIMITS.aliasGrowth,
-    listener(_, state) {
-      (state as unknown as { anchorMap: Anchors }).anchorMap = anchors;
-    },
   };
   let documents: unknown[];
   try {
@@ -38,7 +32,8 @@ export function parseYaml(file: string, piece: Piece, anchors: Anchors = Object.
       HINTS.find(([where, sign]) => sign.test(where === "text" ? piece.text : error.reason)) ?? [];
     throw badInput(`${place}: not valid YAML: ${error.reason}${hint}`, error);
   }
-  if (piece.text.includes("*")) checkAliases(documents, piece.text.length * 2, `${file}:${piece.line}`);
+  if (piece.text.includes("*"))
+    checkAliases(documents, (piece.ownLength ?? piece.text.length) * 2, `${file}:${piece.line}`);
   // The parser's strings are slices of the text. One name kept from each pod would keep the whole dump in memory.
   return structuredClone(documents);
 }

@@ -1,7 +1,8 @@
 import { badInput } from "../errors.ts";
 import { LIMITS, objectTooLarge } from "./limits.ts";
 import { type PartSink, type Piece, PieceBytes } from "./piece.ts";
-import { type Anchors, parseYaml } from "./yaml-parser.ts";
+import { ListAnchors } from "./yaml-anchors.ts";
+import { parseYaml } from "./yaml-parser.ts";
 
 const [NEWLINE, SPACE, HASH, PERCENT, DASH] = [0x0a, 0x20, 0x23, 0x25, 0x2d];
 
@@ -17,7 +18,7 @@ export class YamlReader {
   /** The column of the open list's dashes, or -1. */
   private listIndent = -1;
   private gap: Piece["gap"];
-  private anchors: Anchors = Object.create(null);
+  private anchors: ListAnchors | undefined;
   private readonly document: PieceBytes;
   private readonly item: PieceBytes;
 
@@ -84,7 +85,8 @@ export class YamlReader {
 
   private openList(indent: number): void {
     const head = { text: this.document.peek(), line: this.document.line };
-    this.sink.listStart(parseYaml(this.file, head, this.anchors).at(-1));
+    this.anchors = new ListAnchors(this.file, indent);
+    this.sink.listStart(this.anchors.head(head));
     this.gap = { after: this.line - this.document.line - 1, lines: 0 };
     this.listIndent = indent;
     this.afterItemsKey = false;
@@ -92,8 +94,8 @@ export class YamlReader {
 
   private endItem(): void {
     const piece = this.item.take();
-    const [entries] = parseYaml(this.file, piece, this.anchors);
-    if (!Array.isArray(entries)) throw badInput(`${this.file}:${piece.line}: not valid YAML: expected a list item`);
+    const entries = this.anchors?.entries(piece);
+    if (!entries) throw badInput(`${this.file}:${piece.line}: not valid YAML: expected a list item`);
     for (const value of entries) this.sink.item(value, piece.line);
   }
 
@@ -106,11 +108,11 @@ export class YamlReader {
 
   private endDocument(): void {
     const piece = { ...this.document.take(), gap: this.gap };
-    for (const value of parseYaml(this.file, piece, this.anchors)) {
+    for (const value of this.anchors?.rest(piece) ?? parseYaml(this.file, piece)) {
       if (value !== null && value !== undefined) this.sink.document(value, piece.line);
     }
     this.document.line = this.line;
-    this.anchors = Object.create(null);
+    this.anchors = undefined;
     this.gap = undefined;
     this.hasContent = false;
   }

@@ -4,7 +4,8 @@ import type { AddressInfo } from "node:net";
 import { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import type { Logger } from "@bellows/core";
-import { badFlag, messageOf } from "../errors.ts";
+import { messageOf } from "@bellows/core/internal";
+import { badFlag } from "../errors.ts";
 
 export interface Answer {
   status?: number;

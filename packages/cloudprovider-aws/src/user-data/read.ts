@@ -1,6 +1,6 @@
+import { loadAll } from "js-yaml";
 import PostalMime from "postal-mime";
 import { parse as parseToml } from "smol-toml";
-import { parseAllDocuments } from "yaml";
 import { readBottlerocket } from "./bottlerocket.ts";
 import { readCloudConfig } from "./cloud-config.ts";
 import { noteMentions } from "./kubelet.ts";
@@ -12,10 +12,13 @@ import { unzip } from "./unzip.ts";
 const MAX_DEPTH = 4;
 
 function parseYaml(text: string): unknown[] {
-  return parseAllDocuments(text, { logLevel: "silent", uniqueKeys: false }).map((document) => {
-    if (document.errors.length > 0) throw new SyntaxError();
-    return document.toJS();
-  });
+  try {
+    // `json` lets the later of two equal keys win, as cloud-init does.
+    return loadAll(text, null, { json: true });
+  } catch {
+    // The parser's message would quote user data, which may hold secrets.
+    throw new SyntaxError();
+  }
 }
 
 /** Reads base64 user data. It never throws: what it cannot read becomes one of the settings' problems. */

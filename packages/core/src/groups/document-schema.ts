@@ -1,5 +1,7 @@
 import { z } from "zod";
 import { amountOf } from "../model/quantity.ts";
+import { groupOptionFields } from "../model/settings.ts";
+import { groupFields } from "./fields.ts";
 
 const expecting = (what: string) => ({
   error: ({ input }: { input?: unknown }) =>
@@ -18,9 +20,9 @@ export function groupDocumentSchema(unknown: (field: string) => void) {
       },
       z.object(shape, expecting("a set of fields")),
     );
-  const list = <Item extends z.ZodType>(item: Item) => z.array(item, expecting("a list")).optional();
-  const map = <Value extends z.ZodType>(value: Value) => z.record(z.string(), value, expecting("a map")).optional();
-  const oneOf = <const Values extends readonly string[]>(...values: Values) =>
+  const list = <Item extends z.ZodType>(item: Item) => z.array(item, expecting("a list"));
+  const map = <Value extends z.ZodType>(value: Value) => z.record(z.string(), value, expecting("a map"));
+  const oneOf = <const Choices extends readonly string[]>(...values: Choices) =>
     z.enum(values, expecting(`one of ${values.join(", ")}`));
   const numeric = (schema: z.ZodNumber) =>
     z.preprocess((value) => (typeof value === "string" && /^\d+(\.\d+)?$/.test(value) ? Number(value) : value), schema);
@@ -31,10 +33,10 @@ export function groupDocumentSchema(unknown: (field: string) => void) {
     z.string(expecting("text (put it in quotes)")),
   );
   const name = text.refine((value) => value !== "", "must not be empty");
-  const flag = z.boolean(expecting("true or false")).optional();
+  const flag = z.boolean(expecting("true or false"));
   const whole = expecting("a whole number, 0 or more");
   const count = numeric(z.number(whole).int(whole).min(0, whole));
-  const amount = numeric(z.number(expecting("a number")).min(0, expecting("0 or more"))).optional();
+  const amount = numeric(z.number(expecting("a number")).min(0, expecting("0 or more")));
   const time = z.preprocess(
     (value) => (value instanceof Date ? value.toJSON() : value),
     z.iso.datetime({ offset: true, ...expecting("a time such as 2026-01-01T00:00:00Z") }).transform(Date.parse),
@@ -49,73 +51,43 @@ export function groupDocumentSchema(unknown: (field: string) => void) {
     effect: oneOf("NoSchedule", "PreferNoSchedule", "NoExecute"),
   });
 
+  const { spec, status } = groupFields({
+    text,
+    name,
+    flag,
+    count,
+    amount,
+    time,
+    quantity,
+    taint,
+    oneOf,
+    list,
+    map,
+    object: fields,
+  });
+  // Their ranges are checked with the rest of the group, when it is planned with.
+  const options = Object.entries(groupOptionFields).map(([key, field]) => [
+    key,
+    (field.safeParse(true).success ? flag : amount).optional(),
+  ]);
+
   return fields(undefined, {
     apiVersion: z.literal("bellows/v1", expecting("bellows/v1")),
     kind: z.literal("NodeGroup", expecting("NodeGroup")),
     metadata: fields(undefined, { name }),
     spec: fields("spec", {
+      ...spec,
       minSize: count.default(0),
-      maxSize: count,
-      zones: list(name),
-      placement: oneOf("by-zone", "balanced").optional(),
-      zoneFallback: flag,
-      pricePerHour: amount,
-      capacityType: oneOf("on-demand", "spot").optional(),
-      revision: text.optional(),
-      nodeSelector: map(text),
-      template: fields("spec.template", {
-        labels: map(text),
-        zoneLabels: map(z.record(z.string(), text, expecting("a map"))),
-        labelsComplete: flag,
-        taints: list(taint),
-        taintsComplete: flag,
-        allocatable: map(quantity),
-        uncertainResources: list(name),
-        mixedSizes: flag,
-        volumeLimits: map(count),
-        sources: map(text),
-        howToDeclare: fields("spec.template.howToDeclare", {
-          label: text.optional(),
-          allocatable: text.optional(),
-        }).optional(),
-      }).optional(),
-      options: fields("spec.options", {
-        utilizationThreshold: amount,
-        gpuUtilizationThreshold: amount,
-        unneededMs: amount,
-        unreadyMs: amount,
-        ignoreDaemonSetUtilization: flag,
-        maxDrainPercent: amount,
-        bootTimeoutMs: amount,
-      }).optional(),
+      zones: list(name).optional(),
+      nodeSelector: map(text).optional(),
+      template: spec.template.optional(),
+      options: fields("spec.options", Object.fromEntries(options) as typeof groupOptionFields).optional(),
     }),
     status: fields("status", {
-      targetSize: count.optional(),
+      ...status,
       observedAt: time.optional(),
       readAt: time.optional(),
-      instances: list(
-        fields("status.instances[]", {
-          id: name,
-          state: oneOf("starting", "running", "stopping", "parked"),
-          providerId: text.optional(),
-          nodeName: text.optional(),
-          zone: text.optional(),
-          launchedAt: time.optional(),
-          revision: text.optional(),
-        }),
-      ),
-      failures: list(
-        fields("status.failures[]", {
-          kind: oneOf("capacity", "quota", "configuration"),
-          at: time,
-          zone: text.optional(),
-          message: text,
-        }),
-      ),
-      cannotGrow: text.optional(),
-      cannotShrink: text.optional(),
-      malformed: text.optional(),
-      warnings: list(text),
+      instances: status.instances.optional(),
     }).optional(),
   });
 }

@@ -2,6 +2,7 @@ import { BellowsError } from "../api/errors.ts";
 import type { NodeInfo } from "../api/extensions.ts";
 import type { Instance, LaunchFailure, NodeGroup, NodeTemplate } from "../api/provider.ts";
 import { zoneOf } from "../model/labels.ts";
+import { entry, groupBy } from "../util/collections.ts";
 import { groupDocumentSchema } from "./document-schema.ts";
 
 /** A node group as it is kept in a file. Times are RFC 3339 text; the other fields are `NodeGroup`'s. */
@@ -56,17 +57,7 @@ const indexes = new WeakMap<readonly NodeInfo[], Map<string, Map<string | undefi
 function nodesLabelled(nodes: readonly NodeInfo[], key: string, value: string): readonly NodeInfo[] {
   const byKey = indexes.get(nodes) ?? new Map<string, Map<string | undefined, NodeInfo[]>>();
   indexes.set(nodes, byKey);
-  let byValue = byKey.get(key);
-  if (!byValue) {
-    byValue = new Map();
-    byKey.set(key, byValue);
-    for (const node of nodes) {
-      const alike = byValue.get(node.labels[key]);
-      if (alike) alike.push(node);
-      else byValue.set(node.labels[key], [node]);
-    }
-  }
-  return byValue.get(value) ?? [];
+  return entry(byKey, key, () => groupBy(nodes, ({ labels }) => labels[key])).get(value) ?? [];
 }
 
 function instancesMatching(nodes: readonly NodeInfo[], selector: [string, string][]): Instance[] {

@@ -3,58 +3,49 @@ import { z } from "zod";
 import { BellowsError, type ErrorCode } from "../api/errors.ts";
 import type { CancelResult, Instance, NodeGroup, OrderResult, RemovalResult } from "../api/provider.ts";
 import { textAt } from "../model/fields.ts";
-import { groupOptionFields, templateFields } from "../model/settings.ts";
+import { groupOptionFields, quantity } from "../model/settings.ts";
+import { taint } from "../model/taints.ts";
 import { check, valueAt } from "../util/check.ts";
+import { FAILURE_KINDS, groupFields, INSTANCE_STATES } from "./fields.ts";
 
 const text = z.string();
 const count = z.int().min(0);
-const kind = z.enum(["capacity", "quota", "configuration"]);
+const kind = z.enum(FAILURE_KINDS);
 const distinct = (items: string[]) => new Set(items).size === items.length;
 
-const instance = z.object({
-  id: text.min(1),
-  state: z.enum(["starting", "running", "stopping", "parked"]),
-  providerId: text.optional(),
-  nodeName: text.optional(),
-  zone: text.optional(),
-  launchedAt: z.number().optional(),
-  revision: text.optional(),
+const { spec, status } = groupFields({
+  ...{
+    text,
+    count,
+    quantity,
+    taint,
+    name: text.min(1),
+    flag: z.boolean(),
+    amount: z.number().min(0),
+    time: z.number(),
+  },
+  oneOf: (...choices) => z.enum(choices),
+  list: (item) => z.array(item),
+  map: (value) => z.record(text, value),
+  object: (_, shape) => z.object(shape),
 });
 
 const group = z
   .object({
     name: text.min(1),
-    readAt: z.number(),
-    minSize: count,
-    maxSize: count,
+    ...spec,
+    ...status,
     targetSize: count.max(100_000).optional(),
-    zones: z.array(text).refine(distinct, "a zone is listed twice"),
-    placement: z.enum(["by-zone", "balanced"]).optional(),
-    zoneFallback: z.boolean().optional(),
-    template: z.object({
-      ...templateFields,
-      zoneLabels: z.record(text, z.record(text, text)).optional(),
-      labelsComplete: z.boolean().optional(),
-      taintsComplete: z.boolean().optional(),
-      uncertainResources: z.array(text).optional(),
-      mixedSizes: z.boolean().optional(),
-      howToDeclare: z.object({ label: text.optional(), allocatable: text.optional() }).optional(),
-      sources: z.record(text, text).optional(),
-    }),
-    instances: z.array(instance).refine((all) => distinct(all.map(({ id }) => id)), "an id is listed twice"),
-    failures: z.array(z.object({ kind, at: z.number(), zone: text.optional(), message: text })).optional(),
-    pricePerHour: z.number().min(0).optional(),
-    capacityType: z.enum(["on-demand", "spot"]).optional(),
-    revision: text.optional(),
-    cannotGrow: text.optional(),
-    cannotShrink: text.optional(),
-    malformed: text.optional(),
+    zones: spec.zones.refine(distinct, "a zone is listed twice"),
+    instances: status.instances.refine((all) => distinct(all.map(({ id }) => id)), "an id is listed twice"),
     options: z.object(groupOptionFields).optional(),
-    warnings: z.array(text).optional(),
   })
   .refine(({ minSize, maxSize }) => minSize <= maxSize, { path: ["minSize"], message: "exceeds maxSize" });
 
-const STATES = new Set<unknown>(instance.shape.state.options);
+/** The names of a `NodeGroup`'s fields. */
+export const GROUP_FIELD_NAMES: readonly string[] = Object.keys(group.shape);
+
+const STATES = new Set<unknown>(INSTANCE_STATES);
 const isOptionalText = (value: unknown) => value === undefined || typeof value === "string";
 
 /** A copy of the instances if all are sound. A schema takes many times as long over thousands of them. */

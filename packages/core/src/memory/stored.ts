@@ -41,7 +41,7 @@ export function readMemory(value: unknown): PlannerMemory {
     const message = `the stored state has version ${found}, from a later release; this one reads up to ${MEMORY_VERSION}`;
     throw new BellowsError("unreadable-state", message);
   }
-  const stored = check(schema, value, () => "the stored state", "unreadable-state");
+  const stored = check(schema, value, "the stored state", "unreadable-state");
   return {
     plannedAt: stored.plannedAt,
     sequence: stored.sequence,

@@ -1,8 +1,6 @@
 import { z } from "zod";
 import type { Extensions } from "../api/extensions.ts";
-import { check } from "../util/check.ts";
-
-export const method = z.custom<unknown>((value) => typeof value === "function", "expected a function");
+import { check, method } from "../util/check.ts";
 
 /** The planner cannot wait, and would take a promise for an answer. */
 const pure = method.refine(
@@ -25,5 +23,5 @@ const schema = z.strictObject({
 });
 
 export function checkExtensions(extensions: Extensions): void {
-  check(schema, extensions, () => "extensions", "invalid-option");
+  check(schema, extensions, "extensions", "invalid-option");
 }

@@ -28,7 +28,7 @@ export const quantity = z
 export const resourcesOf = (quantities: Record<string, string | number> = {}) =>
   fromMilli(Object.fromEntries(Object.entries(quantities).map(([name, value]) => [name, milli.parse(value)])));
 
-export const templateFields = {
+const templateFields = {
   labels: z.record(z.string(), z.string()).optional(),
   taints: z.array(taint).optional(),
   allocatable: z.record(z.string(), quantity).optional(),
@@ -181,7 +181,7 @@ const schema = z.strictObject({
 /** The options with every default filled in. */
 export type Settings = z.output<typeof schema>;
 
-export const settingsOf = (options: Options = {}): Settings => check(schema, options, () => "option", "invalid-option");
+export const settingsOf = (options: Options = {}): Settings => check(schema, options, "option", "invalid-option");
 
 /** Returns the options with every default filled in. Throws `invalid-option`, naming the first bad one. */
 export const resolveOptions = (options?: Options): Options => settingsOf(options);

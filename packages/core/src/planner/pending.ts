@@ -19,7 +19,7 @@ export function* reportPending(
   checker?: FitChecker,
 ): Steps<{ pending: PendingPod[]; expired: Explanation["expired"] }> {
   const { meter } = supply.placements.view;
-  const verdicts = new Map([...(moved ?? []), ...supply.verdicts]);
+  const verdicts = [...supply.verdicts, ...(moved ?? [])];
   const expired = new Map<Group, Partial<Learned>>();
   function verdictOn(podGroup: PodEquivalenceGroup): Verdict {
     const note = notes?.get(podGroup);
@@ -33,15 +33,15 @@ export function* reportPending(
   }
   for (const podGroup of stillWaiting(supply.podGroups)) {
     const shared = verdictOn(podGroup);
-    for (const pod of podGroup.waiting) verdicts.set(pod, shared);
+    for (const pod of podGroup.waiting) verdicts.push([pod, shared]);
     if (meter.due(podGroup.waiting.length)) yield;
   }
-  const pods = [...verdicts.keys()]
-    .filter(({ nodeName }) => nodeName === undefined)
-    .sort((a, b) => compareText(a.key, b.key));
+  const unbound = verdicts
+    .filter(([pod]) => pod.nodeName === undefined)
+    .sort((a, b) => compareText(a[0].key, b[0].key));
   const pending: PendingPod[] = [];
-  for (const pod of pods) {
-    const entry: PendingPod = { pod: pod.key, uid: pod.uid, owner: ownerOf(pod), ...(verdicts.get(pod) as Verdict) };
+  for (const [pod, outcome] of unbound) {
+    const entry: PendingPod = { pod: pod.key, uid: pod.uid, owner: ownerOf(pod), ...outcome };
     if (checker) entry.fitsOn = checker.fitsOn(pod.key);
     pending.push(entry);
     if (meter.due(5)) yield;

@@ -25,7 +25,7 @@ const input = z.strictObject({
 
 /** Checks a plan's inputs, and brings the snapshot up to date. */
 export function situationOf(given: PlanInput): Situation {
-  const { now, seed, stalenessMs, explain } = check(input, given, () => "plan input", "invalid-input");
+  const { now, seed, stalenessMs, explain } = check(input, given, "plan input", "invalid-input");
   const snapshot = liveSnapshot(given.snapshot);
   const groups = given.groups.map((group) => checkGroup(group, "invalid-input"));
   checkNames(groups, "invalid-input");

@@ -30,7 +30,7 @@ export function createUsageTracker(): UsageTracker {
   return {
     reserve(snapshot, candidates) {
       const live = liveSnapshot(snapshot);
-      check(z.array(z.string()), candidates, () => "candidates", "invalid-input");
+      check(z.array(z.string()), candidates, "candidates", "invalid-input");
       finish(live.catchUp(new Meter()));
       const sandbox = new Sandbox(live, new Meter());
       finish(sandbox.populate());
@@ -87,8 +87,8 @@ export interface UnneededTimers {
 
 /** Makes timers, going on from an earlier `list` if given. */
 export function createUnneededTimers(from: readonly UnneededTimer[] = []): UnneededTimers {
-  const time = (value: number, name: string) => check(z.number(), value, () => name, "invalid-input");
-  check(z.array(z.object({ node: z.string(), since: z.number() })), from, () => "timers", "invalid-input");
+  const time = (value: number, name: string) => check(z.number(), value, name, "invalid-input");
+  check(z.array(z.object({ node: z.string(), since: z.number() })), from, "timers", "invalid-input");
   const timers = new Map(from.map(({ node, since }) => [node, since]));
   const list = () => [...timers].map(([node, since]) => ({ node, since })).sort((a, b) => a.since - b.since);
   return {

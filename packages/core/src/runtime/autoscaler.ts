@@ -5,9 +5,8 @@ import { BellowsError } from "../api/errors.ts";
 import { isActiveCommand } from "../disruption/command.ts";
 import type { PlannerMemory } from "../memory/memory.ts";
 import { writeMemory } from "../memory/stored.ts";
-import { method } from "../model/extension-schema.ts";
 import { settingsOf } from "../model/settings.ts";
-import { check } from "../util/check.ts";
+import { check, having } from "../util/check.ts";
 import { asBellowsError } from "../util/errors.ts";
 import { Meter, type Steps } from "../util/steps.ts";
 import { abortable, caller, drive, scoped } from "./calls.ts";
@@ -15,7 +14,6 @@ import { feedInto } from "./observer.ts";
 import { Passes } from "./passes.ts";
 import { releaseAll } from "./release.ts";
 
-const having = (...methods: string[]) => z.object(Object.fromEntries(methods.map((name) => [name, method])));
 const configSchema = z.strictObject({
   cluster: having("watch", "readNode", "listPodsOn", "patchNode", "evictPod", "deleteNode"),
   provider: having("listGroups", "addNodes", "removeInstances", "cancelCapacity"),
@@ -42,7 +40,7 @@ const isBusy = ({ commands, orders }: PlannerMemory) =>
 
 /** Makes an autoscaler. It does nothing until it is run. Throws `invalid-option`, naming what is wrong. */
 export function createAutoscaler(config: AutoscalerConfig): Autoscaler {
-  check(configSchema, config, () => "createAutoscaler", "invalid-option");
+  check(configSchema, config, "createAutoscaler", "invalid-option");
   const passes = new Passes(config);
   const { bus, clock, snapshot } = passes;
   let running = false;
@@ -63,7 +61,7 @@ export function createAutoscaler(config: AutoscalerConfig): Autoscaler {
     work: (signal: AbortSignal) => Promise<T>,
   ): Promise<T> {
     if (options instanceof AbortSignal) throw new BellowsError("invalid-option", `${method}: expected { signal }`);
-    const signal = check(method === "run" ? runSchema : onceSchema, options, () => method, "invalid-option")?.signal;
+    const signal = check(method === "run" ? runSchema : onceSchema, options, method, "invalid-option")?.signal;
     if (running) throw new BellowsError("already-running", "this autoscaler is already running");
     running = true;
     try {

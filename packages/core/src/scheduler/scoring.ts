@@ -3,14 +3,29 @@ import { CPU, MEMORY, shortColumn } from "../model/resources.ts";
 import type { Sandbox } from "./sandbox.ts";
 import type { SimulatedNode } from "./simulated-node.ts";
 
-/** kube-scheduler's two resource scores, least allocated and balanced, each from 0 to 1. */
-export function schedulerScore({ shape: { need } }: Pod, { free, node: { room } }: SimulatedNode): number {
-  const cpu = ((free[CPU] ?? 0) - (need[CPU] ?? 0)) / (room[CPU] || 1);
-  const memory = ((free[MEMORY] ?? 0) - (need[MEMORY] ?? 0)) / (room[MEMORY] || 1);
-  return (cpu + memory) / 2 + 1 - Math.abs(cpu - memory) / 2;
+const freePercent = (used: number, size: number) => (used >= size ? 0 : Math.floor(((size - used) * 100) / size));
+
+/** kube-scheduler's score, from 0 to 100, for how much of a node would be left. */
+export const leastAllocatedScore = (cpuUsed: number, cpu: number, memoryUsed: number, memory: number): number =>
+  Math.floor((freePercent(cpuUsed, cpu) + freePercent(memoryUsed, memory)) / (cpu > 0 && memory > 0 ? 2 : 1));
+
+/** kube-scheduler's score, from 0 to 100, for how evenly a node's CPU and memory would be used. */
+export function balancedScore(cpuUsed: number, cpu: number, memoryUsed: number, memory: number): number {
+  const gap = Math.min(1, cpuUsed / cpu) - Math.min(1, memoryUsed / memory);
+  return cpu > 0 && memory > 0 ? Math.floor((1 - Math.abs(gap) / 2) * 100) : 100;
 }
 
-const SOFT_TAINT_WEIGHT = 3;
+/** The sum of the two, with the pod on the node. */
+export function schedulerScore({ shape: { need } }: Pod, { free, node: { room } }: SimulatedNode): number {
+  const cpu = room[CPU] ?? 0;
+  const memory = room[MEMORY] ?? 0;
+  const cpuUsed = cpu - (free[CPU] ?? 0) + (need[CPU] ?? 0);
+  const memoryUsed = memory - (free[MEMORY] ?? 0) + (need[MEMORY] ?? 0);
+  return leastAllocatedScore(cpuUsed, cpu, memoryUsed, memory) + balancedScore(cpuUsed, cpu, memoryUsed, memory);
+}
+
+/** What a PreferNoSchedule taint costs a node. */
+const SOFT_TAINT_SCORE = 300;
 
 /** The node that the scheduler would pick, other than the pod's own. It prefers any other to one that is `avoided` by a soft taint. */
 export function schedulersPick(
@@ -26,7 +41,7 @@ export function schedulersPick(
   for (const simNode of simNodes) {
     if (shortColumn(filter.need, simNode.free) >= 0 || simNode.node.name === pod.nodeName) continue;
     let score = schedulerScore(pod, simNode);
-    if (score > bestScore && avoided.has(simNode)) score -= SOFT_TAINT_WEIGHT;
+    if (score > bestScore && avoided.has(simNode)) score -= SOFT_TAINT_SCORE;
     if (score <= bestScore || !filter.accepts(simNode)) continue;
     best = simNode;
     bestScore = score;

@@ -1,4 +1,6 @@
+/** How a wait grows with each failure. */
 export interface BackoffCurve {
+  /** The first wait. */
   readonly initialMs: number;
   /** Default: no limit. */
   readonly maxMs?: number;

@@ -1,8 +1,9 @@
 import { BellowsError, type ErrorCode } from "../api/errors.ts";
 
+/** The text of anything that was thrown. */
 export function messageOf(error: unknown): string {
   try {
-    return error instanceof Error ? error.message : String(error);
+    return error instanceof Error ? error.message || String(Reflect.get(error, "code") ?? error.name) : String(error);
   } catch {
     return "an error without a text";
   }

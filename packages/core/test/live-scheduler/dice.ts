@@ -1,9 +1,8 @@
-import { createHash } from "node:crypto";
+import { seededRandom } from "@bellows/core/internal";
 
 /** Seeded choices. */
 export function dice(seed) {
-  let throws = 0;
-  const next = () => createHash("md5").update(`${seed}/${throws++}`).digest().readUInt32BE() / 2 ** 32;
+  const next = seededRandom(`dice ${seed}`);
   const int = (least, most) => least + Math.floor(next() * (most - least + 1));
   const pick = (...choices) => choices[int(0, choices.length - 1)];
   return {

@@ -1,4 +1,5 @@
 import { createAutoscaler } from "@bellows/core";
+import { seededRandom } from "@bellows/core/internal";
 import { createSimulation } from "@bellows/simulator";
 import { onTestFinished } from "vitest";
 import { times } from "../../../simulator/test/support.ts";
@@ -29,12 +30,7 @@ export const seeds = (count) =>
   times(Number(process.env.BELLOWS_SEEDS ?? count), (i) => Number(process.env.BELLOWS_FIRST_SEED ?? 1) + i);
 
 export function dice(seed) {
-  let state = BigInt(seed) * 7919n + 1n;
-  const next = () => {
-    state = BigInt.asUintN(64, state * 6364136223846793005n + 1442695040888963407n);
-    return Number(state >> 33n) / 2 ** 31;
-  };
-  next();
+  const next = seededRandom(`dice ${seed}`);
   const int = (low, high) => low + Math.floor(next() * (high - low + 1));
   return { int, chance: (p) => next() < p, pick: (items) => items[int(0, items.length - 1)] };
 }

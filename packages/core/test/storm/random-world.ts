@@ -31,8 +31,7 @@ function randomGroups({ int, pick, chance }) {
   ];
 }
 
-function randomApp({ int, pick }, name) {
-  const trait = pick(TRAITS);
+function randomApp({ int, pick }, name, trait = pick(TRAITS)) {
   const app = { name, trait, cpu: pick([0.25, 0.5, 0.5, 1, 1.5, 3]), zone: pick(ZONES) };
   const labelSelector = { matchLabels: { app: name } };
   const apart = { requiredDuringSchedulingIgnoredDuringExecution: [{ labelSelector, topologyKey: HOST }] };
@@ -67,8 +66,9 @@ function randomApp({ int, pick }, name) {
   return { ...app, ref: `StatefulSet/${name}`, objects: [set] };
 }
 
-export function randomWorld(random) {
-  const apps = times(random.int(3, 6), (i) => randomApp(random, `app${i}`));
+/** The first apps have the given traits. */
+export function randomWorld(random, traits = []) {
+  const apps = times(random.int(3, 6), (i) => randomApp(random, `app${i}`, traits[i]));
   const daemon = { cpu: String(DAEMON_CPU), memory: "64Mi", tolerations: [{ operator: "Exists" }] };
   const disk = {
     apiVersion: "storage.k8s.io/v1",

@@ -2,14 +2,12 @@
 import { describe, expect, test } from "vitest";
 import {
   BRISK,
-  changeNode,
   DRAIN_TAINT,
   dice,
   harmed,
   intercept,
   MINUTE,
   nameOf,
-  nodeNamed,
   SOFT_TAINT,
   seeds,
   signal,
@@ -21,6 +19,7 @@ import {
   writesTo,
 } from "../loop/support.ts";
 import { BAD_ANSWERS, mishaps } from "./mishaps.ts";
+import { MODES } from "./modes.ts";
 import { DAEMON_CPU, randomWorld } from "./random-world.ts";
 
 const SCALE_UP = { bootTimeoutMs: 5 * MINUTE, initialBackoffMs: MINUTE, maxBackoffMs: 4 * MINUTE };
@@ -29,7 +28,7 @@ const BAD_MACHINES = { stockouts: 0.15, partialOrders: 0.2, neverRegisters: 0.08
 /** Why the scheduler would refuse these pods on a new node of the group in that zone. */
 function misfit(sim, world, { group: name, zone }, keys) {
   const group = world.groups.find((each) => each.name === name);
-  const pods = keys.map((key) => key.replace("default/", ""));
+  const pods = keys.map((key) => key.replace("default/", "")).filter((pod) => pod.startsWith("app"));
   const apps = pods.map((pod) => world.apps.find((app) => pod.startsWith(`${app.name}-`)));
   const zoneOfVolume = (pod) =>
     sim.list("PersistentVolume").find(({ spec }) => spec.claimRef?.name === `data-${pod}`)?.spec.nodeAffinity.required
@@ -41,25 +40,35 @@ function misfit(sim, world, { group: name, zone }, keys) {
   return pods.some((pod) => (zoneOfVolume(pod) ?? zone) !== zone) ? "far from a volume" : undefined;
 }
 
-/** Half an hour of trouble, and then a constant workload until nothing has happened for a quarter of an hour. */
-async function stormAndCalm(seed) {
-  const random = dice(seed);
+/** Twenty minutes of trouble, and then a constant workload until nothing has happened for a quarter of an hour. */
+async function stormAndCalm(name, seed) {
+  const random = dice(`${name} ${seed}`);
+  const mode = MODES[name](random);
   const { int, pick, chance } = random;
-  const world = randomWorld(random);
+  const world = randomWorld(random, mode.traits);
+  world.groups.push(...(mode.groups ?? []));
   const { sim, seen } = start({
-    ...{ seed, groups: world.groups, objects: world.objects },
+    ...{
+      seed,
+      groups: world.groups,
+      objects: [...world.objects, ...(mode.objects ?? [])],
+      extensions: mode.extensions,
+    },
     cloud: { faults: { ...BAD_ANSWERS, ...BAD_MACHINES }, staleMs: pick([0, 0, 25_000]) },
     watchLagMs: pick([50, 2000]),
     options: {
       scanIntervalMs: 15_000,
       scaleUp: SCALE_UP,
-      scaleDown: { ...BRISK, utilizationThreshold: pick([0.5, 0.8]), maxDrainPercent: pick([10, 50]) },
-      drain: { cordon: chance(0.5) },
-      replacement: { enabled: chance(0.3), minNodeAgeMs: 2 * MINUTE },
+      ...mode.options,
+      scaleDown: {
+        ...BRISK,
+        utilizationThreshold: pick([0.5, 0.8]),
+        maxDrainPercent: pick([10, 50]),
+        ...mode.options?.scaleDown,
+      },
     },
   });
-  const found = { misfits: [], evictedProtected: [], liftedCordons: [] };
-  const cordons = new Set();
+  const found = { misfits: [], evictedProtected: [] };
   const planned = new Map();
   const ordered = new Map();
   sim.on("planned", ({ plan }) => {
@@ -71,24 +80,20 @@ async function stormAndCalm(seed) {
       }
     }
   });
-  intercept(sim, (name, [first, patch], proceed) => {
+  intercept(sim, (name, [first], proceed) => {
     if (name === "addNodes") ordered.set(first.key, first);
-    if (name === "patchNode" && cordons.has(first) && patch.unschedulable === false) found.liftedCordons.push(first);
     const app = name === "evictPod" && world.apps.find((each) => first.name.startsWith(`${each.name}-`));
     if (app?.trait === "protected") found.evictedProtected.push(first.name);
     return proceed();
   });
   const writes = writesTo(sim);
   const trouble = mishaps(sim, random);
+  mode.begin?.(sim);
 
-  for (const end = sim.clock.now() + 30 * MINUTE; sim.clock.now() < end; await sim.advance(int(1_000, 50_000))) {
+  for (const began = sim.clock.now(); sim.clock.now() < began + 20 * MINUTE; await sim.advance(int(1_000, 50_000))) {
     if (chance(0.35)) sim.scale(pick(world.apps).ref, pick([0, 1, 2, 3, 6, 12]));
     if (chance(0.3)) trouble.strike();
-    const node = chance(0.05) && pick(sim.nodes().filter(({ spec }) => !spec.unschedulable));
-    if (node) {
-      changeNode(sim, nameOf(node), { unschedulable: true });
-      cordons.add(nameOf(node));
-    }
+    mode.stir?.(sim, sim.clock.now() - began);
   }
   trouble.calm();
   let quietMinutes = 0;
@@ -104,12 +109,12 @@ async function stormAndCalm(seed) {
   const unplanned = world.groups.filter(
     ({ name }) => sum([...ordered.values()], (o) => (o.group === name ? o.count : 0)) > (planned.get(name) ?? 0),
   );
-  return { sim, seen, found, cordons, quietMinutes, unplanned };
+  return { sim, seen, found, mode, quietMinutes, unplanned };
 }
 
-describe.each(seeds(3))("a storm and a calm, seed %i", (seed) => {
-  test("keeps every promise", async () => {
-    const { sim, seen, found, cordons, quietMinutes, unplanned } = await stormAndCalm(seed);
+describe.each(Object.keys(MODES))("a storm of %s", (name) => {
+  test.each(seeds(1))("keeps every promise, seed %i", async (seed) => {
+    const { sim, seen, found, mode, quietMinutes, unplanned } = await stormAndCalm(name, seed);
     const check = (promise, value) => expect.soft(value, promise);
 
     check("no pod is on a machine that is terminated", harmed(sim)).toEqual([]);
@@ -129,12 +134,14 @@ describe.each(seeds(3))("a storm and a calm, seed %i", (seed) => {
     const softly = tainted(sim, SOFT_TAINT).filter((node) => !unneeded.includes(node));
     const sizes = Object.fromEntries(sim.cloud.groups().map((group) => [group.name, sizeOf(group)]));
     const state = JSON.parse((await sim.cluster.stateStore.load(signal)).text);
-    check("no taint is left behind", [...tainted(sim, DRAIN_TAINT), ...softly]).toEqual([]);
+    check("no taint is left behind", [
+      ...tainted(sim, DRAIN_TAINT),
+      ...tainted(sim, "bellows/relocation"),
+      ...softly,
+    ]).toEqual([]);
     check("no order is left behind", [sizes, state.orders]).toEqual([sim.status().nodesByGroup, []]);
-    check("a person's cordon is never lifted", found.liftedCordons).toEqual([]);
-    check("no other cordon is left behind", cordoned.map(nameOf).sort()).toEqual(
-      [...cordons].filter((name) => nodeNamed(sim, name)).sort(),
-    );
+    check("no other cordon is left behind", cordoned.map(nameOf).sort()).toEqual(mode.cordoned?.(sim).sort() ?? []);
+    mode.verify({ sim, seen }, check);
 
     const ownFaults = seen.fault.filter(({ error }) => error.code === "internal" || error.code === "state-conflict");
     check("Bellows has no fault of its own", ownFaults).toEqual([]);
@@ -142,47 +149,57 @@ describe.each(seeds(3))("a storm and a calm, seed %i", (seed) => {
 });
 
 // No node boots in these runs, so no pod is served: each may be in one order that took effect, and no more.
-test.each(seeds(4))("lost replies and restarts order no demand twice, seed %i", async (seed) => {
-  const random = dice(seed);
-  const { groups, objects } = randomWorld(random);
-  const { sim, seen } = start({
-    ...{ seed, objects, autoscale: false },
-    groups: groups.map((group) => ({ ...group, bootMs: 14 * MINUTE })),
-    cloud: { faults: { ...BAD_ANSWERS, lostReplies: 0.5 }, staleMs: random.pick([0, 25_000]) },
-    options: { scaleDown: { enabled: false }, scaleUp: { initialBackoffMs: MINUTE } },
-  });
-  const packed = new Map();
-  sim.on("planned", ({ plan }) => {
-    for (const { key, group, zone } of plan.memory.orders.filter((order) => !packed.has(order.key))) {
-      const parts = plan.scaleUp.filter((part) => part.group === group && part.zone === (zone ?? part.zone));
-      packed.set(
-        key,
-        parts.flatMap(({ nodes }) => nodes.flat()),
-      );
+// Where the cloud keeps no target size and is slow to list a launch, only the stored order says what is coming.
+const CLOUDS = [{ keepsTargetSize: true }, { keepsTargetSize: false, launchMs: 4 * MINUTE, minSize: 0 }];
+test.each(seeds(2).flatMap((seed) => CLOUDS.map((cloud) => [seed, cloud])))(
+  "lost replies and restarts order no demand twice, seed %i, %j",
+  async (seed, cloud) => {
+    const random = dice(seed);
+    const { groups, objects } = randomWorld(random);
+    const { sim, seen } = start({
+      ...{ seed, objects, autoscale: false },
+      groups: groups.map((group) => ({ ...group, ...cloud, bootMs: 14 * MINUTE })),
+      cloud: { faults: { ...BAD_ANSWERS, lostReplies: 0.5 }, staleMs: random.pick([0, 25_000]) },
+      options: { scaleDown: { enabled: false }, scaleUp: { initialBackoffMs: MINUTE } },
+    });
+    const packed = new Map();
+    sim.on("planned", ({ plan }) => {
+      for (const { key, group, zone } of plan.memory.orders.filter((order) => !packed.has(order.key))) {
+        const parts = plan.scaleUp.filter((part) => part.group === group && part.zone === (zone ?? part.zone));
+        packed.set(
+          key,
+          parts.flatMap(({ nodes }) => nodes.flat()),
+        );
+      }
+    });
+    const boughtFor = [];
+    const keys = new Set();
+    intercept(sim, (name, [order], proceed) => {
+      if (name !== "addNodes") return proceed();
+      const before = sizeOf(truth(sim, order.group));
+      const answer = proceed();
+      // Such a cloud takes each key once, and the order is repeated until it has.
+      const isBought = cloud.keepsTargetSize ? sizeOf(truth(sim, order.group)) > before : !keys.has(order.key);
+      keys.add(order.key);
+      if (isBought) boughtFor.push(...(packed.get(order.key) ?? ["unplanned"]));
+      return answer;
+    });
+    const trouble = mishaps(sim, random, { stalls: false });
+    await sim.advance("10s");
+    sim.restart();
+    for (let step = 0; step < 24; step++) {
+      if (step === 14) trouble.calm();
+      if (step < 14 && random.chance(0.5)) trouble.strike();
+      await sim.advance("30s");
     }
-  });
-  const boughtFor = [];
-  intercept(sim, (name, [order], proceed) => {
-    if (name !== "addNodes") return proceed();
-    const before = sizeOf(truth(sim, order.group));
-    const answer = proceed();
-    if (sizeOf(truth(sim, order.group)) > before) boughtFor.push(...(packed.get(order.key) ?? ["unplanned"]));
-    return answer;
-  });
-  const trouble = mishaps(sim, random, { stalls: false });
-  await sim.advance("10s");
-  sim.restart();
-  for (let step = 0; step < 24; step++) {
-    if (step === 14) trouble.calm();
-    if (step < 14 && random.chance(0.5)) trouble.strike();
-    await sim.advance("30s");
-  }
-  await sim.stop();
+    await sim.stop();
 
-  const waiting = seen.plan.pending.filter(({ owner }) => owner !== "DaemonSet/agent");
-  const count = (pods, app) => pods.filter((pod) => pod.startsWith(app)).length;
-  const apps = new Set(boughtFor.map((pod) => pod.split("-")[0]));
-  const pods = waiting.map(({ pod }) => pod);
-  expect([...apps].filter((app) => count(boughtFor, app) > count(pods, app))).toEqual([]);
-  expect(waiting.filter(({ outcome }) => outcome !== "booting")).toEqual([]);
-});
+    const waiting = seen.plan.pending.filter(({ owner }) => owner !== "DaemonSet/agent");
+    const count = (pods, app) => pods.filter((pod) => pod.startsWith(app)).length;
+    const apps = new Set(boughtFor.map((pod) => pod.split("-")[0]));
+    const pods = waiting.map(({ pod }) => pod);
+    expect(boughtFor).not.toEqual([]);
+    expect([...apps].filter((app) => count(boughtFor, app) > count(pods, app))).toEqual([]);
+    expect(waiting.filter(({ outcome }) => outcome !== "booting")).toEqual([]);
+  },
+);

@@ -1,4 +1,5 @@
 import { BellowsError } from "@bellows/core";
+import { messageOf } from "@bellows/core/internal";
 import { type Call, describeCall } from "./resources.ts";
 
 /** The API's account of a failure. */
@@ -46,9 +47,6 @@ export function statusOf(text: string): Status {
   }
   return { message: text.trim().slice(0, 200) || undefined };
 }
-
-export const messageOf = (error: unknown): string =>
-  error instanceof Error ? error.message || (error as NodeJS.ErrnoException).code || error.name : String(error);
 
 /** The error that a caller sees for a failed call. */
 export function failure(call: Call, cause: unknown): BellowsError {

@@ -1,5 +1,5 @@
 import type { Autoscaler, AutoscalerEvents, Logger, Plan } from "@bellows/core";
-import { messageOf } from "../api/answer.ts";
+import { messageOf } from "@bellows/core/internal";
 import { ApiClient } from "../api/client.ts";
 import type { KubeConfigLike } from "../api/credentials.ts";
 import { safeLog } from "../log.ts";

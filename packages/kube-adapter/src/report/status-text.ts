@@ -1,5 +1,5 @@
 import type { NodeCounts, Plan } from "@bellows/core";
-import { stringify } from "yaml";
+import { dump } from "js-yaml";
 
 /** Go's way to print a time, which readers of Cluster Autoscaler's status expect in `time`. */
 export const goTime = (now: number) => new Date(now).toISOString().replace("T", " ").replace("Z", " +0000 UTC");
@@ -16,8 +16,8 @@ const countsOf = ({ ready, unready, starting, leaving, unregistered, overdue }: 
   unregistered,
 });
 
-// Go's readers take YAML 1.1, in which a group named "no" needs quotes.
-const yamlOf = (value: object) => stringify(value, { version: "1.1", lineWidth: 0 });
+// Go's readers take YAML 1.1, in which a group named "no" needs quotes. This writer gives it them.
+const yamlOf = (value: object) => dump(value, { lineWidth: -1, noRefs: true });
 
 /** A ConfigMap holds 1 MiB. The rest is for the cluster's own part. */
 const GROUPS_BYTES = 1_000_000;

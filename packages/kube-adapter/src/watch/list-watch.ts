@@ -1,4 +1,5 @@
 import { setImmediate as yieldToHost } from "node:timers/promises";
+import { backoffMs } from "@bellows/core/internal";
 import { failure, Refusal, refusalOf, type Status } from "../api/answer.ts";
 import type { ApiClient, Page } from "../api/client.ts";
 import type { ApiObject, Call, Resource } from "../api/resources.ts";
@@ -28,8 +29,7 @@ export interface WatchTuning {
 export const DEFAULT_TUNING: WatchTuning = { pageSize: 500, watchTimeoutMs: 20_000 };
 
 const OBJECTS_PER_TURN = 100;
-const FIRST_BACKOFF_MS = 200;
-const LONGEST_BACKOFF_MS = 15_000;
+const BACKOFF = { initialMs: 200, maxMs: 15_000 };
 /** How often an optional resource that is absent or forbidden is looked for again. */
 const ABSENT_MS = 5 * 60_000;
 
@@ -99,7 +99,7 @@ export class ListWatch {
         // There is nowhere left to report to, and the watch must go on.
       }
     }
-    const ceiling = Math.min(LONGEST_BACKOFF_MS, FIRST_BACKOFF_MS * 2 ** this.#failures++);
+    const ceiling = backoffMs(BACKOFF, this.#failures++);
     const ms = Math.max(refusalOf(error)?.retryAfterMs ?? 0, ceiling * (0.5 + Math.random() / 2));
     await rest(this.#api.clock, ms, this.#signal);
   }

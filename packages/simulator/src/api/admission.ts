@@ -1,6 +1,7 @@
 import { BellowsError, createSnapshot, type KubeObject } from "@bellows/core";
+import { check } from "@bellows/core/internal";
 import { z } from "zod";
-import { check, duration } from "../check.ts";
+import { duration } from "../duration.ts";
 import { type ApiObject, type Container, type Controller, isKind, keyOf, type Pod, type PodSpec } from "./objects.ts";
 import { WATCHED } from "./server.ts";
 import type { Store } from "./store.ts";

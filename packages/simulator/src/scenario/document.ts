@@ -1,9 +1,10 @@
 import { type Options, parseDuration, resolveOptions } from "@bellows/core";
+import { check } from "@bellows/core/internal";
 import { z } from "zod";
 import { named } from "../api/admission.ts";
 import { CALLS } from "../api/server.ts";
-import { check, duration } from "../check.ts";
 import { scaling } from "../control-plane.ts";
+import { duration } from "../duration.ts";
 
 const name = z.string().min(1);
 const count = z.int().min(0);

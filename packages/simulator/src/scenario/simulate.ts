@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import type { FakeGroup } from "@bellows/cloudprovider-fake";
 import { BellowsError, type KubeObject } from "@bellows/core";
+import { check } from "@bellows/core/internal";
 import { z } from "zod";
-import { check } from "../check.ts";
 import { assemble, isDocument } from "../simulation.ts";
 import type { SimulationConfig } from "../types.ts";
 import { readScenario, type Scenario } from "./document.ts";

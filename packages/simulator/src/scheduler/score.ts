@@ -1,4 +1,5 @@
 import { type FitChecker, parseQuantity, type Resources } from "@bellows/core";
+import { balancedScore, leastAllocatedScore } from "@bellows/core/internal";
 import { controllerOf, HOSTNAME, isFinished, isLive, type Node, type Pod, type PodTerm, ZONE } from "../api/objects.ts";
 import { selects, termMatches, tolerationOf, wantsNode } from "../api/selectors.ts";
 import type { Store } from "../api/store.ts";
@@ -55,22 +56,18 @@ const percentOfGreatest = (values: number[]) => {
   const top = greatest(values);
   return values.map((value) => (top > 0 ? Math.floor((100 * value) / top) : 0));
 };
-const freePercent = (used: number, size: number) => (used >= size ? 0 : Math.floor(((size - used) * 100) / size));
 
 const leastAllocated: Scorer = ({ load: pod }, candidates) =>
-  candidates.map(({ allocatable: { cpu, memory }, load }) => {
-    const free =
-      freePercent(load.paddedCpu + pod.paddedCpu, cpu) + freePercent(load.paddedMemory + pod.paddedMemory, memory);
-    return Math.floor(free / (cpu > 0 && memory > 0 ? 2 : 1));
-  });
+  candidates.map(({ allocatable: { cpu, memory }, load }) =>
+    leastAllocatedScore(load.paddedCpu + pod.paddedCpu, cpu, load.paddedMemory + pod.paddedMemory, memory),
+  );
 
 const balancedAllocation: Scorer = ({ load: pod }, candidates) =>
   pod.cpu + pod.memory === 0
     ? []
-    : candidates.map(({ allocatable: { cpu, memory }, load }) => {
-        const gap = Math.min(1, (load.cpu + pod.cpu) / cpu) - Math.min(1, (load.memory + pod.memory) / memory);
-        return cpu > 0 && memory > 0 ? Math.floor((1 - Math.abs(gap) / 2) * 100) : 100;
-      });
+    : candidates.map(({ allocatable: { cpu, memory }, load }) =>
+        balancedScore(load.cpu + pod.cpu, cpu, load.memory + pod.memory, memory),
+      );
 
 const softTaints: Scorer = ({ pod }, candidates) =>
   percentOfGreatest(

@@ -2,16 +2,16 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
+import { loadAll } from "js-yaml";
 import { chromium } from "playwright-core";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
-import { parseAllDocuments } from "yaml";
 import { renderReport, simulate } from "../../src/index.ts";
 import { findChromium } from "./browser.ts";
 
 const executablePath = findChromium();
 const fromZero = () => {
   const text = readFileSync(new URL("../../../../examples/scenarios/from-zero.yaml", import.meta.url), "utf8");
-  return parseAllDocuments(text).map((document) => document.toJS());
+  return loadAll(text);
 };
 
 it("may not be skipped in CI", () => {

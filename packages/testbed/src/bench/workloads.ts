@@ -1,17 +1,12 @@
 // The benchmark's clusters, as Kubernetes objects and NodeGroup documents. `scale` multiplies pods and nodes.
+import { seededRandom } from "@bellows/core/internal";
 import { node, type PodOptions, pod } from "@bellows/core/testing";
 
 const ZONES = ["us-east-1a", "us-east-1b", "us-east-1c"];
 const GPU = "nvidia.com/gpu";
 
 function randomOf(seed: number) {
-  let state = Math.imul(seed, 0x9e3779b1) | 1;
-  const next = () => {
-    state ^= state << 13;
-    state ^= state >>> 17;
-    state ^= state << 5;
-    return (state >>> 0) / 2 ** 32;
-  };
+  const next = seededRandom(seed);
   const between = (low: number, high: number) => low + Math.floor(next() * (high - low + 1));
   return { next, between, pick: <T>(items: readonly T[]) => items[between(0, items.length - 1)] as T };
 }

@@ -1,8 +1,8 @@
 // A cut-over from Cluster Autoscaler and the way back, in order, under the example's service accounts.
 import { readFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
+import { load } from "js-yaml";
 import { afterAll, beforeAll, beforeEach, describe, expect, it } from "vitest";
-import { parse } from "yaml";
 import { startAws } from "../../src/aws/index.ts";
 import {
   deployment,
@@ -135,7 +135,7 @@ describe.skipIf(!programs)("deployed as in the example", () => {
       return reasons.includes("ScaledUpGroup") && reasons.includes("TriggeredScaleUp");
     });
     await waitFor("the status", async () => {
-      const { nodeGroups } = parse((await plane.get("ConfigMap", "kube-system/cluster-autoscaler-status")).data.status);
+      const { nodeGroups } = load((await plane.get("ConfigMap", "kube-system/cluster-autoscaler-status")).data.status);
       return nodeGroups[0].health.cloudProviderTarget === 3;
     });
   });

@@ -44,7 +44,7 @@ export async function askHook(run: CommandRun, nodes: readonly FreshNode[]): Pro
       const answer = await context.call(doing, "extension-failed", (signal) =>
         context.snapshot.extensions.beforeDrain?.(request, signal),
       );
-      return check(verdictSchema, answer, () => doing, "extension-failed");
+      return check(verdictSchema, answer, doing, "extension-failed");
     });
     if (!verdict) return veto("failed");
     if (verdict.action === "veto") return veto(`vetoed it: ${verdict.reason}`);

@@ -12,8 +12,10 @@ import type { Blocker } from "../../blocker.ts";
 import { evictedBy, needOf, type PlannedMove } from "./search.ts";
 import { domainOf } from "./ties.ts";
 
-/** The scheduler rounds its scores, so nodes this close are as likely to lose as to win. */
-const TIE = 0.02;
+/** Nodes whose scores are this close are as likely to lose as to win. */
+const TIE = 2;
+/** What followers that still run there add to the score of a node. */
+const PULL = 200;
 
 interface Lure {
   readonly simNode: SimulatedNode;
@@ -36,7 +38,7 @@ function luresFor({ sandbox }: ClusterView, planned: PlannedMove, nodes: readonl
     if (shortColumn(filter.need, free) >= 0) return [];
     const isTrap = topologyKey === HOSTNAME ? shortColumn(need, free) >= 0 : domainOf(simNode, topologyKey) !== domain;
     // Followers draw their anchor to the domain where they still run.
-    const pull = domainOf(simNode, topologyKey) === domainOf(from, topologyKey) ? 2 : 0;
+    const pull = domainOf(simNode, topologyKey) === domainOf(from, topologyKey) ? PULL : 0;
     return [{ simNode, isTrap, score: schedulerScore(leader, { ...simNode, free }) + pull }];
   });
 }

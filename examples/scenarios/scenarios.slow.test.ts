@@ -1,13 +1,13 @@
 import { readFileSync } from "node:fs";
 import { simulate } from "@bellows/simulator";
+import { loadAll } from "js-yaml";
 import { expect, it } from "vitest";
-import { parseAllDocuments } from "yaml";
 
 const [MINUTE, HOUR] = [60_000, 3_600_000];
 
 async function play(name, options = {}) {
   const text = readFileSync(new URL(`${name}.yaml`, import.meta.url), "utf8");
-  const result = await simulate({ objects: parseAllDocuments(text).map((document) => document.toJS()), options });
+  const result = await simulate({ objects: loadAll(text), options });
   expect(result.totals.podsHarmed).toBe(0);
   return {
     ...result,

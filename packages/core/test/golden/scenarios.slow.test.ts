@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { simulate } from "@bellows/simulator";
+import { loadAll } from "js-yaml";
 import { expect, test, vi } from "vitest";
-import { parseAllDocuments } from "yaml";
 import { transcript } from "./transcript.ts";
 
 const FOLDER = new URL("../../../../examples/scenarios/", import.meta.url);
@@ -23,7 +23,7 @@ test.each(SCENARIOS)("the plans and events of the scenario %s are as recorded", 
   const { lines, follow } = transcript();
   tap.follow = follow;
   const text = readFileSync(new URL(`${name}.yaml`, FOLDER), "utf8");
-  const { final, totals } = await simulate({ objects: parseAllDocuments(text).map((document) => document.toJS()) });
+  const { final, totals } = await simulate({ objects: loadAll(text) });
   const ending = [`end ${JSON.stringify(final)}`, `totals ${JSON.stringify(totals)}`, ""];
   await expect([...lines, ...ending].join("\n")).toMatchFileSnapshot(`files/scenario-${name}.txt`);
 });

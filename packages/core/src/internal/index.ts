@@ -1,0 +1,8 @@
+// What Bellows's own packages share. It is no part of the public API, and may change in any release.
+
+export { GROUP_FIELD_NAMES } from "../groups/schema.ts";
+export { balancedScore, leastAllocatedScore } from "../scheduler/scoring.ts";
+export { type BackoffCurve, backoffMs } from "../util/backoff.ts";
+export { check, having, method } from "../util/check.ts";
+export { messageOf } from "../util/errors.ts";
+export { seededRandom } from "../util/random.ts";

@@ -1,0 +1,18 @@
+// Runs the storm once for each planted fault, and fails unless the storm does. The source files are not touched.
+import { startVitest } from "vitest/node";
+import { MUTATIONS } from "./mutations.ts";
+
+let missed = 0;
+for (const [name, { storm, file, from, to }] of Object.entries(MUTATIONS)) {
+  const plant = {
+    name: "plant",
+    enforce: "pre",
+    transform: (code, id) => (id.endsWith(`core/src/${file}`) ? code.replace(from, () => to) : undefined),
+  };
+  const options = { run: true, testNamePattern: storm, reporters: [{}] };
+  const vitest = await startVitest("test", ["packages/core/test/storm/storm.test.ts"], options, { plugins: [plant] });
+  const [failed] = vitest.state.getTestModules().flatMap((module) => [...module.children.allTests("failed")]);
+  if (!failed) missed++;
+  console.log(failed ? `caught: ${name} (${failed.result().errors[0].message.split(":")[0]})` : `MISSED: ${name}`);
+}
+process.exit(missed > 0 ? 1 : 0);

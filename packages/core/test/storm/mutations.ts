@@ -1,0 +1,51 @@
+// Faults to plant in core, each with the storm that must then fail: npm run check:mutations
+export const MUTATIONS = {
+  "capacity is never cancelled": {
+    storm: "storm of shortages",
+    file: "groups/orders.ts",
+    from: "group.cancel = mayCancel ?",
+    to: "group.cancel = false ?",
+  },
+  "a restart forgets part of an order": {
+    storm: "order no demand twice",
+    file: "memory/stored.ts",
+    from: "orders: stored.orders,",
+    to: "orders: stored.orders.map((order) => ({ ...order, nodes: order.nodes.slice(1) })),",
+  },
+  "followers are left behind": {
+    storm: "storm of affinities",
+    file: "disruption/methods/relocation/follow-move.ts",
+    from: "const next = strays.filter((pod) => isHost || !waits(pod));",
+    to: "const next = [];",
+  },
+  "a person's cordon is taken for ours": {
+    storm: "storm of cordons",
+    file: "runtime/taint-reconciler.ts",
+    from: "const ours = isOurCordon(node);",
+    to: "const ours = node.cordoned;",
+  },
+  "a budget must allow all of a node's pods at once": {
+    storm: "storm of budgets",
+    file: "disruption/pdb-tracker.ts",
+    from: "together ? charged.length : 1",
+    to: "charged.length",
+  },
+  "the limit on drains is not applied": {
+    storm: "storm of budgets",
+    file: "disruption/disruption-budgets.ts",
+    from: "all < maxDrains",
+    to: "true",
+  },
+  "a replacement does not wait for its nodes": {
+    storm: "storm of replacement",
+    file: "disruption/replace.ts",
+    from: '? "ready" : "booting"',
+    to: '? "ready" : "ready"',
+  },
+  "a veto is not heeded": {
+    storm: "storm of vetoes",
+    file: "runtime/commands/approve.ts",
+    from: 'verdict.action === "veto"',
+    to: "false",
+  },
+};
