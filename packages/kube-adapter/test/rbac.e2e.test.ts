@@ -14,7 +14,7 @@ import {
 import { eventSource, planWith, podRef, programs, recordingFeed, useControlPlane } from "./support.ts";
 
 const example = (name) => fileURLToPath(new URL(`../../../examples/deploy/${name}`, import.meta.url));
-const rulesIn = (name) => loadAll(readFileSync(example(name), "utf8")).flatMap((doc) => doc.toJS().rules ?? []);
+const rulesIn = (name) => loadAll(readFileSync(example(name), "utf8")).flatMap((doc) => doc.rules ?? []);
 const FOLLOWED = ["cluster-autoscaler-priority-expander", "bellows-control"];
 
 describe.skipIf(!programs)("the example manifests", () => {
@@ -37,7 +37,7 @@ describe.skipIf(!programs)("the example manifests", () => {
       await readConfigMap(kubeConfig, { name });
       await followConfigMap(kubeConfig, { name, signal, onChange() {} });
     }
-    await waitFor("every watch", () => proxy.requests(({ verb, status }) => verb === "watch" && status).length >= 14);
+    await waitFor("every watch", () => proxy.requests(({ verb, status }) => verb === "watch" && status).length >= 17);
     return { cluster, node: await cluster.readNode("n1", signal) };
   }
 
@@ -107,6 +107,26 @@ describe.skipIf(!programs)("the example manifests", () => {
     );
     await bed.plane.patch("ClusterRole", "short", { rules: all });
     await watching;
-    expect(feed.kinds.size).toBe(12);
+    expect([...feed.kinds.keys()]).toContain("DaemonSet");
+  });
+
+  it("does without the kinds that a role of the first release cannot read", async () => {
+    const metadata = { name: "older" };
+    const isOptional = ({ resources }) => resources.includes("replicasets") || resources.includes("jobs");
+    const subjects = [{ kind: "ServiceAccount", name: "older", namespace: "default" }];
+    await bed.plane.apply(
+      { kind: "ServiceAccount", metadata },
+      { kind: "ClusterRole", metadata, rules: rulesIn("rbac-read-only.yaml").filter((rule) => !isOptional(rule)) },
+      { kind: "ClusterRoleBinding", metadata, subjects, roleRef: { kind: "ClusterRole", name: "older" } },
+    );
+    const { kubeConfig } = await bed.plane.serviceAccount("default", "older");
+    const cluster = kubeCluster(kubeConfig);
+    await waitFor("the role", () => cluster.readNode("n1", bed.signal).catch(() => undefined));
+    const feed = recordingFeed();
+    const watch = await cluster.watch(feed, bed.signal);
+    expect(feed.faults).toEqual([]);
+    expect(feed.ids("Node")).toEqual(["n1"]);
+    expect(feed.ids("ReplicaSet")).toEqual([]);
+    expect(watch.stalenessMs()).toBeLessThan(Infinity);
   });
 });

@@ -46,9 +46,9 @@ export interface AutoscalerEvents {
   relocationStarted: { from: string; to: string; pods: string[] };
   /** A move ended. If it was given up, `message` says why, and it is not tried again for a while. */
   relocationFinished: { from: string; outcome: "done" | "given-up"; message: string };
-  /** A swap for cheaper nodes began. */
+  /** A replacement by cheaper nodes began. */
   replacementStarted: { nodes: string[]; savingPerHour: number };
-  /** A swap ended. */
+  /** A replacement ended. */
   replacementFinished: { nodes: string[]; outcome: "done" | "given-up"; message: string };
   /** Something needs attention. A warning that persists is emitted once. */
   warning: Warning;

@@ -121,8 +121,8 @@ export type DrainVerdict =
   { action: "proceed" } | { action: "delay"; forMs: number } | { action: "veto"; reason: string };
 
 /**
- * Asked before a node's first eviction, or before an empty one goes, and perhaps again after a restart. If it throws or
- * outlasts `requestTimeoutMs`, it vetoes.
+ * Asked about each node before anything is bought or tainted for it, and again about pods that have arrived since. If it
+ * throws or outlasts `requestTimeoutMs`, it vetoes.
  */
 export type DrainHook = (request: DrainRequest, signal: AbortSignal) => DrainVerdict | Promise<DrainVerdict>;
 

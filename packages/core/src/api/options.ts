@@ -195,17 +195,17 @@ export interface RelocationOptions {
   stepTimeoutMs?: number;
 }
 
-/** Settings for swapping nodes for cheaper ones. */
+/** Settings for replacing nodes with cheaper ones. */
 export interface ReplacementOptions {
-  /** Whether nodes are swapped. Default: false. */
+  /** Whether nodes are replaced. Default: false. */
   enabled?: boolean;
   /** The least saving, in percent of what the old nodes cost. Default: 5. */
   minSavingPercent?: number;
   /** The least saving for each pod evicted, in dollars an hour. Default: 0.001. */
   minSavingPerEviction?: number;
-  /** The most old nodes in one swap. Default: 20. */
+  /** The most old nodes in one replacement. Default: 20. */
   maxNodes?: number;
-  /** How old a node must be to be swapped. Default: 15 min. */
+  /** How old a node must be to be replaced. Default: 15 min. */
   minNodeAgeMs?: number;
 }
 

@@ -201,7 +201,7 @@ export interface Plan {
   removals: { node: string; group: string; purpose: RemovalPurpose }[];
   /** Moves that are under way or waiting. */
   relocations: Relocation[];
-  /** The swap for cheaper nodes that is under way, if any. */
+  /** The replacement by cheaper nodes that is under way, if any. */
   replacement?: { nodes: string[]; savingPerHour: number };
   /** Every pod without a node. */
   pending: PendingPod[];

@@ -97,8 +97,9 @@ export class Inbox<Slim> {
       store(key, change instanceof Rejected ? undefined : change);
       if (meter.due(10)) yield;
     }
-    for (const key of listed ? stored.keys() : []) {
-      if (!listed?.has(key)) store(key, undefined);
+    if (!listed) return;
+    for (const key of stored.keys()) {
+      if (!listed.has(key)) store(key, undefined);
       if (meter.due(5)) yield;
     }
   }

@@ -86,7 +86,7 @@ export function offeringsOf(view: ClusterView): Offering[] {
   );
 }
 
-/** Adds a node of the offer, with its DaemonSet pods, to the sandbox. Its name is one that no real node can have. */
+/** Adds a node of the offering, with its DaemonSet pods, to the sandbox. Its name is one that no real node can have. */
 export function addNodeOf({ template, daemons }: Offering, sandbox: Sandbox): SimulatedNode {
   const name = `(new node ${sandbox.nodes.length})`;
   const simNode = sandbox.addNode(nodeFrom(template, name, sandbox.columns), template.volumeLimits);

@@ -17,7 +17,8 @@ export function awaitRegistration(
   const before = new Map(group.memory.nodeless.map((record) => [record.id, record]));
   const awaited: Instance[] = [];
   group.memory.nodeless = [];
-  for (const instance of nodeless.size > 0 ? group.live.filter((each) => nodeless.has(each)) : []) {
+  if (nodeless.size === 0) return awaited;
+  for (const instance of group.live.filter((each) => nodeless.has(each))) {
     // Later on, an old instance without a node has resumed or lost its Node, and gets the full time.
     const since = group.firstSight ? (instance.launchedAt ?? now) : now;
     const record = before.get(instance.id) ?? {

@@ -10,7 +10,7 @@ export interface Purchase {
   readonly offering: Offering;
   readonly simNode: SimulatedNode;
   readonly purpose: OrderPurpose;
-  /** Whether it must land in the offer's zone though the cloud chooses the zone. */
+  /** Whether it must land in the offering's zone though the cloud chooses the zone. */
   readonly pinned: boolean;
   /** The id of the command that it is for. */
   command?: string;
@@ -52,7 +52,7 @@ export class ScaleUpBuilder {
     });
   }
 
-  /** How many more nodes must be ordered to get one more of the offer. */
+  /** How many more nodes must be ordered to get one more of the offering. */
   extra({ group, zone }: Offering, pinned: boolean): number {
     const delta = this.delta(group);
     let total = Math.max(delta.total, delta.count + 1);
@@ -126,7 +126,7 @@ export class ScaleUpBuilder {
     this.view.sandbox.onRollback(() => count(1));
   }
 
-  /** The offers, itself included, over which nodes like this one are balanced. Ranks must be final by now. */
+  /** The offerings, itself included, over which nodes like this one are balanced. Ranks must be final by now. */
   similarTo(offering: Offering): readonly Offering[] {
     return entry(this.twins, offering, () => this.offerings.filter((other) => areSimilar(offering, other, this.view)));
   }

@@ -72,7 +72,7 @@ function* estimate(
   return { group: group.source, nodes, pods: used[PODS] ?? 0, dollarsPerHour: nodes * group.price, waste };
 }
 
-/** Sets each offer's rank by the chain of expanders. Groups that tie share a rank, and the packer picks among them. */
+/** Sets each offering's rank by the chain of expanders. Groups that tie share a rank, and the packer picks among them. */
 export function* rankOfferings(
   view: ClusterView,
   builder: ScaleUpBuilder,

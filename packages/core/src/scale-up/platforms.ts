@@ -48,7 +48,7 @@ export const isProven = ({ platforms }: PodEquivalenceGroup, { platform }: Offer
 export const platformPenalty = (podGroup: PodEquivalenceGroup, offering: Offering): number =>
   isProven(podGroup, offering) ? 1 : 1 + 1e-6;
 
-/** Drops each offer of another platform that a proven one matches in price and room. */
+/** Drops each offering of another platform that a proven one matches in price and room. */
 export function withoutNeedlessPlatforms(podGroup: PodEquivalenceGroup, offerings: Offering[]): Offering[] {
   if (!podGroup.platforms) return offerings;
   const proven = offerings.filter((offering) => isProven(podGroup, offering));

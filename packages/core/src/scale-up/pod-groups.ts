@@ -27,7 +27,7 @@ export interface PodEquivalenceGroup {
   readonly platforms: readonly string[] | undefined;
   /** The kinds that must share a node, or a wider domain, with it. */
   readonly followers: PodEquivalenceGroup[];
-  /** The offers whose nodes suit it and are large enough, once `considerOffers` has run. */
+  /** The offerings whose nodes suit it and are large enough, once `considerOffers` has run. */
   offerings: readonly Offering[];
   /** The groups in which it cares about the zone, though the cloud chooses it. */
   pinnedIn: ReadonlySet<Group>;
@@ -50,10 +50,14 @@ export function* groupPods(view: ClusterView, pods: readonly Pod[]): Steps<PodEq
   if (meter.due(5 * sorted.length)) yield;
   // Labels matter only through the terms that match them, so all terms must be known first.
   const shapes = new Set<Shape>();
-  for (const pod of sandbox.labelsMatter ? sorted : []) {
-    const { shape } = pod;
-    if (hasTerms(shape) && shapes.size < shapes.add(shape).size) sandbox.filter(pod);
-    if (meter.due(1)) yield;
+  if (sandbox.labelsMatter) {
+    for (const pod of sorted) {
+      if (hasTerms(pod.shape) && !shapes.has(pod.shape)) {
+        shapes.add(pod.shape);
+        sandbox.filter(pod);
+      }
+      if (meter.due(1)) yield;
+    }
   }
   const podGroups = new Map<string, PodEquivalenceGroup>();
   const platformsOf = pods.length > 0 ? provenPlatforms(view) : undefined;
@@ -91,7 +95,8 @@ export function* groupPods(view: ClusterView, pods: readonly Pod[]): Steps<PodEq
   for (const podGroup of all.filter(({ pod }) => pod.shape.affinity.length > 0)) {
     entry(following, topology.tally(podGroup.pod.shape.affinity, true), () => []).push(podGroup);
   }
-  for (const podGroup of following.size > 0 ? all : []) {
+  if (following.size === 0) return all;
+  for (const podGroup of all) {
     for (const tally of topology.profile(podGroup.pod.labelSet).countedIn)
       podGroup.followers.push(...(following.get(tally) ?? []));
   }

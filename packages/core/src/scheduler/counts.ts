@@ -10,7 +10,7 @@ export class Domains {
   /** The number of such nodes, by value. */
   readonly nodes = new Map<string, number>();
   readonly spreads: SpreadCounts[] = [];
-  /** By slot index; `undefined` for a node that is left out. */
+  /** By the node's index; `undefined` for a node that is left out. */
   readonly valueAt: (string | undefined)[] = [];
   private readonly domainOf: (node: Node) => string | undefined;
 

@@ -7,7 +7,7 @@ import type { SimulatedNode } from "./simulated-node.ts";
 export class RoomIndex {
   readonly simNodes: SimulatedNode[] = [];
   private readonly sandbox: Sandbox;
-  /** By slot index, plus one; zero for a slot that is not here. */
+  /** By the node's index, plus one; zero for a node that is not here. */
   private positions: Int32Array;
   private leaves = 0;
   private cpu = new Float64Array(0);
@@ -34,7 +34,7 @@ export class RoomIndex {
     return this.simNodes[(this.positions[simNode.index] ?? 0) - 1] === simNode;
   }
 
-  /** Appends a slot, until the sandbox is rolled back past this point. */
+  /** Appends a node, until the sandbox is rolled back past this point. */
   push(simNode: SimulatedNode): void {
     const position = this.simNodes.push(simNode) - 1;
     if (simNode.index >= this.positions.length) {
@@ -52,7 +52,7 @@ export class RoomIndex {
     });
   }
 
-  /** The first position from `from` on whose slot has room for `need`, or -1. */
+  /** The first position from `from` on whose node has room for `need`, or -1. */
   next(need: Readonly<Vector>, from: number): number {
     if (from >= this.simNodes.length) return -1;
     const cpu = need[CPU] ?? 0;
@@ -103,7 +103,7 @@ export class RoomIndex {
   }
 }
 
-/** Finds room for one pod after another of the same kind, without looking at a refusing slot twice. */
+/** Finds room for one pod after another of the same kind, without looking at a refusing node twice. */
 export class Seeker {
   private readonly index: RoomIndex;
   private readonly filter: Filter;

@@ -27,7 +27,7 @@ export class Sandbox {
   readonly storage: Storage;
   readonly successors: Successors;
   readonly labelsMatter: boolean;
-  /** Told whenever a slot's free room changes. */
+  /** Told whenever a node's free room changes. */
   watchers: readonly ((simNode: SimulatedNode) => void)[] = [];
   /** What extensions threw, by extension. */
   readonly faults = new Map<string, unknown>();
@@ -58,7 +58,7 @@ export class Sandbox {
     }
   }
 
-  /** A real node's slot. */
+  /** A real node, as simulated. */
   node(name: string | undefined): SimulatedNode | undefined {
     const position = this.positions.get(name);
     return position === undefined ? undefined : this.nodes[position];

@@ -8,6 +8,9 @@ import { compareText, entry, groupBy, own } from "../util/collections.ts";
 import { StorageCapacity } from "./capacity.ts";
 import type { SimulatedNode } from "./simulated-node.ts";
 
+/** A claim is bound to a volume that exists, or has one made on a node. */
+const isVolume = (target: Volume | SimulatedNode): target is Volume => "spec" in target;
+
 /** Where a claim stands. A `waiting` claim is bound when its first pod is scheduled. */
 export type ClaimState =
   | { readonly is: "bound"; readonly claim: Claim; readonly volume: Volume }
@@ -118,7 +121,7 @@ export class Storage {
     for (const { key, claim } of waiting.sort((a, b) => wantedBy(a.claim) - wantedBy(b.claim))) {
       const assumed = this.assumed.get(key);
       if (assumed) {
-        if ("spec" in assumed ? reaches(assumed, simNode.node) : assumed === simNode) continue;
+        if (isVolume(assumed) ? reaches(assumed, simNode.node) : assumed === simNode) continue;
         return key;
       }
       const selected = claim.metadata.annotations[SELECTED_NODE];
@@ -139,12 +142,12 @@ export class Storage {
     const chosen = typeof match === "string" ? [] : [...match];
     for (const [key, target] of chosen) {
       this.assumed.set(key, target);
-      if ("spec" in target) this.taken.add(target);
+      if (isVolume(target)) this.taken.add(target);
     }
     return () => {
       for (const [key, target] of chosen) {
         this.assumed.delete(key);
-        if ("spec" in target) this.taken.delete(target);
+        if (isVolume(target)) this.taken.delete(target);
       }
     };
   }

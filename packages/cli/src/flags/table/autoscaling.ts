@@ -85,7 +85,7 @@ export const AUTOSCALING: readonly Flag[] = [
   { name: "ignore-taint", type: "list", shape: "KEY", option: "templates.startupTaints", sets: startupTaints, help: "The older name of `--startup-taint`." },
   { name: "startup-taint-prefix", type: "list", shape: "PREFIX", option: "templates.startupTaintPrefixes", help: "The same for every taint whose key begins so." },
   { name: "status-taint", type: "list", shape: "KEY", option: "templates.statusTaints", help: "A taint that only marks a passing state." },
-  { name: "scale-down-enabled", type: "bool", option: "scaleDown.enabled", help: "Whether nodes are removed, moved from or swapped at all." },
+  { name: "scale-down-enabled", type: "bool", option: "scaleDown.enabled", help: "Whether nodes are removed, moved from or replaced at all." },
   { name: "scale-down-unready-enabled", type: "bool", option: "scaleDown.removeUnready", help: "Whether unready nodes are removed." },
   { name: "scale-down-utilization-threshold", type: "number", option: "scaleDown.utilizationThreshold", help: "A node may go if its CPU and memory requests are both below this share." },
   { name: "scale-down-gpu-utilization-threshold", type: "number", option: "scaleDown.gpuUtilizationThreshold", help: "The same for a GPU node, by its GPUs alone." },

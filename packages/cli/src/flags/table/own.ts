@@ -23,7 +23,7 @@ export const OWN: readonly Flag[] = [
   { name: "options", type: "list", shape: "FILE", help: "An `Options` document, which can set any of core's options. Flags win over it." },
   { name: "scale-up-enabled", type: "bool", option: "scaleUp.enabled", help: "Whether nodes are ordered at all." },
   { name: "relocation-enabled", type: "bool", option: "relocation.enabled", help: "Whether pods are moved to make room for pods that are tied to them." },
-  { name: "replacement-enabled", type: "bool", option: "replacement.enabled", help: "Whether nodes are swapped for cheaper ones." },
+  { name: "replacement-enabled", type: "bool", option: "replacement.enabled", help: "Whether nodes are replaced with cheaper ones." },
   { name: "probe-unknown-groups", type: "bool", option: "scaleUp.probeUnknownGroups", help: "Whether one node is launched to learn an empty group's unknown labels." },
   { name: "min-nodes-total", type: "int", option: "limits.minNodes", help: "The fewest nodes in the cluster." },
   { name: "max-dollars-per-hour", type: "number", option: "limits.maxDollarsPerHour", help: "The most that the groups with a known price may cost." },

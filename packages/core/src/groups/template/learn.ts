@@ -75,8 +75,9 @@ function labelsOf(group: OpenGroup, witnesses: Witnesses, trusted: (key: string)
     !(group.source.template.mixedSizes && isSizeLabel(key));
   const zoneLabels = { ...group.memory.learned?.zoneLabels };
   const isZonal = (key: string) => isZonalLabel(key) && lasting(key);
-  for (const [zone, inZone] of keys.some(isZonal) ? groupBy(witnesses, ({ node }) => node.zone) : []) {
-    if (any(inZone)) zoneLabels[zone] = agreed(inZone, isZonal);
+  if (keys.some(isZonal)) {
+    for (const [zone, inZone] of groupBy(witnesses, ({ node }) => node.zone))
+      if (any(inZone)) zoneLabels[zone] = agreed(inZone, isZonal);
   }
   return { zoneKeys, nameKeys, zoneLabels, labels: agreed(witnesses, (key) => !isZonalLabel(key) && lasting(key)) };
 }
@@ -92,7 +93,7 @@ function taintsOf({ now, settings }: Observation, group: OpenGroup, healthy: rea
 
   const isOld = ({ node }: ManagedNode) => now - node.createdAt >= group.settings.bootTimeoutMs;
   const born = new Map(startingNodes.map((startingNode) => [startingNode.uid, startingNode.born]));
-  for (const managed of born.size > 0 ? group.managedNodes : []) {
+  for (const managed of group.managedNodes) {
     const { node } = managed;
     const fresh = born
       .get(node.uid)

@@ -1,4 +1,4 @@
-// Rough packing by size, to compare offers. What is really placed goes through the filters.
+// Rough packing by size, to compare offerings. What is really placed goes through the filters.
 
 import type { ClusterView } from "../../groups/view.ts";
 import { HOSTNAME } from "../../model/labels.ts";

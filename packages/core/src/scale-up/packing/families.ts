@@ -96,7 +96,7 @@ export function placeTogether(
   return simNode;
 }
 
-/** The offer of lowest cost, or the similar one whose turn it is if that costs little more. */
+/** The offering of lowest cost, or the similar one whose turn it is if that costs little more. */
 export function pickOffering(
   { builder, view }: Placements,
   offerings: readonly Offering[],

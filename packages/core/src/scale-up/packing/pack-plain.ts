@@ -19,7 +19,7 @@ const PER_NODE = 1e-6;
 
 interface Choice {
   readonly podGroup: PodEquivalenceGroup;
-  /** The best offers that are open to it. Kinds with the same ones share the list. */
+  /** The best offerings that are open to it. Pod groups with the same ones share the list. */
   readonly offerings: readonly Offering[];
 }
 
@@ -28,7 +28,7 @@ interface Packing {
   readonly cost: number;
 }
 
-/** Packs with each set of offers as one kind of bin, as small as its smallest and as dear as its cheapest. */
+/** Packs with each set of offerings as one kind of bin, as small as its smallest and as dear as its cheapest. */
 function* pack(
   { view }: Placements,
   choices: readonly Choice[],

@@ -54,9 +54,9 @@ function* packAll(
     yield* packPlain(placements, plain, purpose, allowed);
     const bought = builder.purchases.slice(already);
     const used = bought.filter(({ simNode, offering }) => simNode.added.length > offering.daemons.length);
+    if (bought.length === 0) return;
     let sound = used.length === bought.length;
-    for (const { podGroup, pods } of bought.length > 0 ? spread : [])
-      sound &&= !(yield* isSkewed(placements, podGroup, pods));
+    for (const { podGroup, pods } of spread) sound &&= !(yield* isSkewed(placements, podGroup, pods));
     if (sound || repairs === MOST_REPAIRS) return;
     // The nodes will come up together, so the pods are placed again with all of them there.
     view.sandbox.rollback(checkpoint);

@@ -64,9 +64,11 @@ export class Cover {
       for (let pivots = 0; pivots < 200; pivots++) {
         const surplus = this.rows.find((item) => (duals[item] as number) < -EPSILON);
         let [best, bestGain]: [Pattern | undefined, number] = [undefined, 1e-6];
-        for (const { pattern } of surplus === undefined ? shortlist : []) {
-          const gain = gainOf(pattern);
-          if (gain > bestGain) [best, bestGain] = [pattern, gain];
+        if (surplus === undefined) {
+          for (const { pattern } of shortlist) {
+            const gain = gainOf(pattern);
+            if (gain > bestGain) [best, bestGain] = [pattern, gain];
+          }
         }
         if (surplus !== undefined) this.pivot({ bin: -1, items: [surplus], counts: [-1] }, undefined);
         else if (best) this.pivot(best, best);

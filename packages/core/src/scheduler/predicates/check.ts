@@ -8,7 +8,7 @@ import type { SimulatedNode } from "../simulated-node.ts";
 /** One filter, prepared for one kind of pod. Deciding is cheap; the words are made only on request. */
 export interface Check {
   passes(simNode: SimulatedNode): boolean;
-  /** Only for a slot that does not pass. */
+  /** Only for a node that does not pass. */
   explain(simNode: SimulatedNode): Refusal;
   /** Whether it looks at the node alone, and not at any pod. */
   readonly nodeOnly?: boolean;

@@ -45,7 +45,7 @@ export function isWorthwhile(
   return before - after > Math.max(least, 1e-9);
 }
 
-/** What the node's pods would cost on a perfectly filled node of the best offer, as a share of its own price. */
+/** What the node's pods would cost on a perfectly filled node of the best offering, as a share of its own price. */
 function efficiencyOf({ builder, view }: Placements, { managed, pods }: OldNode): number {
   const need = needOf(pods);
   const filter = pods[0] && view.sandbox.filter(pods[0]);
@@ -112,7 +112,7 @@ function* tryReplacing(
   const pods = set.flatMap((candidate) => candidate.pods).filter((pod) => !isExpendable(pod, view));
   const staying = new Set(ready);
   const cost = () => sum(builder.purchases, ({ offering }) => offering.group.price);
-  /** The offers of the nodes that hold `homeless`, with the sandbox as it was afterwards. */
+  /** The offerings of the nodes that hold `homeless`, with the sandbox as it was afterwards. */
   function* buyFor(homeless: typeof pods, useFreeRoom: boolean) {
     const podGroups = yield* groupPods(view, homeless.map(sandbox.successors.of));
     const already = builder.purchases.length;
