@@ -1,9 +1,11 @@
 // Runs the storm once for each planted fault, and fails unless the storm does. The source files are not touched.
+// An argument picks the faults whose names contain it.
 import { startVitest } from "vitest/node";
 import { MUTATIONS } from "./mutations.ts";
 
 let missed = 0;
 for (const [name, { storm, file, from, to }] of Object.entries(MUTATIONS)) {
+  if (!name.includes(process.argv[2] ?? "")) continue;
   const plant = {
     name: "plant",
     enforce: "pre",

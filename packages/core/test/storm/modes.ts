@@ -118,6 +118,11 @@ const replacement = () => {
         "podEvicted",
         ({ pod }) => pod.name.startsWith("steady") && !sim.status().nodesByGroup.new && early.push(pod.name),
       );
+      // The old nodes' pods are judged to have no room only once the new nodes are there.
+      sim.on("replacementFinished", ({ nodes, message }) => {
+        const isOurs = nodes.some((node) => node.startsWith("old"));
+        if (isOurs && message.includes("must stay") && !sim.status().nodesByGroup.new) early.push(message);
+      });
     },
     verify({ sim, seen }, check) {
       check(
