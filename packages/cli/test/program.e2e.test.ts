@@ -49,7 +49,8 @@ it("loads no package but core's to plan from JSON", async () => {
   const { seen, ended } = plan(list(), ["--no-deprecation", "--import", pathToFileURL(register).href]);
   expect(await ended).toBe(0);
   const loaded = new Set(seen.stderr.trim().split("\n"));
-  expect([...loaded].filter((name) => !["zod", "eventemitter3", "lru-cache"].includes(name))).toEqual([
+  expect([...loaded].filter((name) => !["zod", "eventemitter3", "croner", "lru-cache"].includes(name))).toEqual([
     "@bellows/core",
+    "@bellows/core/internal",
   ]);
 });

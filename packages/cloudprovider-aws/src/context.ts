@@ -8,7 +8,7 @@ import type { ZonalLaunches } from "./zonal-launches.ts";
 
 /** One provider's settings and memory. */
 export interface Context {
-  clients: Required<AwsClients>;
+  clients: Required<Omit<AwsClients, "sqs">>;
   selection: Selection;
   prices: ReadonlyMap<string, number>;
   clock: Clock;

@@ -1,11 +1,16 @@
 import { DescribeInstanceRefreshesCommand } from "@aws-sdk/client-auto-scaling";
+import type { Nodegroup } from "@aws-sdk/client-eks";
 import type { Call } from "./context.ts";
 import { type Group, sizeOf, whyNotShrink } from "./group.ts";
 import type { Lookup } from "./lookups.ts";
 import { explain, isGarbled, isLasting } from "./requests.ts";
+import { type Blueprint, nodegroupLookup } from "./template/blueprint.ts";
 
 const FINISHED = ["Successful", "Failed", "Cancelled", "RollbackSuccessful", "RollbackFailed"];
 const REFRESHING = "an instance refresh is under way";
+
+const updateOf = (nodegroup: Nodegroup | undefined) =>
+  nodegroup?.status === "UPDATING" ? "EKS is updating its node group" : undefined;
 
 const refreshLookup = (call: Call, group: Group): Lookup<boolean> => ({
   action: "autoscaling:DescribeInstanceRefreshes",
@@ -24,8 +29,12 @@ const refreshLookup = (call: Call, group: Group): Lookup<boolean> => ({
 });
 
 /** Why a listed group must not shrink, as far as the cache knows. */
-export async function listedShrinkBlock(call: Call, group: Group, warnings: string[]): Promise<string | undefined> {
-  const reason = whyNotShrink(group);
+export async function listedShrinkBlock(
+  call: Call,
+  { group, nodegroup }: Blueprint,
+  warnings: string[],
+): Promise<string | undefined> {
+  const reason = whyNotShrink(group) ?? updateOf(nodegroup);
   if (reason || group.members.length === 0) return reason;
   const { value, problem } = await call.lookups.get(refreshLookup(call, group), call.signal);
   if (problem) warnings.push(problem);
@@ -36,6 +45,9 @@ export async function listedShrinkBlock(call: Call, group: Group, warnings: stri
 export async function currentShrinkBlock(call: Call, group: Group): Promise<string | undefined> {
   const reason = whyNotShrink(group);
   if (reason || group.members.length === 0) return reason;
+  const eks = nodegroupLookup(call, group);
+  const update = eks && updateOf((await call.lookups.fresh(eks, call.signal)).value);
+  if (update) return update;
   const { value, problem, error } = await call.lookups.fresh(refreshLookup(call, group), call.signal);
   if (value) return REFRESHING;
   const cannotAsk = isLasting(error) || (value === undefined && isGarbled(error));

@@ -5,7 +5,7 @@ import { isSuspended, isWeighted, type Member, sizeOf, whyNotGrow } from "./grou
 import { listedShrinkBlock } from "./instance-refresh.ts";
 import { isOverdue, unreadableMarks } from "./protection.ts";
 import { mapFew } from "./requests.ts";
-import { type Blueprint, readBlueprint } from "./template/blueprint.ts";
+import { type Blueprint, type Launch, readBlueprint } from "./template/blueprint.ts";
 import type { NewNode, Templates } from "./template/templates.ts";
 import { readWarmPool } from "./warm-pool.ts";
 
@@ -39,7 +39,7 @@ async function report(call: Call, blueprint: Blueprint, node: NewNode): Promise<
   const warnings = [...blueprint.warnings, ...node.warnings, ...adviceOn(call, blueprint)];
   const members = [...group.members, ...(await readWarmPool(call, group, warnings))];
   const cannotGrow = whyNotGrow(group) ?? blueprint.cannotGrow;
-  const cannotShrink = await listedShrinkBlock(call, group, warnings);
+  const cannotShrink = await listedShrinkBlock(call, blueprint, warnings);
   const failures = cannotGrow ? [] : await call.failures.read(call, group, warnings);
   const pricePerHour = priceOf(call.prices, group.name, node);
   const size = sizeOf(group);
@@ -74,8 +74,13 @@ function instanceOf({ id, state, zone, listed }: Member, { launches }: Blueprint
   const origin = /^\d+$/.test(Version) ? `${LaunchTemplateId}:${Version}` : listed?.LaunchConfigurationName;
   if (!revision || !origin) return instance;
   const type = listed?.InstanceType;
-  const current = launches.some(({ settings, types }) => settings?.id === origin && (!type || types.includes(type)));
-  return { ...instance, revision: current ? revision : `${origin}:${type}` };
+  const image = listed?.ImageId;
+  // What is not known on either side is no difference.
+  const isFrom = ({ settings, types, imageId }: Launch) =>
+    settings?.id === origin &&
+    (!type || types.length === 0 || types.includes(type)) &&
+    (!image || !imageId || image === imageId);
+  return { ...instance, revision: launches.some(isFrom) ? revision : [origin, type, image].filter(Boolean).join(":") };
 }
 
 /** The group's own price, or else that of its dearest type if all have one. */

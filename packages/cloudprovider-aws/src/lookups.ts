@@ -19,6 +19,8 @@ export interface Lookup<Value> {
   /** What is lost without it, for the warning. */
   without: string;
   maxAgeMs: number;
+  /** A shorter age for an answer that may change sooner than others. */
+  maxAgeOf?(value: Value): number | undefined;
   /** Whether it is renewed as soon as it expires, ahead of the queue. */
   urgent?: boolean;
   read(signal: AbortSignal): Promise<Value>;
@@ -86,6 +88,7 @@ export class Lookups {
     const before = this.#entries.peek(key)?.answer as Promise<Answer<Value>> | undefined;
     const readAt = this.#clock.now();
     const answer = this.attempt(lookup, signal).then(async (answer) => {
+      if (answer.value) entry.expiresAt = readAt + (lookup.maxAgeOf?.(answer.value) ?? lookup.maxAgeMs);
       if (!answer.problem) return answer;
       if (isLasting(answer.error)) entry.expiresAt = readAt + LASTING_FAILURE_MS;
       else entry.retryAt = signal.aborted ? readAt : readAt + RETRY_MS;

@@ -1,6 +1,7 @@
 import type { AutoScalingClient } from "@aws-sdk/client-auto-scaling";
 import type { EC2Client } from "@aws-sdk/client-ec2";
 import type { EKSClient } from "@aws-sdk/client-eks";
+import type { SQSClient } from "@aws-sdk/client-sqs";
 import { BellowsError, type Clock, type Logger } from "@bellows/core";
 import { check, having } from "@bellows/core/internal";
 import { z } from "zod";
@@ -13,6 +14,8 @@ export interface AwsClients {
   ec2?: Pick<EC2Client, "send">;
   /** For managed node groups. */
   eks?: Pick<EKSClient, "send">;
+  /** For the `interruptionQueue`. Its library is loaded only if there is one. */
+  sqs?: Pick<SQSClient, "send">;
 }
 
 /** What `awsProvider` takes. Give `discover`, `nodes` or both. */
@@ -25,6 +28,8 @@ export interface AwsProviderOptions {
   prices?: Readonly<Record<string, number>>;
   /** Whether LaunchInstances is used to put nodes into one zone of a multi-zone group. Default: true. */
   launchInstances?: boolean;
+  /** The URL of an SQS queue that gets EC2's events, and that nothing else reads. Default: none, and so no notices. */
+  interruptionQueue?: string;
   /** Default: clients made from the SDK's usual settings. */
   clients?: AwsClients;
   /** Default: the system clock. */
@@ -71,7 +76,11 @@ const schema = z
     nodes: z.array(z.string()),
     prices: z.record(z.string(), z.number().min(0)),
     launchInstances: z.boolean(),
-    clients: z.strictObject({ autoScaling: client, ec2: client, eks: client }),
+    interruptionQueue: z.url({
+      protocol: /^https?$/,
+      error: "expected the queue's URL, as aws sqs get-queue-url prints it",
+    }),
+    clients: z.strictObject({ autoScaling: client, ec2: client, eks: client, sqs: client }),
     clock: having("now", "sleep"),
     logger: having("debug", "info", "warn", "error"),
   })

@@ -10,6 +10,7 @@ import { readGroup, readGroups } from "./discovery.ts";
 import { Failures } from "./failures.ts";
 import { listGroups } from "./list-groups.ts";
 import { Lookups } from "./lookups.ts";
+import { NoticeQueue } from "./notice-queue.ts";
 import { type AwsProviderOptions, checkOptions } from "./options.ts";
 import { hasProtection, lift } from "./protection.ts";
 import { RecentWrites } from "./recent-writes.ts";
@@ -39,6 +40,7 @@ export function awsProvider(options: AwsProviderOptions): Required<CloudProvider
     failures: new Failures(),
     zonal: new ZonalLaunches(clock, launchInstances),
   };
+  const queue = options.interruptionQueue && new NoticeQueue(options.interruptionQueue, clients.sqs, clock);
   const templates = new Templates();
   const sent: SentOrders = new LRUCache({ max: 5000 });
   const turns = new Map<string, Promise<unknown>>();
@@ -81,7 +83,11 @@ export function awsProvider(options: AwsProviderOptions): Required<CloudProvider
           group.warnings = [...(group.warnings ?? []), error.message];
         });
       }
+      if (queue) queue.annotate(groups);
       return groups;
+    },
+    async watchNotices(wake, signal) {
+      if (queue) await attempt("Reading the interruption queue", signal, () => queue.listen(wake, signal));
     },
     addNodes: (order, signal) => write("Adding nodes to", order.group, signal, (call) => addNodes(call, sent, order)),
     removeInstances: (removal, signal) =>

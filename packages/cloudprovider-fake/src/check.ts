@@ -38,6 +38,8 @@ export const cloudOptions = z
   .partial()
   .extend({ groups: z.array(z.unknown()) });
 
+export const notice = z.strictObject({ kind: z.enum(["reclaim", "maintenance"]), inMs: z.number().min(0) }).partial();
+
 export const outage = z.strictObject({ forMs: amount }).partial();
 const shortage = outage.extend({
   group: z.string(),

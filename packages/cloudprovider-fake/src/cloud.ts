@@ -29,6 +29,7 @@ export function fakeCloud(options: FakeCloudOptions): FakeCloud {
   const { call, failNext } = unreliableCalls(region);
   const groups = new Map<string, Group>();
   const orders = new Map<string, OrderResult>();
+  const listeners = new Set<() => void>();
   let listing: { at: number; groups: NodeGroup[] } | undefined;
 
   function catchUp(now: number): void {
@@ -52,6 +53,11 @@ export function fakeCloud(options: FakeCloudOptions): FakeCloud {
   }
 
   const named = (name: string) => groups.get(name) ?? refuse(`there is no group ${name}`);
+  function serverOf(name: string, instance: string) {
+    const { servers } = named(name);
+    const server = servers.get(instance) ?? [...servers.values()].find(({ nodeName }) => nodeName === instance);
+    return server ?? refuse(`group ${name} has no instance ${instance}`);
+  }
   const describe = (now: number) => [...groups.values()].map((group) => group.describe(now));
 
   function addGroup(spec: FakeGroup): void {
@@ -156,12 +162,24 @@ export function fakeCloud(options: FakeCloudOptions): FakeCloud {
     },
 
     reclaim: (name, instance) =>
+      atPresent((now) => named(name).terminate(serverOf(name, instance), now, "reclaimed", true)),
+    giveNotice(name, instance, notice = {}) {
+      checkArgument("giveNotice", schemas.notice, notice);
+      const { kind = "reclaim", inMs = 120_000 } = notice;
       atPresent((now) => {
-        const group = named(name);
-        const server = group.servers.get(instance) ?? [...group.servers.values()].find((s) => s.nodeName === instance);
-        group.terminate(server ?? refuse(`group ${name} has no instance ${instance}`), now, "reclaimed", true);
-      }),
-
+        const server = serverOf(name, instance);
+        server.reclaimAt = Math.min(server.reclaimAt, now + inMs);
+        server.listed = { ...server.listed, notice: Object.freeze({ kind, deadline: server.reclaimAt }) };
+        named(name).nextAt = Math.min(named(name).nextAt, server.reclaimAt);
+      });
+      for (const wake of listeners) wake();
+    },
+    async watchNotices(wake, signal) {
+      listeners.add(wake);
+      if (!signal.aborted) await new Promise((resolve) => signal.addEventListener("abort", resolve, { once: true }));
+      listeners.delete(wake);
+    },
+    breakDown: (name, instance) => atPresent(() => void Object.assign(serverOf(name, instance), { readyAt: Infinity })),
     resize: (name, size) =>
       atPresent((now) => {
         const group = named(name);

@@ -111,6 +111,8 @@ export class Group {
       server.listed = { ...given, ...names, zone: zone || undefined };
       server.providerId = given.providerId || server.providerId;
       server.nodeName = given.nodeName || server.nodeName;
+      server.reclaimAt = given.notice?.deadline ?? Infinity;
+      this.nextAt = Math.min(this.nextAt, Math.max(now, server.reclaimAt));
       server.parked = state === "parked";
       if (state !== "starting") Object.assign(server, { bootedAt: now, readyAt: now, startedUpAt: now });
       if (state === "running") server.registers = true;

@@ -1,4 +1,4 @@
-import type { Clock, CloudProvider, FailureKind, Instance, NodeGroup, Taint } from "@bellows/core";
+import type { Clock, CloudProvider, FailureKind, Instance, NodeGroup, Notice, Taint } from "@bellows/core";
 
 /** How long things take, in milliseconds. A group's values win over the cloud's. */
 export interface Timing {
@@ -194,11 +194,15 @@ export interface FakeCloud extends CloudProvider {
   /** Makes a zone's machines unready, holds back its boots and fails its launches silently. Returns its ending. */
   zoneOutage(zone: string, options?: { forMs?: number }): () => void;
   /** Spoils the next `times` (default 1) calls of a method, after any faults already queued for it. */
-  failNext(method: Exclude<keyof CloudProvider, "release">, fault: CallFault, times?: number): void;
+  failNext(method: Exclude<keyof CloudProvider, "release" | "watchNotices">, fault: CallFault, times?: number): void;
   /** Replaces the seeded fault rates; `{}` ends them. Instances keep the fate that they were launched with. */
   setFaults(rates: FaultRates): void;
   /** Takes the instance with this id or node name away, as a spot reclaim does. A target size brings another. */
   reclaim(group: string, instance: string): void;
+  /** Lists a notice on that instance, and takes it away `inMs` (default 120,000) later. Default kind: `reclaim`. */
+  giveNotice(group: string, instance: string, notice?: { kind?: Notice["kind"]; inMs?: number }): void;
+  /** Makes that instance's machine unready for good. */
+  breakDown(group: string, instance: string): void;
   /** Sets the target size, as a person would. Shrinking terminates the oldest instances, with no drain. */
   resize(group: string, size: number): void;
   /** Adds instances that exist already. They fill missing capacity first, and then raise the target size. */

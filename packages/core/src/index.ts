@@ -9,9 +9,21 @@ export type {
   NodePatch,
   ObjectKind,
   OptionalKind,
+  PodPatch,
   PodRef,
   Taint,
 } from "./api/cluster.ts";
+export type {
+  DisruptionOptions,
+  DisruptionReason,
+  DriftOptions,
+  ExpiryOptions,
+  InterruptionOptions,
+  NodeBudget,
+  RenewalReason,
+  RepairOptions,
+  SurgeOptions,
+} from "./api/disruption-options.ts";
 export { BellowsError, type ErrorCode } from "./api/errors.ts";
 export type { AutoscalerEvents, NodeEvent } from "./api/events.ts";
 export type {
@@ -30,6 +42,7 @@ export type {
   Price,
   Reads,
   Resources,
+  RetirementRule,
 } from "./api/extensions.ts";
 export type { Logger } from "./api/logger.ts";
 export type {
@@ -48,6 +61,7 @@ export type {
 } from "./api/options.ts";
 export type {
   ClusterStatus,
+  DueNode,
   GroupStatus,
   Memory,
   NodeCounts,
@@ -58,6 +72,7 @@ export type {
   PlanInput,
   Relocation,
   RemovalPurpose,
+  RenewalStrategy,
   ScaleUp,
   UnneededNode,
   Warning,
@@ -73,6 +88,7 @@ export type {
   NodeGroup,
   NodeOrder,
   NodeTemplate,
+  Notice,
   OrderResult,
   RemovalResult,
 } from "./api/provider.ts";

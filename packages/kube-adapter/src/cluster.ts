@@ -1,4 +1,4 @@
-import type { Cluster, ClusterFeed, KubeObject, ObjectKind, StateStore } from "@bellows/core";
+import type { Cluster, ClusterFeed, KubeObject, ObjectKind, OptionalKind, StateStore } from "@bellows/core";
 import { ApiClient, type Page } from "./api/client.ts";
 import type { KubeConfigLike } from "./api/credentials.ts";
 import { OPTIONAL, type Resource, WATCHED } from "./api/resources.ts";
@@ -45,7 +45,7 @@ export function kubeCluster(
           ([kind, resource]) =>
             new ListWatch(
               api,
-              { resource, optional },
+              { resource, optional, isWanted: () => !optional || (feed.wants?.(kind as OptionalKind) ?? true) },
               sinkFor(feed, kind as ObjectKind),
               { pageSize, watchTimeoutMs },
               signal,
@@ -78,6 +78,13 @@ export function kubeCluster(
       if (!resourceVersion) return "conflict";
       const body = { metadata: { resourceVersion, annotations }, spec: { taints, unschedulable } };
       const result = await api.write({ verb: "patch", resource: WATCHED.Node, name, body }, signal);
+      return typeof result === "string" ? result : "patched";
+    },
+
+    async patchPod({ namespace, name, uid }, { resourceVersion, ...changes }, signal) {
+      if (!resourceVersion) return "conflict";
+      const body = { metadata: { uid, resourceVersion, ...changes } };
+      const result = await api.write({ verb: "patch", resource: WATCHED.Pod, namespace, name, body }, signal);
       return typeof result === "string" ? result : "patched";
     },
 

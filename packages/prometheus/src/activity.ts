@@ -1,4 +1,5 @@
 import type { Autoscaler, Clock, ErrorCode, GroupStatus } from "@bellows/core";
+import { isRenewal, RENEWAL_REASONS } from "@bellows/core/internal";
 import type { activityMetrics } from "./catalogue.ts";
 
 /** Cluster Autoscaler's error types. Any other code is an `internalError`. */
@@ -23,6 +24,8 @@ export function countActivity(
   for (const reason of ["cloudProviderError", "timeout"]) metrics.failed.inc({ reason }, 0);
   for (const reason of ["underutilized", "empty", "unready"]) metrics.scaledDown.inc({ reason }, 0);
   for (const result of ["succeeded", "failed"]) metrics.evicted.inc({ eviction_result: result }, 0);
+
+  for (const reason of RENEWAL_REASONS) metrics.renewed.inc({ reason }, 0);
 
   let groups: GroupStatus[] = [];
   let lastFault: ErrorCode = "internal";
@@ -65,6 +68,8 @@ export function countActivity(
       if (gpu) metrics.failedGpu.inc({ reason, ...gpu });
     }),
     autoscaler.on("scaledDown", ({ group, purpose, empty, unneededForMs }) => {
+      // Cluster Autoscaler's reasons have no word for these.
+      if (isRenewal(purpose)) return metrics.renewed.inc({ reason: purpose });
       const gpu = gpuOf(group);
       const reason = purpose === "unready" ? "unready" : empty ? "empty" : "underutilized";
       metrics.scaledDown.inc({ reason });
@@ -78,6 +83,8 @@ export function countActivity(
     autoscaler.on("drainAborted", ({ reason }) => metrics.abortedDrains.inc({ reason: reason.code })),
     autoscaler.on("relocationFinished", ({ outcome }) => metrics.relocations.inc({ outcome })),
     autoscaler.on("replacementFinished", ({ outcome }) => metrics.replacements.inc({ outcome })),
+    autoscaler.on("renewalAborted", ({ reason }) => metrics.abortedRenewals.inc({ reason: reason.code })),
+    autoscaler.on("podSurged", () => metrics.surges.inc()),
     autoscaler.on("warning", ({ code }) => metrics.warnings.inc({ code })),
   ];
 }

@@ -37,6 +37,7 @@ export const clusterMetrics = () => ({
   cost: gauge("bellows_cost_dollars_per_hour", "What the managed groups cost, by price or by estimate."),
   pending: gauge("bellows_pending_pods", "Pods without a node, by what they can expect.", "outcome", "reason"),
   kept: gauge("bellows_kept_nodes", "Nodes that are not being removed, by reason.", "reason"),
+  due: gauge("bellows_due_nodes", "Nodes that are due to be replaced.", "reason", "state"),
   outages: gauge("bellows_zone_outage", "1 for each zone that is in an outage.", "zone"),
 });
 
@@ -90,7 +91,14 @@ export const activityMetrics = () => ({
   cancelled: counter("bellows_cancelled_nodes_total", "Ordered nodes that never came and were cancelled."),
   abortedDrains: counter("bellows_aborted_drains_total", "Drains that were called off.", "reason"),
   relocations: counter("bellows_relocations_total", "Moves of pods that ended.", "outcome"),
-  replacements: counter("bellows_replacements_total", "Swaps for cheaper nodes that ended.", "outcome"),
+  replacements: counter("bellows_replacements_total", "Replacements by cheaper nodes that ended.", "outcome"),
+  renewed: counter("bellows_renewed_nodes_total", "Due nodes that were removed.", "reason"),
+  abortedRenewals: counter(
+    "bellows_aborted_renewals_total",
+    "Renewals that were called off before their drain.",
+    "reason",
+  ),
+  surges: counter("bellows_surged_pods_total", "Pods whose successor was started first."),
   unneededFor: histogram(
     "bellows_node_unneeded_seconds",
     "How long a removed node had been unneeded.",

@@ -42,6 +42,7 @@ export function showCluster(
   metrics.acting.set(Number(acting));
   metrics.cost.set(dollarsPerHour);
   for (const zone of zonesInOutage) metrics.outages.set({ zone }, 1);
+  for (const { reason, state } of plan.due ?? []) metrics.due.inc({ reason, state });
   for (const { reason } of plan.kept) metrics.kept.inc({ reason: reason.code });
   for (const type of ["unschedulable", "scheduler_unprocessed"]) metrics.unschedulable.set({ type }, 0);
   for (const pod of plan.pending) {

@@ -171,7 +171,7 @@ test("refuses a name that is taken, or a bad option, and registers nothing", () 
   new Gauge({ name: "bellows_faults_total", help: "Taken.", registers: [registry] });
   expect(() => start({}, registry)).toThrow("already has bellows_faults_total");
   expect(() => start({ perGroups: true }, registry)).toThrow("perGroups: is not known");
-  expect(() => start({ registry: undefined })).toThrow("registry must be");
+  expect(() => start({ registry: undefined })).toThrow("registry: is required");
   expect(registry.getMetricsAsArray()).toHaveLength(1);
 });
 

@@ -37,7 +37,7 @@ export class ControlPlane {
   constructor(clock: Clock, cloud: FakeCloud, objects: ApiObject[], config: SimulationConfig) {
     const { seed = 0, watchLagMs = 50, podStartMs = 2000, nodeGraceMs = 50_000, deleteGoneNodes = true } = config;
     this.world = new World(clock, seed);
-    this.server = new ApiServer(this.world, watchLagMs);
+    this.server = new ApiServer(this.world, watchLagMs, (pod) => this.#workloads.isLastReady(pod));
     this.machines = new Machines(this.world, cloud, { podStartMs, nodeGraceMs, deleteGoneNodes });
     this.#workloads = new Workloads(this.world);
     this.#reviewBudgets = runBudgets(this.world, this.#workloads);

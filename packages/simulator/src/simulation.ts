@@ -112,6 +112,7 @@ export function assemble(config: SimulationConfig, alter = (group: FakeGroup) =>
       nodesRemoved: machines.totals.removed,
       nodesLost: machines.totals.lost,
       evictions: server.evictions,
+      outages: server.outages,
     };
   }
 

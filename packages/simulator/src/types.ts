@@ -63,6 +63,8 @@ export interface SimulationStatus {
   nodesLost: number;
   /** Evictions that the eviction API carried out. */
   evictions: number;
+  /** Those of them that took a workload's last ready pod. */
+  outages: number;
 }
 
 /** A cluster, a cloud and an autoscaler on virtual time. Nothing happens but during `advance`. */

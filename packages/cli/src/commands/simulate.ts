@@ -19,6 +19,7 @@ const LOOKS: Record<TimelineEntry["kind"], [sign: string, style: number]> = {
   "scale-up": ["▲", 32],
   "scale-down": ["▼", 34],
   relocation: ["→", 35],
+  renewal: ["↻", 36],
   held: ["■", 33],
   problem: ["!", 31],
 };
@@ -81,13 +82,14 @@ function watcher(terminal: Terminal, withTimeline: boolean, paceMs: number) {
 }
 
 function summary({ durationMs, final, totals }: SimulationResult): string[] {
-  const { nodesAdded, nodesRemoved, nodesLost, evictions, podsHarmed } = totals;
+  const { nodesAdded, nodesRemoved, nodesLost, evictions, outages, podsHarmed } = totals;
   return [
     "",
     `After ${duration(durationMs)}`,
     ...table([
       ["Nodes", `${final.nodes} (${nodesAdded} added, ${nodesRemoved} removed, ${nodesLost} lost to the cloud)`],
       ["Pods", `${final.pendingPods} pending (${evictions} evicted, ${podsHarmed} terminated without a drain)`],
+      ["Outages", `${outages} (evictions of a workload's last ready pod)`],
       ["Cost", `${dollars(final.dollarsPerHour)} an hour (${dollars(totals.dollars)} in all)`],
     ]),
   ];

@@ -15,7 +15,7 @@ import type { Terminal } from "../terminal.ts";
 /** A provider that may hold a connection. */
 export type Provider = CloudProvider & { close?(): Promise<void> };
 
-const AWS_FLAGS = ["node-group-auto-discovery", "nodes", "price", "aws-launch-instances"];
+const AWS_FLAGS = ["node-group-auto-discovery", "nodes", "price", "aws-launch-instances", "aws-interruption-queue"];
 
 function readPrice(text: string): [string, number] {
   const [, key, amount = ""] = /^(.+)=(.*)$/.exec(text) ?? [];
@@ -36,9 +36,20 @@ async function aws(flags: Flags, { env }: Terminal, logger?: Logger): Promise<Pr
   const prices = Object.fromEntries(at("--price", () => flags.list("price").map(readPrice)));
   const { awsProvider } = await import("@bellows/cloudprovider-aws");
   const isProxied = Object.keys(env).some((name) => /^https?_proxy$/i.test(name) && env[name]);
-  const clients = isProxied ? (await import("./aws-clients.ts")).proxiedClients(env) : undefined;
+  const interruptionQueue = flags.text("aws-interruption-queue") || undefined;
+  const clients = isProxied
+    ? await (await import("./aws-clients.ts")).proxiedClients(env, interruptionQueue !== undefined)
+    : undefined;
   return at(`--${AWS_FLAGS.filter((name) => flags.has(name)).join(", --")}`, () =>
-    awsProvider({ discover, nodes, prices, launchInstances: flags.bool("aws-launch-instances"), clients, logger }),
+    awsProvider({
+      discover,
+      nodes,
+      prices,
+      launchInstances: flags.bool("aws-launch-instances"),
+      interruptionQueue,
+      clients,
+      logger,
+    }),
   );
 }
 

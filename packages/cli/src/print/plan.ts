@@ -1,4 +1,12 @@
-import type { GroupRefusal, PendingOutcome, PendingPod, Plan } from "@bellows/core";
+import type {
+  DueNode,
+  GroupRefusal,
+  OrderPurpose,
+  PendingOutcome,
+  PendingPod,
+  Plan,
+  RenewalStrategy,
+} from "@bellows/core";
 import { alike, count, dollars, duration, some, table } from "./text.ts";
 
 /** How much of each list is shown. */
@@ -17,6 +25,20 @@ const OUTCOMES: Record<PendingOutcome, string> = {
   ignored: "Pods that are left alone",
 };
 
+const PURPOSES: Partial<Record<OrderPurpose, string>> = {
+  "min-size": "for min-size",
+  probe: "for probe",
+  relocation: "for relocation",
+  replacement: "for replacement",
+};
+
+const STRATEGIES: Record<RenewalStrategy, string> = {
+  "free-room": "its pods have room elsewhere",
+  "new-node": "a new node of its group comes first",
+  "other-group": "a new node of another group comes first",
+  "in-place": "its group cannot grow, so it goes first, a node at a time",
+};
+
 const section = (title: string, lines: readonly string[]) => (lines.length > 0 ? ["", title, ...lines] : []);
 
 const sum = <T>(items: readonly T[], of: (item: T) => number) => items.reduce((total, item) => total + of(item), 0);
@@ -28,9 +50,11 @@ function first<T>(items: readonly T[], { rows }: Detail, lines: (shown: T[]) => 
   return [...lines(items.slice(0, rows)), ...more];
 }
 
-function headline({ scaleUp, unneeded, pending, status, kept, removals }: Plan): string[] {
+function headline({ scaleUp, unneeded, pending, status, kept, removals, due = [] }: Plan): string[] {
   const [added, saved] = [sum(scaleUp, (o) => o.dollarsPerHour), sum(unneeded, (node) => node.dollarsPerHour)];
   const stuck = pending.filter(({ outcome }) => outcome === "unhelpable").length;
+  const renewing = due.filter(({ state }) => state !== "held").length;
+  const held = renewing === 0 && due.length > 0 ? ` ${count(due.length, "due node")} must wait.` : "";
   const steps = [
     scaleUp.length > 0 &&
       `add ${count(
@@ -38,12 +62,13 @@ function headline({ scaleUp, unneeded, pending, status, kept, removals }: Plan):
         "node",
       )} (+${dollars(added)} an hour)`,
     unneeded.length > 0 && `remove ${count(unneeded.length, "node")} (-${dollars(saved)} an hour)`,
+    renewing > 0 && `renew ${count(renewing, "node")} of ${due.length} due`,
   ].filter(Boolean);
   const nodes = count(kept.length + removals.length, "node");
   const groups = `${count(status.groups.length, "node group")} at ${dollars(status.dollarsPerHour)} an hour`;
   return [
     `Cluster: ${nodes}, ${count(pending.length, "pending pod")}; ${groups}.`,
-    `Plan: ${steps.join(", ") || "no nodes to add or remove"}.${stuck ? ` ${count(stuck, "pod")} cannot be helped.` : ""}`,
+    `Plan: ${steps.join(", ") || "no nodes to add or remove"}.${stuck ? ` ${count(stuck, "pod")} cannot be helped.` : ""}${held}`,
     ...(status.groups.length === 0
       ? ["No node groups were given. Add NodeGroup documents with -f, or --cloud-provider."]
       : []),
@@ -62,7 +87,7 @@ function orders({ scaleUp }: Plan): string[] {
             sum(order.nodes, (pods) => pods.length),
             "pod",
           )}`
-        : `for ${order.purpose}`,
+        : (PURPOSES[order.purpose] ?? `to succeed ${order.purpose} nodes`),
     ]),
   );
 }
@@ -133,8 +158,28 @@ function unneededLines({ unneeded }: Plan, now: number, detail: Detail): string[
   );
 }
 
-function keptLines({ kept, unneeded }: Plan, detail: Detail): string[] {
-  const going = new Set(unneeded.map(({ node }) => node));
+function dueLines({ due = [] }: Plan, now: number, detail: Detail): string[] {
+  const fateOf = ({ state, strategy, heldBy }: DueNode) => {
+    const left = heldBy?.until ? ` (${duration(heldBy.until - now)} from now)` : "";
+    return heldBy ? `held: ${heldBy.message}${left}` : `${state}${strategy ? `: ${STRATEGIES[strategy]}` : ""}`;
+  };
+  const describe = (set: [DueNode, ...DueNode[]]) => {
+    const [{ group, reason, message }] = set;
+    const example = set.every((one) => one.message === message) ? "" : "for example, ";
+    return [
+      `  ${count(set.length, "node")} of ${group}, ${reason}: ${example}${message}`,
+      `    ${some(
+        set.map(({ node }) => node),
+        detail.names,
+      )}: ${fateOf(set[0])}`,
+    ];
+  };
+  const sets = alike(due, (one) => [one.group, one.reason, fateOf(one)].join("\n"));
+  return first(sets, detail, (shown) => shown.flatMap(describe));
+}
+
+function keptLines({ kept, unneeded, due = [] }: Plan, detail: Detail): string[] {
+  const going = new Set([...unneeded, ...due].map(({ node }) => node));
   const staying = kept.filter(({ node }) => !going.has(node));
   return alike(staying, ({ reason }) => reason.code).flatMap((nodes) => {
     const cases = alike(nodes, ({ reason }) => reason.message);
@@ -162,7 +207,7 @@ function otherSteps(plan: Plan, detail: Detail): string[] {
       ({ pods, from, to, state }) => `move ${some(pods, detail.names)} from ${from} to ${to ?? "a new node"}: ${state}`,
     ),
     ...(replacement
-      ? [`swap ${some(replacement.nodes, detail.names)} to save ${dollars(replacement.savingPerHour)} an hour`]
+      ? [`replace ${some(replacement.nodes, detail.names)} to save ${dollars(replacement.savingPerHour)} an hour`]
       : []),
     ...plan.unregistered.map(({ group, instance }) => `terminate ${instance} of ${group}, which never registered`),
     ...plan.cancellations.map((one) => `stop waiting for ${count(one.count, "node")} of ${one.group}`),
@@ -177,6 +222,7 @@ export function describePlan(plan: Plan, now: number, full: boolean): string[] {
     headline(plan),
     section("Nodes to add", orders(plan)),
     section("Nodes that can go", unneededLines(plan, now, detail)),
+    section("Nodes that are due", dueLines(plan, now, detail)),
     section("Steps under way or due now", otherSteps(plan, detail)),
     ...Object.entries(OUTCOMES).map(([outcome, title]) =>
       section(

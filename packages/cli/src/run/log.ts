@@ -29,7 +29,9 @@ function* stepsOf(plan: Plan): Iterable<[message: string, fields: object]> {
   }
   for (const removal of plan.removals) yield ["Would drain and remove a node", removal];
   for (const { from, to, pods } of plan.relocations) yield ["Would move pods", { from, to, pods }];
-  if (plan.replacement) yield ["Would swap nodes for cheaper ones", plan.replacement];
+  if (plan.replacement) yield ["Would replace nodes with cheaper ones", plan.replacement];
+  for (const { node, reason, state, strategy } of plan.due ?? [])
+    if (state === "launching") yield ["Would renew a node", { node, reason, strategy }];
   for (const instance of plan.unregistered) yield ["Would terminate an instance that never registered", instance];
   for (const cancellation of plan.cancellations) yield ["Would cancel capacity that never came", cancellation];
 }

@@ -21,6 +21,8 @@ export interface Image {
 export interface Launch {
   settings?: LaunchSettings;
   image?: Image;
+  /** The id of the image that it boots, if that is known. */
+  imageId?: string;
   types: string[];
   /** The instance requirements that `types` came from, if any. */
   requirements?: object;
@@ -80,14 +82,15 @@ const zonesLookup = (call: Call) => ({
     (await call.clients.ec2.send(new DescribeAvailabilityZonesCommand({}), { abortSignal })).AvailabilityZones,
 });
 
-function nodegroupLookup(call: Call, group: Group): Lookup<Nodegroup | undefined> | undefined {
+export function nodegroupLookup(call: Call, group: Group): Lookup<Nodegroup | undefined> | undefined {
   const clusterName = group.tags.get("eks:cluster-name");
   const nodegroupName = group.tags.get("eks:nodegroup-name");
   if (!clusterName || !nodegroupName) return undefined;
   const command = () => new DescribeNodegroupCommand({ clusterName, nodegroupName });
   return {
     action: "eks:DescribeNodegroup",
-    about: `${clusterName} ${nodegroupName}`,
+    // An update begins with a new launch template version, which must not be seen before the update is.
+    about: [clusterName, nodegroupName, ...launchTemplatesOf(group).map(({ Version }) => Version)].join(" "),
     without: "the managed node group's labels and taints are not known in full",
     maxAgeMs: 60_000,
     read: async (abortSignal) => (await call.clients.eks.send(command(), { abortSignal })).nodegroup,
@@ -125,7 +128,13 @@ export async function readBlueprint(call: Call, group: Group): Promise<Blueprint
     const requirements = type ? undefined : (override.InstanceRequirements ?? settings?.requirements);
     let types = type ? [type] : (nodegroup?.instanceTypes ?? []);
     if (requirements) types = (await ask(requirementsLookup(call, requirements, image?.architecture))) ?? [];
-    launches.push({ settings, image: image ?? undefined, types, requirements });
+    launches.push({
+      settings,
+      image: image ?? undefined,
+      imageId: imageId?.startsWith("ami-") ? imageId : undefined,
+      types,
+      requirements,
+    });
   }
   const cannotGrow = gone.length === launches.length ? gone[0] : undefined;
   if (!cannotGrow) warnings.push(...gone.map((reason) => `Some launches will fail: ${reason}.`));

@@ -2,6 +2,7 @@ import { DescribeLaunchConfigurationsCommand, type LaunchTemplateSpecification }
 import { DescribeLaunchTemplateVersionsCommand, type InstanceRequirements } from "@aws-sdk/client-ec2";
 import type { Call } from "../context.ts";
 import type { Lookup } from "../lookups.ts";
+import { isLasting } from "../requests.ts";
 import { readUserData } from "../user-data/read.ts";
 import type { KubeletSettings } from "../user-data/settings.ts";
 
@@ -14,6 +15,8 @@ export interface LaunchSettings {
   instanceType?: string;
   requirements?: InstanceRequirements;
   imageId?: string;
+  /** Whether the image is named by an SSM parameter, and so can come to be another. */
+  imageIsAlias?: boolean;
   spot: boolean;
   /** EBS volumes by device name, with their size in GiB if it is given. */
   volumes: Map<string, number | undefined>;
@@ -25,6 +28,7 @@ export interface LaunchSettings {
   kubelet: KubeletSettings;
 }
 
+const ALIAS_MS = 60_000;
 const WITHOUT = "a new node is known only from tags and real nodes";
 
 export const volumesOf = (mappings: { DeviceName?: string; Ebs?: { VolumeSize?: number } }[] = []) =>
@@ -46,7 +50,8 @@ export function launchTemplateLookup(call: Call, spec: LaunchTemplateSpecificati
     action: "ec2:DescribeLaunchTemplateVersions",
     about: `${LaunchTemplateId ?? LaunchTemplateName} ${version}`,
     without: WITHOUT,
-    maxAgeMs: isAlias(spec) ? 60_000 : 6 * 3_600_000,
+    maxAgeMs: isAlias(spec) ? ALIAS_MS : 6 * 3_600_000,
+    maxAgeOf: (settings) => (settings?.imageIsAlias ? ALIAS_MS : undefined),
     async read(signal) {
       const found = await describe(signal).catch((error: Error) =>
         /^InvalidLaunchTemplate.*NotFound/.test(error.name) ? undefined : Promise.reject(error),
@@ -54,7 +59,11 @@ export function launchTemplateLookup(call: Call, spec: LaunchTemplateSpecificati
       if (!found) return null;
       const data = found.LaunchTemplateData ?? {};
       // Resolving an image's alias needs ssm:GetParameters, which is not worth losing the rest for.
-      const resolved = data.ImageId?.startsWith("resolve:") ? await describe(signal, true).catch(() => {}) : undefined;
+      // After a passing failure the last answer stands, so that the revision does not flicker.
+      const imageIsAlias = data.ImageId?.startsWith("resolve:");
+      const resolved = imageIsAlias
+        ? await describe(signal, true).catch((error) => (isLasting(error) ? undefined : Promise.reject(error)))
+        : undefined;
       const interfaces = data.NetworkInterfaces ?? [];
       return {
         id: `${found.LaunchTemplateId}:${found.VersionNumber}`,
@@ -62,6 +71,7 @@ export function launchTemplateLookup(call: Call, spec: LaunchTemplateSpecificati
         instanceType: data.InstanceType,
         requirements: data.InstanceRequirements,
         imageId: resolved?.LaunchTemplateData?.ImageId ?? data.ImageId,
+        imageIsAlias,
         spot: data.InstanceMarketOptions?.MarketType === "spot",
         volumes: volumesOf(data.BlockDeviceMappings),
         interfaces: interfaces.length,

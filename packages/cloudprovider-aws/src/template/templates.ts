@@ -116,6 +116,8 @@ function revisionOf(blueprint: Blueprint): string | undefined {
     Object.entries(nodegroup?.labels ?? {}).sort(),
     nodegroup?.taints?.map(({ key, value, effect }) => `${key}=${value}:${effect}`).sort(),
     tagsOf(blueprint).filter(([key]) => !key.includes("/autoscaling-options/")),
+    // Any other image is part of its launch template version.
+    ...launches.flatMap(({ settings, imageId }) => (settings?.imageIsAlias && imageId) || []),
   ]);
 }
 

@@ -16,7 +16,7 @@ export type ObjectKind =
   | "VolumeAttachment";
 
 /** Kinds that make plans better where they can be read. A cluster may leave any of them out. Later releases may add kinds. */
-export type OptionalKind = "ReplicaSet" | "StatefulSet" | "Job";
+export type OptionalKind = "ReplicaSet" | "StatefulSet" | "Job" | "Deployment" | "Service";
 
 /** A Kubernetes object, as raw API JSON or as the client's model (`V1Pod` and so on). It is checked when read. */
 export type KubeObject = object;
@@ -51,6 +51,8 @@ export interface ClusterFeed {
   relist(kind: ObjectKind | OptionalKind): { add(object: KubeObject): void; commit(): void };
   /** Reports a failure that the watch is recovering from. */
   fault(error: unknown): void;
+  /** Whether the present options have a use for the kind. The answer may change. Default: they have. */
+  wants?(kind: OptionalKind): boolean;
 }
 
 /** A running watch. */
@@ -71,6 +73,18 @@ export interface NodePatch {
   unschedulable?: boolean;
   /** Merged into the node's annotations; `null` deletes one. */
   annotations: Record<string, string | null>;
+}
+
+/** A change to a pod's metadata, applied only if the pod still has `resourceVersion`. */
+export interface PodPatch {
+  /** The version of the pod that the change was worked out from. */
+  resourceVersion: string;
+  /** Merged into the pod's labels; `null` deletes one. */
+  labels?: Record<string, string | null>;
+  /** Merged into the pod's annotations; `null` deletes one. */
+  annotations?: Record<string, string | null>;
+  /** The whole list. Left as it is if absent. */
+  ownerReferences?: { apiVersion: string; kind: string; name: string; uid: string; controller?: boolean }[];
 }
 
 /**
@@ -94,6 +108,8 @@ export interface Cluster {
   patchNode(name: string, patch: NodePatch, signal: AbortSignal): Promise<"patched" | "conflict" | "gone">;
   /** Asks the eviction API, which honours disruption budgets, to evict exactly this pod. */
   evictPod(pod: PodRef & { gracePeriodSeconds?: number }, signal: AbortSignal): Promise<EvictionResult>;
+  /** Changes a pod's metadata in one write. `surge.enabled` needs it, and a watch of Deployments and Services. */
+  patchPod?(pod: PodRef, patch: PodPatch, signal: AbortSignal): Promise<"patched" | "conflict" | "gone">;
   /** Deletes the Node object if it still has this uid. Succeeds if it is gone or is another node by now. */
   deleteNode(node: { name: string; uid: string }, signal: AbortSignal): Promise<void>;
   /** Where state is kept unless the autoscaler is given another store. */

@@ -1,6 +1,7 @@
 import type { PodRef } from "./cluster.ts";
+import type { RenewalReason } from "./disruption-options.ts";
 import type { BellowsError } from "./errors.ts";
-import type { OrderPurpose, Plan, RemovalPurpose, Warning } from "./plan.ts";
+import type { OrderPurpose, Plan, RemovalPurpose, RenewalStrategy, Warning } from "./plan.ts";
 import type { FailureKind } from "./provider.ts";
 import type { Reason, StayCode } from "./reasons.ts";
 
@@ -50,6 +51,12 @@ export interface AutoscalerEvents {
   replacementStarted: { nodes: string[]; savingPerHour: number };
   /** A replacement ended. */
   replacementFinished: { nodes: string[]; outcome: "done" | "given-up"; message: string };
+  /** The replacement of a due node began. Its drain has the usual events. */
+  renewalStarted: NodeEvent & { reason: RenewalReason; message: string; strategy: RenewalStrategy };
+  /** It was called off before the drain began, and the node goes on serving. */
+  renewalAborted: NodeEvent & { reason: Reason<StayCode> };
+  /** A pod was detached from its ReplicaSet, so that its successor starts before it is evicted. */
+  podSurged: { pod: PodRef; node: string; purpose: RemovalPurpose | "relocation" };
   /** Something needs attention. A warning that persists is emitted once. */
   warning: Warning;
   /** Something failed, and the loop goes on. */

@@ -1,4 +1,5 @@
 import type { PodRef, Taint } from "./cluster.ts";
+import type { RenewalReason } from "./disruption-options.ts";
 import type { NodeGroup } from "./provider.ts";
 
 /** Amounts by resource name: CPU in millicores, everything else in its base unit, such as bytes. */
@@ -84,6 +85,16 @@ export interface PendingPodFilter {
   ignore(pod: PodInfo, now: number): string | undefined;
 }
 
+/** A reason of your own to replace a node. Must be pure. If it throws, the node stays. */
+export interface RetirementRule {
+  /** Shown in explanations. */
+  name: string;
+  /** What it reads beyond the fields that it is always given. Default: nothing. */
+  reads?: Reads;
+  /** Why the node should be replaced, or `undefined` if it may stay. `now` is in epoch milliseconds. */
+  retire(node: NodeInfo, now: number): string | undefined;
+}
+
 /** An estimate of what one group alone could do for the pending pods. */
 export interface Expansion {
   /** The group, as its provider listed it. */
@@ -110,8 +121,8 @@ export interface DrainRequest {
   node: string;
   /** Absent if a relocation takes pods from a node outside the managed groups. */
   group?: string;
-  /** Why. After a `relocation` the node stays. */
-  purpose: "unneeded" | "unready" | "replacement" | "relocation";
+  /** Why. After a `relocation` the node stays. New purposes may be added. */
+  purpose: "unneeded" | "unready" | "replacement" | "relocation" | RenewalReason;
   /** The pods that would be evicted; none if the node is empty. Their annotations are those that some `reads` names. */
   pods: PodInfo[];
 }
@@ -134,6 +145,8 @@ export interface Extensions {
   evictionRules?: readonly EvictionRule[];
   /** Reasons not to buy nodes for a pod. */
   pendingPodFilters?: readonly PendingPodFilter[];
+  /** Reasons to replace a node. */
+  retirementRules?: readonly RetirementRule[];
   /** Ranks groups before the `scaleUp.expanders`, which break its ties. */
   expander?: Expander;
   /** Prices that win over the provider's. */

@@ -1,3 +1,11 @@
+import type {
+  DisruptionOptions,
+  DriftOptions,
+  ExpiryOptions,
+  InterruptionOptions,
+  RepairOptions,
+  SurgeOptions,
+} from "./disruption-options.ts";
 import type { NodeTemplate } from "./provider.ts";
 
 /** Every setting, as plain data. Durations are milliseconds. An unknown or impossible one is refused by name. */
@@ -28,8 +36,20 @@ export interface Options {
   drain?: DrainOptions;
   /** Moving pods to make room for pods that are tied to them. */
   relocation?: RelocationOptions;
-  /** Swapping nodes for cheaper ones. */
+  /** Replacing nodes with cheaper ones. */
   replacement?: ReplacementOptions;
+  /** Replacing nodes of an older revision. */
+  drift?: DriftOptions;
+  /** Replacing nodes by age. */
+  expiry?: ExpiryOptions;
+  /** Replacing unhealthy nodes. */
+  repair?: RepairOptions;
+  /** Nodes that the cloud has given notice on. */
+  interruption?: InterruptionOptions;
+  /** Starting a pod's successor before evicting it. */
+  surge?: SurgeOptions;
+  /** How many nodes may be disrupted at once, and when. */
+  disruption?: DisruptionOptions;
   /** Settings for single groups, by name. Default: none. */
   groups?: Record<string, GroupOptions>;
 }
@@ -127,7 +147,7 @@ export interface ScaleDownThresholds {
 
 /** Settings for choosing nodes to remove. */
 export interface ScaleDownOptions extends ScaleDownThresholds {
-  /** Whether nodes are removed at all. Off, it also stops relocation and replacement. Default: true. */
+  /** Whether nodes are removed at all. Off, it also stops relocation, replacement and renewal. Default: true. */
   enabled?: boolean;
   /** Whether unready nodes are removed. Default: true. */
   removeUnready?: boolean;
@@ -213,6 +233,8 @@ export interface ReplacementOptions {
 export interface GroupOptions extends ScaleDownThresholds {
   /** Overrides `scaleUp.bootTimeoutMs`. */
   bootTimeoutMs?: number;
+  /** Overrides `expiry.maxAgeMs`. */
+  maxAgeMs?: number;
   /** Values that win over the provider's and over what real nodes show. `taints` is the whole list. */
   template?: Pick<NodeTemplate, "labels" | "taints" | "allocatable" | "volumeLimits">;
 }

@@ -1,3 +1,4 @@
+import type { RenewalReason } from "./disruption-options.ts";
 import type { Options } from "./options.ts";
 import type { NodeGroup } from "./provider.ts";
 import type { GroupRefusal, PendingCode, Reason, StayCode } from "./reasons.ts";
@@ -30,7 +31,7 @@ export interface PlanInput {
 }
 
 /** Why nodes are ordered. New purposes may be added. */
-export type OrderPurpose = "pending-pods" | "min-size" | "probe" | "relocation" | "replacement";
+export type OrderPurpose = "pending-pods" | "min-size" | "probe" | "relocation" | "replacement" | RenewalReason;
 
 /** Nodes to add to one group in one zone. */
 export interface ScaleUp {
@@ -67,7 +68,34 @@ export interface UnneededNode {
 }
 
 /** Why a node is removed. New purposes may be added. */
-export type RemovalPurpose = "unneeded" | "unready" | "replacement";
+export type RemovalPurpose = "unneeded" | "unready" | "replacement" | RenewalReason;
+
+/**
+ * Where a due node's pods go. `free-room`: to nodes that are there or on their way. `new-node`: to a node bought in its
+ * own group. `other-group`: to one bought in another. `in-place`: its group is at its maximum, so the node goes before
+ * its successor comes, and no other node of the group meanwhile.
+ */
+export type RenewalStrategy = "free-room" | "new-node" | "other-group" | "in-place";
+
+/** A node that is due to be replaced. */
+export interface DueNode {
+  /** The node's name. */
+  node: string;
+  /** The name of its group. */
+  group: string;
+  /** Why it is due. */
+  reason: RenewalReason;
+  /** The particulars, for people; the wording may change. */
+  message: string;
+  /** `launching`: it serves until its pods have room on ready nodes. */
+  state: "held" | "launching" | "draining";
+  /** Where its pods go, once that is settled. */
+  strategy?: RenewalStrategy;
+  /** What holds it, if it is `held`. */
+  heldBy?: Reason<StayCode>;
+  /** When the cloud will end it, in epoch milliseconds, if it has said. */
+  deadline?: number;
+}
 
 /** Pods that are moved so that pods tied to them, or to their neighbours, can run. */
 export interface Relocation {
@@ -185,6 +213,9 @@ export interface Warning {
     | "wrong-guess"
     | "order-conflicts"
     | "uncancelled-capacity"
+    | "rollout-stopped"
+    | "repair-paused"
+    | "surge-unavailable"
     | "clock-skew"
     | "state-trimmed";
   /** For people; the wording may change. */
@@ -203,6 +234,8 @@ export interface Plan {
   relocations: Relocation[];
   /** The replacement by cheaper nodes that is under way, if any. */
   replacement?: { nodes: string[]; savingPerHour: number };
+  /** The nodes that are due to be replaced. Absent if there are none. */
+  due?: DueNode[];
   /** Every pod without a node. */
   pending: PendingPod[];
   /** Every node that is not in `removals`, with the reason. */

@@ -16,6 +16,11 @@ export interface CloudProvider {
   cancelCapacity(cancellation: Cancellation, signal: AbortSignal): Promise<CancelResult>;
   /** Removes any mark that the provider left in the cloud, and describes each. Omit it if it leaves none. */
   release?(signal: AbortSignal): Promise<string[]>;
+  /**
+   * Listens for notices until `signal` aborts, and calls `wake` when the next listing will show a new one. A loop calls
+   * it unless it is a dry run, and again if it ends or rejects. Omit it if listing finds notices soon enough.
+   */
+  watchNotices?(wake: () => void, signal: AbortSignal): Promise<void>;
 }
 
 /** A set of like machines that grows and shrinks as one. */
@@ -105,6 +110,16 @@ export interface Instance {
   launchedAt?: number;
   /** The group's `revision` at its launch, if known. */
   revision?: string;
+  /** The cloud's word that it will end this instance. Bellows then orders a successor, and drains the node. */
+  notice?: Notice;
+}
+
+/** A warning that the cloud will end an instance. */
+export interface Notice {
+  /** `reclaim`: it is taking back such capacity, so successors are bought elsewhere. `maintenance`: any other cause. */
+  kind: "reclaim" | "maintenance";
+  /** When it will, in epoch milliseconds. */
+  deadline: number;
 }
 
 /** `capacity`: the cloud has no such machine now. `quota`: the account may have no more. */

@@ -93,6 +93,12 @@ export type StayCode =
   | "waiting"
   | "cooldown"
   | "drain-limit"
+  | "node-budget"
+  | "rollout-stopped"
+  | "repair-paused"
+  | "no-successor"
+  | "renewing"
+  | "interrupted"
   | "drain-failed"
   | "vetoed";
 
@@ -106,6 +112,8 @@ export interface Reason<Code extends string = string> {
   pod?: string;
   /** The disruption budgets concerned, as `namespace/name`. */
   budgets?: string[];
+  /** When it ends, in epoch milliseconds, if that is known. */
+  until?: number;
 }
 
 /** Why a node, or a group's next node, cannot take a pod. */

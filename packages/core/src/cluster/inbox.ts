@@ -4,6 +4,7 @@ import { writeNode } from "../model/node.ts";
 import { type Plain, type PlainKind, schemas, writePlain } from "../model/objects.ts";
 import { type Owner, type OwnerKind, readOwner, writeOwner } from "../model/owner.ts";
 import type { Reader } from "../model/reader.ts";
+import { readDeployment, readService, writeDeployment, writeService } from "../model/surge.ts";
 import { writeDaemonSet, writePod } from "../model/write-pod.ts";
 import type { Meter, Steps } from "../util/steps.ts";
 import type { AnyKind, ClusterState, Unreadable } from "./state.ts";
@@ -162,6 +163,20 @@ export function inboxesFor(state: ClusterState, reader: Reader): Inboxes {
     ReplicaSet: owner("ReplicaSet"),
     StatefulSet: owner("StatefulSet"),
     Job: owner("Job"),
+    Deployment: inbox("Deployment", {
+      namespaced: true,
+      stored: state.deployments,
+      read: readDeployment,
+      store: inMap(state.deployments),
+      write: writeDeployment,
+    }),
+    Service: inbox("Service", {
+      namespaced: true,
+      stored: state.services,
+      read: readService,
+      store: inMap(state.services),
+      write: writeService,
+    }),
     Namespace: plain("Namespace"),
     PodDisruptionBudget: plain("PodDisruptionBudget", true),
     PersistentVolume: plain("PersistentVolume"),

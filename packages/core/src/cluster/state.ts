@@ -3,8 +3,10 @@ import type { Node } from "../model/node.ts";
 import type { Plain, PlainKind } from "../model/objects.ts";
 import type { Owner, OwnerKind } from "../model/owner.ts";
 import type { Pod } from "../model/pod.ts";
+import { workloadOf } from "../model/pod.ts";
 import { hasTerms, type PodTerm } from "../model/shape.ts";
-import { bump, compareText, entry } from "../util/collections.ts";
+import type { Deployment, Service } from "../model/surge.ts";
+import { addTo, bump, compareText, entry, removeFrom } from "../util/collections.ts";
 import { finish, Meter, type Steps } from "../util/steps.ts";
 import { PodsByLabel } from "./label-index.ts";
 import { type Load, loadOf, NO_LOAD } from "./load.ts";
@@ -35,6 +37,8 @@ export class ClusterState {
     StatefulSet: new Map(),
     Job: new Map(),
   };
+  readonly deployments = new Map<string, Deployment>();
+  readonly services = new Map<string, Service>();
   readonly plain: { readonly [Kind in PlainKind]: Map<string, Plain[Kind]> } = {
     Namespace: new Map(),
     PodDisruptionBudget: new Map(),
@@ -51,6 +55,8 @@ export class ClusterState {
 
   readonly byProviderId = new Map<string, readonly Node[]>();
   readonly pending = new Set<Pod>();
+  /** The pods that are detached from their ReplicaSets. */
+  readonly surged = new Set<Pod>();
   /** Bound pods by each of their anti-affinity terms. */
   readonly repellers = new Map<string, { term: PodTerm; pods: Set<Pod> }>();
   /** How many bound pods use each claim. */
@@ -60,6 +66,7 @@ export class ClusterState {
   private readonly hosts = new Map<string, { pods: Pod[]; load: Load | undefined }>();
   private order: { nodes: Node[]; positions: Map<string, number> } | undefined;
   private labelled: PodsByLabel | undefined;
+  private byWorkload: Map<string | undefined, Set<Pod>> | undefined;
   private podsWithTerms = 0;
 
   /** By name, so that no decision depends on the order in which objects arrived. */
@@ -92,6 +99,16 @@ export class ClusterState {
   /** Bound pods by label. A cluster in which no pod has an affinity or a spread never pays for this index. */
   byLabel(): PodsByLabel {
     return this.labelled ?? finish(this.indexLabels(new Meter()));
+  }
+
+  /** The pods of the same workload, the pod among them. A cluster that never asks never pays for this index. */
+  replicasOf(pod: Pod): Pod[] {
+    if (!this.byWorkload) {
+      this.byWorkload = new Map();
+      for (const each of this.pods.values()) addTo(this.byWorkload, workloadOf(each), each);
+    }
+    const workload = workloadOf(pod);
+    return workload === undefined ? [pod] : [...(this.byWorkload.get(workload) ?? [])];
   }
 
   /** Whether any pod has an affinity or a spread. If none has, pods' labels decide no placement. */
@@ -153,6 +170,8 @@ export class ClusterState {
   private index(pod: Pod): void {
     const { nodeName, shape } = pod;
     if (hasTerms(pod.shape)) this.podsWithTerms++;
+    if (pod.evictionTraits.surge) this.surged.add(pod);
+    if (this.byWorkload) addTo(this.byWorkload, workloadOf(pod), pod);
     if (nodeName === undefined) {
       if (pod.deletionAt === undefined) this.pending.add(pod);
       return;
@@ -173,6 +192,8 @@ export class ClusterState {
   private unindex(pod: Pod): void {
     const { nodeName = "", shape } = pod;
     if (hasTerms(pod.shape)) this.podsWithTerms--;
+    if (pod.evictionTraits.surge) this.surged.delete(pod);
+    if (this.byWorkload) removeFrom(this.byWorkload, workloadOf(pod), pod);
     const host = this.hosts.get(nodeName);
     if (!host) return void this.pending.delete(pod);
     host.pods.splice(host.pods.indexOf(pod), 1);

@@ -4,7 +4,7 @@ import type { Room } from "../scale-up/provision.ts";
 import type { SimulatedNode } from "../scheduler/simulated-node.ts";
 import { copyOf } from "../util/immutable.ts";
 import type { Blocker } from "./blocker.ts";
-import { canCallOff, enter, isActiveCommand, isAt } from "./command.ts";
+import { canCallOff, enter, isActiveCommand, isAt, isForced } from "./command.ts";
 import { CommandList } from "./command-list.ts";
 import type { Method } from "./method.ts";
 import { healthBlocker, stateBlocker } from "./node-health.ts";
@@ -44,7 +44,7 @@ function followDrain(view: ClusterView, command: Command, commands: CommandList,
   // An instance that turns out to have a second node is not terminated, however far its drain has come.
   if (isTerminating && group && !view.ambiguous.has(name)) return;
   const parked = managed?.status === "parked" ? stateBlocker(managed) : undefined;
-  const blocker = enabled ? (parked ?? healthBlocker(view, name)) : PAUSED;
+  const blocker = enabled ? (parked ?? (isForced(command) && managed ? undefined : healthBlocker(view, name))) : PAUSED;
   if (blocker) commands.withdraw(command, blocker);
 }
 
@@ -63,12 +63,16 @@ export function advance(methods: readonly Method[], view: ClusterView): Running 
 
   const closed = new Set<SimulatedNode>();
   const draining: SimulatedNode[] = [];
+  const renewing: SimulatedNode[] = [];
   for (const command of commands.all) {
     const simNode = command.drain && sandbox.node(command.nodes[0]?.name);
     if (!simNode) continue;
     closeNode(sandbox, simNode);
     closed.add(simNode);
-    if (canCallOff(command) && managedNodes.get(simNode.node.name)?.status === "ready") draining.push(simNode);
+    const { name } = simNode.node;
+    const isServing = managedNodes.get(name)?.status === "ready" && !view.notices.has(name);
+    if (isServing && canCallOff(command) && !command.drain?.withoutRoom)
+      (command.renewal ? renewing : draining).push(simNode);
   }
   const open = closed.size > 0 ? view.ready.filter((simNode) => !closed.has(simNode)) : view.ready;
 
@@ -78,5 +82,5 @@ export function advance(methods: readonly Method[], view: ClusterView): Running 
     else if (command.action !== "inquire") methodOf(command)?.advance?.(command, view, commands, open);
     if (command.action === "replace" && commands.all.includes(command)) followReplacement(view, command, commands);
   }
-  return { commands, open, draining };
+  return { commands, open, draining, renewing };
 }

@@ -1,16 +1,20 @@
 import type { NamedEvent } from "../api/events.ts";
 import type { ClusterView, Observation } from "../groups/view.ts";
 import type { Command } from "../memory/commands.ts";
+import { STEPS } from "../memory/commands.ts";
 import type { PlannerMemory } from "../memory/memory.ts";
 import { copyOf, type Immutable } from "../util/immutable.ts";
 import { type Blocker, reasonOf } from "./blocker.ts";
-import { enter, hasBegun, isActiveCommand, removalPurposeOf } from "./command.ts";
-import { nodeKey, RetryTimes, type Setback } from "./retry-after.ts";
+import { enter, hasBegun, isActiveCommand, isForced, removalPurposeOf } from "./command.ts";
+import { nodeKey, RetryTimes, renewalKey, type Setback } from "./retry-after.ts";
 
 /** How long a family is left alone after a failed move; it doubles with each further move. */
 const FAILED_MOVE_MS = 5 * 60_000;
 /** A family that was moved rests too, so that no mistake can move it round and round. */
 const MOVED_MS = 30_000;
+
+/** How long a group is left alone after a failure that its next due node would meet too; it doubles likewise. */
+const FAILED_RENEWAL_MS = 30 * 60_000;
 
 type Emit = Observation["emit"];
 type Circumstances = Pick<ClusterView, "now" | "settings">;
@@ -21,6 +25,8 @@ function eventOfEnd(command: Immutable<Command>, outcome: "done" | "given-up", w
   const [first] = nodes;
   if (first && command.reason === "relocation")
     return ["relocationFinished", { from: move?.from ?? first.name, outcome, message }];
+  if (first && command.action === "renew")
+    return ["renewalAborted", { node: first.name, uid: first.uid, group: first.group, reason: reasonOf(why) }];
   if (replacement) return ["replacementFinished", { nodes: [...replacement.nodes], outcome, message }];
   return (
     drain && first && ["drainAborted", { node: first.name, uid: first.uid, group: first.group, reason: reasonOf(why) }]
@@ -34,6 +40,7 @@ export class CommandList {
   readonly events: NamedEvent[] = [];
   private readonly commands = new Set<Command>();
   private readonly drained = new Set<string>();
+  private readonly renewals = new Map<string, Command>();
   private readonly emit: Emit;
   private readonly circumstances: Circumstances;
 
@@ -54,10 +61,16 @@ export class CommandList {
     return this.drained.has(name);
   }
 
+  /** The command that waits for room for the node's pods, if it is due. */
+  renewalOf(name: string): Command | undefined {
+    return this.renewals.get(name);
+  }
+
   /** Only the gate adds a new command. */
   add(command: Command): void {
     this.commands.add(command);
     if (command.drain) for (const { name } of command.nodes) this.drained.add(name);
+    if (command.action === "renew") for (const { name } of command.nodes) this.renewals.set(name, command);
   }
 
   /** A list to go on from, leaving this one as it is. */
@@ -84,6 +97,7 @@ export class CommandList {
   forget(command: Command): void {
     this.commands.delete(command);
     if (command.drain) for (const { name } of command.nodes) this.drained.delete(name);
+    if (command.action === "renew") for (const { name } of command.nodes) this.renewals.delete(name);
   }
 
   /** Ends a move or a replacement that has done its work. */
@@ -107,15 +121,34 @@ export class CommandList {
 
   /** Ends the command, and has what it was about left alone for a while. */
   fail(command: Command, why: Blocker): void {
-    const { move, drain, nodes } = command;
-    this.end(command, "given-up", why);
+    const { move, drain, nodes, renewal } = command;
     const vetoed = why.code === "vetoed";
+    if (drain && isForced(command) && hasBegun(command) && !vetoed && why.code !== "node-protected") {
+      // It starts over, with the taint in place.
+      drain.empty = false;
+      enter(command, this.circumstances.now, STEPS.drain.slice(STEPS.drain.indexOf("settle")));
+      return;
+    }
+    this.end(command, "given-up", why);
     if (move && !vetoed)
       this.rest({ key: move.key, initialMs: FAILED_MOVE_MS, message: `the last move was given up (${why.message})` });
     const initialMs = this.circumstances.settings.scaleDown.delayAfterFailureMs;
     const message = drain ? `its last drain was called off (${why.message})` : why.message;
     for (const { name, uid } of nodes)
-      if (drain || (vetoed && name === why.node)) this.rest({ key: nodeKey(uid), initialMs, message, vetoed });
+      if (drain || renewal || (vetoed && name === why.node))
+        this.rest({ key: nodeKey(uid), initialMs, message, vetoed });
+    // Its pods may have been left without room, and the next node would fare no better.
+    if (renewal?.strategy === "in-place" && command.evictedAt !== undefined) this.restRenewals(command, why);
+  }
+
+  /** Has the due nodes of the command's group left alone for a while. */
+  restRenewals({ nodes }: Command, why: Blocker): void {
+    for (const { name, group } of nodes)
+      this.rest({
+        key: renewalKey(group),
+        initialMs: FAILED_RENEWAL_MS,
+        message: `renewing ${name} failed (${why.message})`,
+      });
   }
 
   /** Records that the drain's instance is terminated. */

@@ -1,13 +1,15 @@
+import { isRenewal } from "../api/disruption-options.ts";
+
 // A command is a removal of pods, as a list of steps. Each step is taken by the executor, on fresh reads, or by the
 // planner, from what the cluster shows.
 //
 //   approve          executor  The drain hook agrees to every node and pod.
-//   launch           planner   The nodes ordered for it are ready.
+//   launch           planner   The nodes ordered for it are ready. A renewal then becomes a drain.
 //   check            planner   The pods of all its nodes have room together.
 //   drain            planner   Each of its nodes gets a drain of its own, as the gate allows, and is gone.
 //   taint            executor  Its taints are in place.
 //   settle           executor  Bindings that were under way have landed.
-//   evict            executor  Its pods are evicted, as fast as their budgets allow.
+//   evict            executor  Its pods are evicted, as fast as their budgets allow. Some surge first.
 //   await-placement  planner   Their successors have landed. Its method may add further steps.
 //   finish           executor  The DaemonSet pods have stopped, and nothing delays the deletion.
 //   terminate        executor  The provider has accepted the termination.
@@ -32,6 +34,12 @@ export const canCallOff = (command: AnyCommand): boolean => !isAt(command, "term
 /** Whether it may have evicted a pod. */
 export const hasBegun = (command: AnyCommand): boolean =>
   command.move?.begun ?? !isAt(command, "approve", "taint", "settle");
+
+/** Whether it holds a due node's turn, while the hook is asked or the successor boots. */
+export const isLaunching = ({ reason, drain }: AnyCommand): boolean => isRenewal(reason) && !drain;
+
+/** The node is going anyway: no node budget or minimum holds it, and only a person's word puts it back. */
+export const isForced = ({ reason }: Pick<AnyCommand, "reason">): boolean => reason === "interrupted";
 
 export const namesOf = ({ nodes }: AnyCommand): string[] => nodes.map(({ name }) => name);
 

@@ -21,6 +21,8 @@ export interface Disruptions extends Findings {
   readonly commands: CommandList;
   readonly timers: NodeTimers;
   readonly unneeded: UnneededNode[];
+  /** The names of the due nodes that pods are steered away from. */
+  readonly outgoing: readonly string[];
   readonly resumeAt: PlannerMemory["resumeAt"];
 }
 
@@ -50,6 +52,14 @@ function reportOf({ managed: { node, group }, since, waitMs, moves }: Drainable)
   };
 }
 
+const together = (a: Findings, b: Findings): Findings => ({
+  ...a,
+  ...b,
+  due: [...(a.due ?? []), ...(b.due ?? [])],
+  warnings: [...(a.warnings ?? []), ...(b.warnings ?? [])],
+  remember: { ...a.remember, ...b.remember },
+});
+
 /** Lets each method propose, then finds room for the candidates, and starts the drains that are due. */
 export function* disrupt(
   methods: readonly Method[],
@@ -68,6 +78,7 @@ export function* disrupt(
     gate,
     timers,
     reserved: new Set(),
+    outgoing: new Set(),
     candidates: new Map(),
   };
   resumeDrains(round);
@@ -75,7 +86,7 @@ export function* disrupt(
   let findings: Findings = {};
   for (const method of methods) {
     const found = yield* method.propose(round);
-    findings = { ...findings, ...found, remember: { ...findings.remember, ...found.remember } };
+    findings = together(findings, found);
     yield;
   }
   supply.placements.room.close();
@@ -90,5 +101,12 @@ export function* disrupt(
   const unneeded = leaving
     .filter(({ managed }) => timers.kept.get(managed.node.name)?.code !== "disruption-budget")
     .map(reportOf);
-  return { ...findings, commands, timers, unneeded, resumeAt: { reserve, start } };
+  return {
+    ...findings,
+    commands,
+    timers,
+    unneeded,
+    outgoing: [...round.outgoing].map(({ node }) => node.name),
+    resumeAt: { reserve, start },
+  };
 }

@@ -57,11 +57,11 @@ export function hasMarks(node: Node, { taints, cordon }: Marks): boolean {
   );
 }
 
-/** The marks that the timers and commands call for, by node. */
+/** The marks that the timers, the commands and the due nodes call for, by node. */
 export function wantedMarks(
   timers: readonly Timer[],
   commands: readonly Command[],
-  settings: Settings,
+  { outgoing, settings, now }: { outgoing: readonly string[]; settings: Settings; now: number },
 ): Map<string, Marks> {
   const wanted = new Map<string, Marks>();
   const taint = (key: string, effect: Taint["effect"], since: number) => ({
@@ -71,7 +71,8 @@ export function wantedMarks(
   });
   const only = (node: string, one: Taint) => wanted.set(node, { taints: [one], cordon: false });
   if (settings.scaleDown.softTaintsPerPass > 0 && settings.scaleDown.enabled)
-    for (const { node, since } of timers) only(node, taint(CANDIDATE_TAINT, "PreferNoSchedule", since));
+    for (const { node, since } of [...outgoing.map((node) => ({ node, since: now })), ...timers])
+      only(node, taint(CANDIDATE_TAINT, "PreferNoSchedule", since));
   const approved = commands.filter((command) => !isAt(command, "approve") || hasBegun(command));
   for (const { move, avoided = [], stepAt } of approved) {
     if (!move) continue;

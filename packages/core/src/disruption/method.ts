@@ -1,7 +1,7 @@
-import type { Relocation } from "../api/plan.ts";
+import type { DueNode, Relocation, Warning } from "../api/plan.ts";
 import type { ManagedNode } from "../groups/group.ts";
 import type { ClusterView } from "../groups/view.ts";
-import type { Command, DisruptionReason } from "../memory/commands.ts";
+import type { Command, CommandReason } from "../memory/commands.ts";
 import type { PlannerMemory } from "../memory/memory.ts";
 import type { Pod } from "../model/pod.ts";
 import type { Settings } from "../model/settings.ts";
@@ -17,7 +17,7 @@ import type { NodeTimers } from "./node-timers.ts";
 
 /** A node to drain, if its pods have room elsewhere. */
 export interface Candidate {
-  readonly reason: DisruptionReason;
+  readonly reason: CommandReason;
   readonly managed: Readonly<ManagedNode>;
   readonly simNode: SimulatedNode;
   /** The pods to evict, by name. */
@@ -39,6 +39,8 @@ export interface Round {
   readonly timers: NodeTimers;
   /** The nodes that a command counts on, by name. */
   readonly reserved: Set<string>;
+  /** The nodes that are due and will go in their turn. Pods are steered away from them. */
+  readonly outgoing: Set<SimulatedNode>;
   /** The nodes to drain, by name, in order of preference. */
   readonly candidates: Map<string, Candidate>;
 }
@@ -46,6 +48,8 @@ export interface Round {
 /** What a method has to tell beyond its commands and candidates. */
 export interface Findings {
   readonly relocations?: Relocation[];
+  readonly due?: readonly DueNode[];
+  readonly warnings?: readonly Warning[];
   /** What to say of pending pods that it has given a place. */
   readonly verdicts?: ReadonlyMap<Pod, Verdict>;
   /** What to say of those that still wait, in place of the groups' bare refusals. */
@@ -56,7 +60,7 @@ export interface Findings {
 
 /** One reason to take pods off nodes. */
 export interface Method {
-  readonly reasons: readonly DisruptionReason[];
+  readonly reasons: readonly CommandReason[];
   isEnabled(settings: Settings): boolean;
   /** Looks at one of its commands before anything is placed. It may change the command, or end it. */
   advance?(command: Command, view: ClusterView, commands: CommandList, open: readonly SimulatedNode[]): void;

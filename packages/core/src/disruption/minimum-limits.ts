@@ -1,6 +1,8 @@
 import { type Group, isActive, type ManagedNode } from "../groups/group.ts";
 import { presentTotals, type Totals } from "../groups/limits.ts";
+import type { Template } from "../groups/template/build.ts";
 import type { ClusterView } from "../groups/view.ts";
+import type { Sandbox } from "../scheduler/sandbox.ts";
 import { bump } from "../util/collections.ts";
 import type { Blocker } from "./blocker.ts";
 
@@ -28,6 +30,17 @@ export class MinimumLimits {
       return { code: "min-size", message: `group ${group.name} has a minimum of ${minSize}` };
     const broken = this.totals.broken(node, group, -1);
     return broken === undefined ? undefined : { code: "cluster-minimum", message: broken };
+  }
+
+  /** Counts on a node that is on its way, until the sandbox is rolled back. */
+  expect(group: Group, template: Template, sandbox: Sandbox): void {
+    const count = (by: number) => {
+      bump(this.ready, group, by);
+      bump(this.sizes, group, by);
+      this.totals.add(template, group, by);
+    };
+    count(1);
+    sandbox.onRollback(() => count(-1));
   }
 
   take({ node, group, status }: ManagedNode): void {

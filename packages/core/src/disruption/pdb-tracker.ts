@@ -9,18 +9,25 @@ import type { Blocker } from "./blocker.ts";
 
 const nameOf = ({ metadata }: Pdb) => `${metadata.namespace ?? "default"}/${metadata.name}`;
 
+/** What the budget will allow once its pods are healthy again and other drains are over. */
+const atBestOf = ({ status }: Pdb) =>
+  Math.max(status?.disruptionsAllowed ?? 0, (status?.expectedPods ?? 0) - (status?.desiredHealthy ?? Infinity));
+
 /** Disruption budgets as the eviction API applies them, less what this plan has already spent. */
 export class PdbTracker {
   private readonly state: ClusterState;
   private readonly byNamespace: Map<string, SelectorIndex<Pdb>>;
   private readonly byLabels: Map<LabelSet, Pdb[]>;
   private readonly spent: Map<Pdb, number>;
+  /** Whether the pod's successor could be started first. */
+  maySurge: (pod: Pod) => boolean;
 
   constructor(state: ClusterState, from?: PdbTracker) {
     this.state = state;
     this.byNamespace = from?.byNamespace ?? new Map();
     this.byLabels = from?.byLabels ?? new Map();
     this.spent = new Map(from?.spent);
+    this.maySurge = from?.maySurge ?? (() => false);
     if (from) return;
     for (const budget of state.plain.PodDisruptionBudget.values()) {
       const index = entry(this.byNamespace, budget.metadata.namespace ?? "default", () => new SelectorIndex<Pdb>());
@@ -61,17 +68,25 @@ export class PdbTracker {
       const allowed = outdated ? 0 : Math.max(0, stated - (this.spent.get(budget) ?? 0));
       const needed = together ? charged.length : 1;
       if (needed <= allowed) continue;
-      // What it will allow once its pods are healthy again and other drains are over.
-      const atBest = Math.max(stated, (status?.expectedPods ?? 0) - (status?.desiredHealthy ?? Infinity));
+      const atBest = atBestOf(budget);
+      // One pod more is enough for a budget that asks for all that there are.
+      const surges = needed === 1 && atBest === 0 && charged.every(this.maySurge);
+      const isMet = (status?.currentHealthy ?? 0) >= (status?.desiredHealthy ?? Infinity);
+      if (surges && isMet && !outdated && !this.spent.has(budget)) continue;
       blockers.push({
         code: "disruption-budget",
         message: `budget ${nameOf(budget)} allows ${allowed} more evictions now, and ${needed} ${needed > 1 ? "are" : "is"} needed`,
         pod: charged[0]?.key,
         budgets: [nameOf(budget)],
-        temporary: outdated || needed <= atBest,
+        temporary: outdated || surges || needed <= atBest,
       });
     }
     return first(blockers, (a, b) => +!b.temporary - +!a.temporary || compareText(a.message, b.message));
+  }
+
+  /** Whether the pod's budget will allow no eviction until it has more pods. */
+  pins(pod: Pod): boolean {
+    return [...this.costs([pod]).keys()].some((budget) => atBestOf(budget) === 0);
   }
 
   spend(pods: readonly Pod[]): void {

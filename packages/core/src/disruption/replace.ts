@@ -69,8 +69,8 @@ export function nominateReplaced({ view, commands, gate, timers, candidates }: R
  * Where the scheduler would put the old nodes' pods, which is how the new nodes were sized. Left to itself, the usage
  * tracker packs them first fit, and may find no room where there is just enough.
  */
-export function plannedDestinations({ view, commands, timers, open }: Round): [pod: string, node: string][] {
-  const { sandbox, settings } = view;
+export function plannedDestinations({ view, commands, gate, timers, open }: Round): [pod: string, node: string][] {
+  const { sandbox } = view;
   const old = handingOver(commands)
     .flatMap(namesOf)
     .flatMap((name) => sandbox.node(name) ?? []);
@@ -78,7 +78,7 @@ export function plannedDestinations({ view, commands, timers, open }: Round): [p
   const avoided = new Set(timers.all().flatMap(({ node }) => sandbox.node(node) ?? []));
   return sandbox.trial(() => {
     for (const simNode of old) closeNode(sandbox, simNode);
-    for (const simNode of old) simulateDrain(sandbox, simNode, open, avoided, settings.expendablePriorityCutoff);
+    for (const simNode of old) simulateDrain(sandbox, simNode, open, avoided, gate);
     return open.flatMap(({ node, added }) =>
       added.filter(({ nodeName }) => nodeName).map(({ key }): [string, string] => [key, node.name]),
     );

@@ -30,7 +30,7 @@ function inLine({ view, gate, timers, candidates }: Round): Candidate[] {
   // The last pass ran out of work here. Starting over would spend it on the same nodes again.
   const resumeAt = fresh.findIndex((candidate) => nameOf(candidate) === view.memory.resumeAt.reserve);
   const line = [...waiting, ...rotated(fresh, resumeAt)];
-  const stuck = new Set(line.filter(({ managed, pods }) => gate.isStuck(managed, pods.length === 0)));
+  const stuck = new Set(line.filter(({ managed, pods, reason }) => gate.isStuck(managed, pods.length === 0, reason)));
   const isPaidFor = ({ reason }: Candidate) => reason !== "unneeded" && reason !== "unready";
   return line.sort((a, b) => +stuck.has(a) - +stuck.has(b) || +isPaidFor(b) - +isPaidFor(a));
 }
@@ -41,7 +41,7 @@ function* reserveForDrains({ view, commands, timers }: Round, tracker: UsageTrac
     const [name = ""] = namesOf(command);
     const [managed, simNode] = [view.managedNodes.get(name), view.sandbox.node(name)];
     if (!managed || !simNode) continue;
-    const blocker = canCallOff(command) ? tracker.reserve(simNode) : undefined;
+    const blocker = canCallOff(command) && !command.drain?.withoutRoom ? tracker.reserve(simNode) : undefined;
     if (blocker) {
       commands.callOff(command, blocker);
       timers.kept.set(name, blocker);
@@ -58,6 +58,8 @@ export function* reserveRoom(round: Round): Steps<{ drainable: Drainable[]; resu
   const line = inLine(round);
   // Room is taken from nodes that stay, and only then from candidates, the last in line first.
   const staying = new Set(open);
+  // While nodes are being renewed, a pod that went to one that is due would be evicted twice.
+  if (commands.all.some(({ renewal }) => renewal)) for (const simNode of round.outgoing) staying.delete(simNode);
   const lastResort = line.map(({ simNode }) => simNode).filter((simNode) => staying.delete(simNode));
   const earlier = new Map([
     ...timers.all().flatMap(({ reservations = [] }) => reservations),

@@ -8,6 +8,8 @@ const MOST_KEPT = 1000;
 
 export const nodeKey = (uid: string): string => `node ${uid}`;
 
+export const renewalKey = (group: string): string => `renewal ${group}`;
+
 export interface Setback {
   readonly key: string;
   readonly initialMs: number;
@@ -31,11 +33,16 @@ export class RetryTimes {
     this.byKey.set(key, { key, until, count: vetoed ? count : count + 1, vetoed, message });
   }
 
+  /** Whether it has failed lately, even if its wait is over. */
+  has(key: string): boolean {
+    return this.byKey.has(key);
+  }
+
   blocker(key: string, now: number): Blocker | undefined {
     const record = this.byKey.get(key);
     if (!record || record.until <= now) return undefined;
     const message = `${record.message}; it is tried again in ${formatDuration(record.until - now)}`;
-    return forNow(record.vetoed ? "vetoed" : "drain-failed", message);
+    return { ...forNow(record.vetoed ? "vetoed" : "drain-failed", message), until: record.until };
   }
 
   /** A failure counts toward the next wait for a day after its own. */

@@ -1,6 +1,8 @@
+import { needsRoom } from "../model/pod.ts";
+
 // Room that exists is not room that the scheduler will find: it spreads pods, and may leave a large one no gap.
 
-import { isWorkload, type Pod } from "../model/pod.ts";
+import type { Pod } from "../model/pod.ts";
 import { isTiedToHost } from "../scale-up/pod-groups.ts";
 import type { Sandbox } from "../scheduler/sandbox.ts";
 import { schedulersPick } from "../scheduler/scoring.ts";
@@ -8,23 +10,34 @@ import type { SimulatedNode } from "../scheduler/simulated-node.ts";
 import { inEvictionOrder } from "./eviction-rules.ts";
 import { closeNode } from "./usage-tracker.ts";
 
+export interface DrainRules {
+  /** Pods of a lower priority need no room. */
+  readonly cutoff: number;
+  surges(pod: Pod): boolean;
+}
+
 const isAlone = ({ topology }: Sandbox, { shape }: Pod, leaving: SimulatedNode): boolean =>
   isTiedToHost(shape) &&
   [...topology.tally(shape.affinity, true).byNode.keys()].every((simNode) => simNode === leaving);
 
-/** Plays the node's drain as the scheduler would, in the sandbox. Returns the pods that would be left pending. */
+/**
+ * Plays the node's drain as the scheduler would, in the sandbox. Returns the pods that would be left pending. A pod
+ * that `surges` is still there when its successor is placed.
+ */
 export function simulateDrain(
   sandbox: Sandbox,
   simNode: SimulatedNode,
   destinations: readonly SimulatedNode[],
   avoided: ReadonlySet<SimulatedNode>,
-  cutoff: number,
+  { cutoff, surges }: DrainRules,
 ): Pod[] {
   const evicted = simNode.load.pods.filter(
-    (pod) => isWorkload(pod) && pod.shape.priority >= cutoff && !simNode.removed?.has(pod),
+    (pod) => needsRoom(pod) && pod.shape.priority >= cutoff && !simNode.removed?.has(pod),
   );
   closeNode(sandbox, simNode);
-  for (const pod of evicted) sandbox.remove(pod, simNode);
+  // Only a pod's terms can make its predecessor stand in its way.
+  const lingering = new Set(sandbox.labelsMatter ? evicted.filter(surges) : []);
+  for (const pod of evicted) if (!lingering.has(pod)) sandbox.remove(pod, simNode);
   const isStranded = (pod: Pod) => {
     // The first of a set that is tied to itself may go anywhere, but not while its old peers are terminating.
     if (isAlone(sandbox, pod, simNode)) return true;
@@ -33,5 +46,7 @@ export function simulateDrain(
     return !pick;
   };
   // A pod that depends on others gets a second turn after them.
-  return inEvictionOrder(evicted.map(sandbox.successors.of)).filter(isStranded).filter(isStranded);
+  const stranded = inEvictionOrder(evicted.map(sandbox.successors.of)).filter(isStranded).filter(isStranded);
+  for (const pod of lingering) sandbox.remove(pod, simNode);
+  return stranded;
 }

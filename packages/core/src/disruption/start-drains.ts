@@ -40,14 +40,13 @@ function waitBlocker({ since, waitMs, notYet }: Drainable, now: number): Blocker
  * uses up a budget. Returns the first node that the work budget did not reach.
  */
 export function* startDrains(
-  { view, commands, gate, timers, open }: Round,
+  { view, commands, gate, timers, open, outgoing }: Round,
   drainable: readonly Drainable[],
 ): Steps<string | undefined> {
   const { sandbox, memory, now, meter, settings } = view;
   if (drainable.length === 0) return undefined;
-  const avoided = new Set(timers.all().flatMap(({ node }) => sandbox.node(node) ?? []));
-  const play = (simNode: SimulatedNode) =>
-    simulateDrain(sandbox, simNode, open, avoided, settings.expendablePriorityCutoff);
+  const avoided = new Set([...timers.all().flatMap(({ node }) => sandbox.node(node) ?? []), ...outgoing]);
+  const play = (simNode: SimulatedNode) => simulateDrain(sandbox, simNode, open, avoided, gate);
   const unplayed = commands.drains().flatMap(({ nodes }) => sandbox.node(nodes[0]?.name) ?? []);
   const deadline = meter.spent + settings.scaleDown.workBudget;
   const checkpoint = sandbox.checkpoint();

@@ -1,5 +1,5 @@
 import type { Taint } from "../api/cluster.ts";
-import { isWorkload, type Pod } from "../model/pod.ts";
+import { needsRoom, type Pod } from "../model/pod.ts";
 import { addInto, shortColumn, type Vector } from "../model/resources.ts";
 import { DRAIN_TAINT } from "../model/taints.ts";
 import { isTiedToHost } from "../scale-up/pod-groups.ts";
@@ -74,7 +74,7 @@ export class UsageTracker {
   /** Reserves room for all the node's pods, those that hold reservations on it included, or changes nothing and says why not. */
   reserve(simNode: SimulatedNode): Blocker | undefined {
     const { sandbox } = this;
-    const evicted = podsOn(simNode).filter((pod) => isWorkload(pod) && pod.shape.priority >= this.cutoff);
+    const evicted = podsOn(simNode).filter((pod) => needsRoom(pod) && pod.shape.priority >= this.cutoff);
     const pods = inEvictionOrder(evicted.map(sandbox.successors.of));
     const before = new Map<Pod, SimulatedNode>();
     for (const pod of pods) {

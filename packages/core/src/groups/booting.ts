@@ -4,7 +4,7 @@ import { isWorkload } from "../model/pod.ts";
 import { isHard, tolerates } from "../model/taints.ts";
 import { filterRecord, own } from "../util/collections.ts";
 import { backOff } from "./backoff.ts";
-import { isActive, type ManagedNode, type OpenGroup, templateIn } from "./group.ts";
+import { isActive, type ManagedNode, noteFailedBoot, type OpenGroup, templateIn } from "./group.ts";
 import { nodeFrom, type Template } from "./template/build.ts";
 import { missingDevices, UNCERTAIN_MS } from "./template/devices.ts";
 import { isDisruptionTaint, isStartupTaint, isTemporaryTaint, sameTaint } from "./template/temporary.ts";
@@ -84,6 +84,7 @@ export function settleBoots(observation: Observation, group: OpenGroup): boolean
     startingNode.settled = ended = true;
     managed.status = isStarting(observation, node) ? "unready" : "ready";
     if (late && managed.status === "unready") {
+      noteFailedBoot(group, instance, observation.now);
       backOff(observation, group.memory, template.zone, "timeout", `node ${node.name} did not become ready in time`);
     }
   }

@@ -1,6 +1,6 @@
 import { BellowsError } from "../api/errors.ts";
 import type { NodeInfo } from "../api/extensions.ts";
-import type { Instance, LaunchFailure, NodeGroup, NodeTemplate } from "../api/provider.ts";
+import type { Instance, LaunchFailure, NodeGroup, NodeTemplate, Notice } from "../api/provider.ts";
 import { zoneOf } from "../model/labels.ts";
 import { entry, groupBy } from "../util/collections.ts";
 import { groupDocumentSchema } from "./document-schema.ts";
@@ -36,7 +36,10 @@ export interface NodeGroupDocument {
     /** Set it to have the group count as stale once this is long ago. Default: the time of the plan. */
     readAt?: string;
     /** Default: a running instance for each node that `nodeSelector` matches. */
-    instances?: (Omit<Instance, "launchedAt"> & { launchedAt?: string })[];
+    instances?: (Omit<Instance, "launchedAt" | "notice"> & {
+      launchedAt?: string;
+      notice?: Omit<Notice, "deadline"> & { deadline: string };
+    })[];
     failures?: (Omit<LaunchFailure, "at"> & { at: string })[];
   };
 }
@@ -181,8 +184,12 @@ export function groupToDocument(group: NodeGroup): NodeGroupDocument {
     status: present({
       targetSize,
       observedAt: timeText(group.readAt),
-      instances: group.instances.map(({ launchedAt, ...instance }) =>
-        present({ ...instance, launchedAt: launchedAt === undefined ? undefined : timeText(launchedAt) }),
+      instances: group.instances.map(({ launchedAt, notice, ...instance }) =>
+        present({
+          ...instance,
+          launchedAt: launchedAt === undefined ? undefined : timeText(launchedAt),
+          notice: notice && { ...notice, deadline: timeText(notice.deadline) },
+        }),
       ),
       failures: group.failures?.map((failure) => present({ ...failure, at: timeText(failure.at) })),
       cannotGrow,

@@ -57,6 +57,7 @@ export function groupFields({
     zone: text.optional(),
     launchedAt: time.optional(),
     revision: text.optional(),
+    notice: object("status.instances[].notice", { kind: oneOf("reclaim", "maintenance"), deadline: time }).optional(),
   });
   const failure = object("status.failures[]", {
     kind: oneOf(...FAILURE_KINDS),

@@ -80,3 +80,12 @@ export function targetOf({ source, memory: { written } }: Pick<Group, "source" |
   if (source.targetSize === undefined) return undefined;
   return written && source.readAt <= written.at ? written.size : source.targetSize;
 }
+
+/** Whether the instance is known to be of another revision than its group. */
+export const hasDrifted = ({ source }: Pick<Group, "source">, { revision }: Instance): boolean =>
+  revision !== undefined && source.revision !== undefined && revision !== source.revision;
+
+/** Notes that an instance never became a ready node, which may stop a rollout. */
+export function noteFailedBoot(group: OpenGroup, instance: Instance | undefined, now: number): void {
+  if (group.memory.rollout && !(instance && hasDrifted(group, instance))) group.memory.rollout.failedAt = now;
+}

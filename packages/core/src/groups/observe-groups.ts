@@ -27,7 +27,14 @@ function openGroup(observation: Observation, source: NodeGroup, known: GroupMemo
   if (now - (memory.grewAt ?? 0) > settings.scaleUp.initialBackoffMs) memory.conflicts = undefined;
   if (source.revision !== undefined && source.revision !== memory.revision) {
     // A provider that could not tell the revision before has not changed it.
-    const reset = { revisedAt: now, learned: undefined, lapses: 0, probed: false, rejectedShapes: [] };
+    const reset = {
+      revisedAt: now,
+      rollout: undefined,
+      learned: undefined,
+      lapses: 0,
+      probed: false,
+      rejectedShapes: [],
+    };
     if (memory.revision !== undefined) {
       Object.assign(memory, reset, {
         backoffs: memory.backoffs.filter(({ kind }) => kind === "capacity" || kind === "quota"),
@@ -35,6 +42,7 @@ function openGroup(observation: Observation, source: NodeGroup, known: GroupMemo
     }
     memory.revision = source.revision;
   }
+  memory.rollout = settings.drift.enabled ? (memory.rollout ?? { since: now }) : undefined;
   memory.backoffs = memory.backoffs.filter(
     (b) => now < Math.max(b.until, b.failedAt + settings.scaleUp.backoffResetMs),
   );

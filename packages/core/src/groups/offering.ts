@@ -5,9 +5,10 @@ import type { Pod } from "../model/pod.ts";
 import { addInto } from "../model/resources.ts";
 import type { Sandbox } from "../scheduler/sandbox.ts";
 import type { SimulatedNode } from "../scheduler/simulated-node.ts";
+import { addTo } from "../util/collections.ts";
 import { formatDuration } from "../util/duration.ts";
 import { failuresIn } from "./backoff.ts";
-import { type Group, hasUncancelledCapacity } from "./group.ts";
+import { type Group, hasUncancelledCapacity, scopeOf } from "./group.ts";
 import { hasOrderInDoubt } from "./orders.ts";
 import { nodeFrom, type Template } from "./template/build.ts";
 import { Daemons } from "./template/daemons.ts";
@@ -62,6 +63,11 @@ function blockOf(
 
 export function offeringsOf(view: ClusterView): Offering[] {
   const coming = new Daemons(view.sandbox);
+  const reclaimed = new Map<Group, Set<string>>();
+  for (const [name, { kind }] of view.notices) {
+    const managed = view.managedNodes.get(name);
+    if (managed && kind === "reclaim") addTo(reclaimed, managed.group, scopeOf(managed.group, managed.node.zone));
+  }
   return view.groups.flatMap((group) =>
     group.templates.map((template): Offering => {
       const node = nodeFrom(template, `(a new node of ${group.name})`, view.sandbox.columns);
@@ -70,6 +76,9 @@ export function offeringsOf(view: ClusterView): Offering[] {
       for (const { shape } of daemons) addInto(free, shape.need, -1);
       const { volumeLimits, zone } = template;
       const failures = failuresIn(group.memory, zone).map(({ failedAt }) => failedAt);
+      // Capacity that is being taken back is bought only if nothing else will do.
+      if (["", zone].some((scope) => reclaimed.get(group)?.has(scope)) || (!zone && reclaimed.has(group)))
+        failures.push(view.now);
       return {
         group,
         zone,

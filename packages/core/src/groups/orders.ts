@@ -1,3 +1,5 @@
+import { noteFailedBoot } from "./group.ts";
+
 // Follows each order from the provider's answer to a settled node, so that no demand is ordered twice.
 
 import type { Instance, LaunchFailure } from "../api/provider.ts";
@@ -88,6 +90,9 @@ function followInstances(
         if (group.stale) return true;
         if (!node.listed) return group.source.readAt < order.answeredAt + LAG_MS;
         if (node.settledAt === undefined) {
+          // Losing a spot instance says nothing of its revision.
+          if (!group.spot && order.createdAt >= group.memory.revisedAt)
+            noteFailedBoot(group, undefined, observation.now);
           backOff(
             observation,
             group.memory,

@@ -48,12 +48,13 @@ export const GROUP_FIELD_NAMES: readonly string[] = Object.keys(group.shape);
 const STATES = new Set<unknown>(INSTANCE_STATES);
 const isOptionalText = (value: unknown) => value === undefined || typeof value === "string";
 
-/** A copy of the instances if all are sound. A schema takes many times as long over thousands of them. */
+/** A copy of the instances if all are sound and none has a notice. A schema takes many times as long over thousands of them. */
 function soundInstances(listed: unknown): Instance[] | undefined {
   if (!Array.isArray(listed)) return undefined;
   const copies = new Map<string, Instance>();
   for (const each of listed as (Instance | null | undefined)[]) {
     if (typeof each?.id !== "string" || each.id === "" || !STATES.has(each.state)) return undefined;
+    if (each.notice !== undefined) return undefined;
     const { id, state, providerId, nodeName, zone, launchedAt, revision } = each;
     const texts = isOptionalText(providerId) && isOptionalText(nodeName) && isOptionalText(zone);
     if (!texts || !isOptionalText(revision) || !(launchedAt === undefined || Number.isFinite(launchedAt)))

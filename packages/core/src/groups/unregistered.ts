@@ -2,7 +2,7 @@ import type { Warning } from "../api/plan.ts";
 import type { Instance, InstanceRemoval } from "../api/provider.ts";
 import { some } from "../util/collections.ts";
 import { backOff } from "./backoff.ts";
-import { type OpenGroup, scopeOf } from "./group.ts";
+import { noteFailedBoot, type OpenGroup, scopeOf } from "./group.ts";
 import { mightBe } from "./match.ts";
 import { hasOrderInDoubt } from "./orders.ts";
 import type { ClusterView, Observation } from "./view.ts";
@@ -30,6 +30,7 @@ export function awaitRegistration(
     group.memory.nodeless.push(record);
     if (!record.overdue && !group.stale && now - record.since >= group.settings.bootTimeoutMs) {
       record.overdue = true;
+      noteFailedBoot(group, instance, now);
       backOff(
         observation,
         group.memory,

@@ -9,6 +9,7 @@ import type { Immutable } from "../util/immutable.ts";
 import type { Meter } from "../util/steps.ts";
 import type { Group, ManagedNode } from "./group.ts";
 import type { Health } from "./health.ts";
+import type { NodeNotice } from "./notices.ts";
 
 /** What a pass starts from. */
 interface Facts {
@@ -42,6 +43,8 @@ export interface ClusterView extends Facts {
   /** Nodes that match more than one instance, or whose instance matches more than one node. */
   readonly ambiguous: ReadonlySet<string>;
   readonly health: Health;
+  /** The nodes that are about to be ended, by name. */
+  readonly notices: ReadonlyMap<string, NodeNotice>;
   /** The nodes that can take pods now, unless they are being drained. */
   readonly ready: readonly SimulatedNode[];
   readonly warnings: readonly Warning[];

@@ -1,5 +1,6 @@
 // What Bellows's own packages share. It is no part of the public API, and may change in any release.
 
+export { isRenewal, RENEWAL_REASONS } from "../api/disruption-options.ts";
 export { GROUP_FIELD_NAMES } from "../groups/schema.ts";
 export { balancedScore, leastAllocatedScore } from "../scheduler/scoring.ts";
 export { type BackoffCurve, backoffMs } from "../util/backoff.ts";

@@ -1,5 +1,6 @@
 // What is stored of a command. disruption/command.ts says what the steps do.
 import { z } from "zod";
+import { RENEWAL_REASONS } from "../api/disruption-options.ts";
 
 const text = z.string();
 const number = z.number();
@@ -7,8 +8,8 @@ const texts = z.array(text);
 const podId = z.object({ key: text, uid: text });
 const ownedPod = podId.extend({ owner: text });
 
-const reason = z.enum(["unneeded", "unready", "consolidation", "relocation"]);
-const action = z.enum(["drain", "replace", "move", "inquire"]);
+const reason = z.enum(["unneeded", "unready", "consolidation", "relocation", ...RENEWAL_REASONS]);
+const action = z.enum(["drain", "replace", "renew", "move", "inquire"]);
 const step = z.enum([
   "approve",
   "launch",
@@ -79,10 +80,21 @@ const command = z.object({
       daemons: texts.optional(),
       /** How often successors have landed on the node again. */
       returns: number.optional(),
+      /** Whether it goes on though its pods have no room yet. */
+      withoutRoom: z.boolean().optional(),
+      /** Whether the cloud is to launch another instance for the one that is terminated. */
+      refill: z.boolean().optional(),
+      /** The cloud's notice. The pods that are `awaitingRoom`, by uid, are evicted only as its deadline nears. */
+      notice: z.object({ kind: z.enum(["reclaim", "maintenance"]), deadline: number }).optional(),
+      awaitingRoom: texts.optional(),
     })
     .optional(),
   /** `nodes` are all that it set out to replace, and `launched` is how many were ordered for them. */
   replacement: z.object({ nodes: texts, launched: number, savingPerHour: number }).optional(),
+  /** Of a due node, from its `renew` to its drain. */
+  renewal: z
+    .object({ strategy: z.enum(["free-room", "new-node", "other-group", "in-place"]), message: text })
+    .optional(),
   move: storedMove.extend({ turn: z.enum(["leaders", "followers"]), begun: z.boolean() }).optional(),
 });
 
@@ -96,7 +108,7 @@ export const storedCommands = z
   .pipe(z.array(command));
 
 export type Command = z.infer<typeof command>;
-export type DisruptionReason = Command["reason"];
+export type CommandReason = Command["reason"];
 export type Step = Command["steps"][number];
 export type CommandNode = Command["nodes"][number];
 export type Move = NonNullable<Command["move"]>;
@@ -106,6 +118,7 @@ export type PodId = z.infer<typeof podId>;
 export const STEPS: Record<Command["action"], readonly Step[]> = {
   drain: ["approve", "taint", "settle", "evict", "finish", "terminate", "await-deletion"],
   replace: ["launch", "check", "drain"],
+  renew: ["launch"],
   move: ["approve", "taint", "settle", "evict", "await-placement"],
   inquire: ["approve"],
 };

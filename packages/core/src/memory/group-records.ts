@@ -1,5 +1,6 @@
 // What is stored of each group, and of its orders.
 import { z } from "zod";
+import { RENEWAL_REASONS } from "../api/disruption-options.ts";
 import { taint } from "../model/taints.ts";
 
 const text = z.string();
@@ -47,6 +48,8 @@ export const storedGroup = z.object({
   /** Nodes born before this are of an older revision. */
   revisedAt: number,
   learned: learned.optional(),
+  /** With drift on: since when the revision is known, and when a node of it last failed to become ready. */
+  rollout: z.object({ since: number, failedAt: number.optional() }).optional(),
   /** How often a learned fact has expired. */
   lapses: number,
   probed: z.boolean(),
@@ -98,6 +101,8 @@ export const storedOrder = z.object({
   expectedSize: number.optional(),
   /** An earlier release refuses a value that it does not know, so never add one. */
   purpose: z.enum(["pending-pods", "min-size", "probe", "relocation", "replacement"]),
+  /** A later purpose, which `purpose` stands in for. */
+  renewal: z.enum(RENEWAL_REASONS).optional().catch(undefined),
   /** The id of the command that it is for. */
   command: text.optional(),
   /** `unknown`: it may or may not have arrived. `unverified`: a repeat found the group changed, perhaps by it. */

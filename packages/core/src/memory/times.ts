@@ -14,6 +14,7 @@ function retime(memory: PlannerMemory, correct: (at: number) => number): void {
     if (group.revisedAt > 0) fix(group, "revisedAt");
     fix(group.learned, "seenAt");
     fix(group.written, "at");
+    fix(group.rollout, "since", "failedAt");
     for (const rejectedShape of group.rejectedShapes) rejectedShape.until += drift(rejectedShape.since);
     for (const backoff of group.backoffs) backoff.until += drift(backoff.failedAt);
     for (const record of [...group.rejectedShapes, ...group.nodeless]) fix(record, "since");

@@ -10,6 +10,8 @@ export const DELAY_DELETION = `delay-deletion.${CA}`;
 export const DO_NOT_DISRUPT = "karpenter.sh/do-not-disrupt";
 export const MIRROR = "kubernetes.io/config.mirror";
 export const MARKS = "bellows/marks";
+export const RETIRE = "bellows/retire";
+export const SURGE = "bellows/surge";
 
 /** The annotations that Bellows reads on pods. */
 export const POD_ANNOTATIONS = [
@@ -20,7 +22,12 @@ export const POD_ANNOTATIONS = [
   SCALE_UP_DELAY,
   DO_NOT_DISRUPT,
   MIRROR,
+  SURGE,
 ];
 
 export const isReadOnNodes = (key: string): boolean =>
-  key === SCALE_DOWN_DISABLED || key === DO_NOT_DISRUPT || key === MARKS || key.startsWith(DELAY_DELETION);
+  key === SCALE_DOWN_DISABLED ||
+  key === DO_NOT_DISRUPT ||
+  key === MARKS ||
+  key === RETIRE ||
+  key.startsWith(DELAY_DELETION);

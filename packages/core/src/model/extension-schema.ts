@@ -17,6 +17,7 @@ const schema = z.strictObject({
   predicates: named("refuse"),
   evictionRules: named("hold"),
   pendingPodFilters: named("ignore"),
+  retirementRules: named("retire"),
   expander: pure.optional(),
   price: pure.optional(),
   beforeDrain: method.optional(),

@@ -35,6 +35,8 @@ export const time = converted("a time such as 2030-01-31T12:00:00Z", (value) => 
   return Number.isNaN(at) ? undefined : at;
 });
 
+export const countOrShare = z.union([z.number(), z.string()]).nullish().catch(undefined);
+
 export const list = <T extends z.ZodType>(item: T) => z.array(item).nullish();
 export const optional = <T extends z.ZodRawShape>(shape: T) => z.object(shape).nullish();
 export const textMap = z

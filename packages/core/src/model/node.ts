@@ -18,6 +18,13 @@ import { zoneOf } from "./labels.ts";
 import { fromMilli, quantitiesOf, type Vector } from "./resources.ts";
 import { CORDON_TAINT, plainTaint, taintFields } from "./taints.ts";
 
+/** A condition of a node, with the time since which it has had that status. */
+export interface NodeCondition {
+  readonly type: string;
+  readonly status: string;
+  readonly since: number;
+}
+
 export interface Node extends NodeInfo {
   readonly uid: string;
   readonly zone: string;
@@ -27,6 +34,8 @@ export interface Node extends NodeInfo {
   readonly cordoned: boolean;
   readonly cordonedAt: number | undefined;
   readonly ready: boolean;
+  /** Its conditions, but for those that every healthy node has. */
+  readonly conditions?: readonly NodeCondition[];
   readonly createdAt: number;
   /** Whether the Node object is being deleted. */
   readonly deleting: boolean;
@@ -53,12 +62,25 @@ const nodeObject = z.object({
     capacity: milliMap,
     allocatable: milliMap,
     declaredFeatures: list(text),
-    conditions: list(z.object({ type: text, status: text.nullish() })),
+    conditions: list(
+      z.object({ type: text, status: text.nullish(), lastTransitionTime: time.nullish().catch(undefined) }),
+    ),
   }),
 });
 
 /** YAML reads a bare True as a boolean. */
 export const isTrue = (status: string | null | undefined): boolean => status === "True" || status === "true";
+
+const USUAL = new Map([
+  ["Ready", "True"],
+  ...["MemoryPressure", "DiskPressure", "PIDPressure", "NetworkUnavailable"].map((type) => [type, "False"] as const),
+]);
+
+/** Whether every healthy node has the condition. */
+export const isUsual = (type: string, status: string): boolean => USUAL.get(type) === status;
+
+const statusOf = (status: string | null | undefined) =>
+  isTrue(status) ? "True" : status === "False" || status === "false" ? "False" : "Unknown";
 
 const NO_FEATURES: readonly string[] = [];
 
@@ -77,6 +99,10 @@ export function readNode(
     fromMilli(status?.capacity ?? status?.allocatable),
   );
   const is = (type: string) => status?.conditions?.some((c) => c.type === type && isTrue(c.status)) ?? false;
+  const createdAt = metadata.creationTimestamp ?? 0;
+  const unusual = status?.conditions
+    ?.filter((each) => !isUsual(each.type, statusOf(each.status)))
+    .map((each) => ({ type: each.type, status: statusOf(each.status), since: each.lastTransitionTime ?? createdAt }));
   return {
     name: metadata.name,
     uid: metadata.uid ?? metadata.name,
@@ -91,7 +117,8 @@ export function readNode(
     cordoned: spec?.unschedulable ?? false,
     cordonedAt: spec?.taints?.find(({ key }) => key === CORDON_TAINT.key)?.timeAdded ?? undefined,
     ready: is("Ready") && !is("NetworkUnavailable"),
-    createdAt: metadata.creationTimestamp ?? 0,
+    conditions: unusual?.length ? unusual : undefined,
+    createdAt,
     deleting: metadata.deletionTimestamp != null,
     features: status?.declaredFeatures ?? NO_FEATURES,
   };
@@ -101,6 +128,14 @@ export function readNode(
 export function labelsAndAnnotationsOf(object: unknown): Record<"labels" | "annotations", Record<string, string>> {
   const { metadata } = read(nodeObject, object, "Node");
   return { labels: metadata.labels ?? {}, annotations: pickAnnotations(metadata.annotations, () => true) };
+}
+
+function conditionsOf({ ready, conditions = [] }: Node): object[] {
+  const written = conditions.map(({ type, status, since }) => ({ type, status, lastTransitionTime: isoTime(since) }));
+  const has = (type: string) => conditions.some((each) => each.type === type);
+  // A node without a network is unready whatever its kubelet says.
+  const isReady = ready || has("NetworkUnavailable");
+  return isReady && !has("Ready") ? [{ type: "Ready", status: "True" }, ...written] : written;
 }
 
 /** A Node object that reads back as `node`. */
@@ -126,7 +161,7 @@ export function writeNode(node: Node): object {
       capacity: quantitiesOf(node.capacity),
       allocatable: quantitiesOf(node.allocatable),
       declaredFeatures: node.features?.length ? node.features : undefined,
-      conditions: [{ type: "Ready", status: node.ready ? "True" : "False" }],
+      conditions: conditionsOf(node),
     },
   };
 }

@@ -2,6 +2,7 @@
 import { z } from "zod";
 import {
   annotations,
+  countOrShare,
   flag,
   identity,
   integer,
@@ -43,7 +44,12 @@ export const schemas = {
   Namespace: z.object({ metadata: z.object({ ...identity, labels: textMap }) }),
   PodDisruptionBudget: z.object({
     metadata: z.object({ ...identity, generation: integer.nullish() }),
-    spec: optional({ selector: labelSelector, unhealthyPodEvictionPolicy: text.nullish() }),
+    spec: optional({
+      selector: labelSelector,
+      minAvailable: countOrShare,
+      maxUnavailable: countOrShare,
+      unhealthyPodEvictionPolicy: text.nullish(),
+    }),
     status: optional({
       observedGeneration: integer.nullish(),
       disruptionsAllowed: integer.nullish(),

@@ -3,6 +3,8 @@ import type { PodInfo } from "../api/extensions.ts";
 import { DAEMON_POD, MIRROR } from "./annotations.ts";
 import type { LabelSet, Labels } from "./labels.ts";
 import type { Shape } from "./shape.ts";
+import type { Surge } from "./surge.ts";
+import { TEMPLATE_HASH } from "./surge.ts";
 
 /** What decides whether and how a pod may be evicted. Replicas share one. */
 export interface EvictionTraits {
@@ -13,6 +15,8 @@ export interface EvictionTraits {
   readonly graceSeconds: number;
   /** Whether its size is known to be the one that its successor will be given. */
   readonly keepsSize: boolean;
+  /** Set while it is detached from its ReplicaSet, which `owner` goes on naming. Its successor exists already. */
+  readonly surge?: Surge;
 }
 
 export interface Pod extends Readonly<PodRef> {
@@ -43,10 +47,23 @@ export const isDaemon = ({ evictionTraits }: Pod): boolean =>
 export const isWorkload = (pod: Pod): boolean =>
   pod.phase !== "Finished" && pod.deletionAt === undefined && !isDaemon(pod) && !isMirror(pod);
 
+/** Whether its eviction will bring a successor that needs room. */
+export const needsRoom = (pod: Pod): boolean => isWorkload(pod) && !pod.evictionTraits.surge;
+
 export const refOf = ({ namespace, name, uid }: PodRef): PodRef => ({ namespace, name, uid });
 
 export const ownerOf = ({ evictionTraits: { owner } }: Pod): string | undefined =>
   owner && `${owner.kind}/${owner.name}`;
+
+/** Names the pod's replicas: those of its Deployment, or else of its controller. */
+export function workloadOf({ namespace, labelSet, evictionTraits: { owner, surge } }: Pod): string | undefined {
+  if (!owner) return undefined;
+  const suffix = `-${surge?.hash ?? labelSet.labels[TEMPLATE_HASH]}`;
+  const isDeployed = owner.kind === "ReplicaSet" && owner.name.endsWith(suffix);
+  return isDeployed
+    ? `Deployment ${namespace}/${owner.name.slice(0, -suffix.length)}`
+    : `${owner.kind} ${namespace}/${owner.name}`;
+}
 
 export const infoOf = (pod: Pod): PodInfo => ({
   ...pod.shape.traits,

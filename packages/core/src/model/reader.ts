@@ -3,7 +3,7 @@ import type { Extensions, Reads, Resources } from "../api/extensions.ts";
 import { valueAt } from "../util/check.ts";
 import { digest, filterRecord } from "../util/collections.ts";
 import { Interner } from "../util/interner.ts";
-import { isReadOnNodes, POD_ANNOTATIONS } from "./annotations.ts";
+import { isReadOnNodes, POD_ANNOTATIONS, SURGE } from "./annotations.ts";
 import { annotations, identity, optional, pickAnnotations, read, textMap, time } from "./fields.ts";
 import type { LabelSet } from "./labels.ts";
 import { isTrue, type Node, readNode } from "./node.ts";
@@ -11,6 +11,7 @@ import type { EvictionTraits, Pod } from "./pod.ts";
 import { type PodObject, podObject, podSpec } from "./pod-schema.ts";
 import { Columns, PODS, type Vector } from "./resources.ts";
 import { type Constraints, constraintsOf, type Shape } from "./shape.ts";
+import { readSurge } from "./surge.ts";
 
 const daemonSetObject = z.object({
   metadata: z.object({ ...identity, deletionTimestamp: time.nullish() }),
@@ -30,8 +31,8 @@ export class Reader {
   private readonly rooms = new Interner<Vector>();
   private readonly reads: Record<keyof Reads, string[]>;
 
-  constructor({ predicates = [], evictionRules = [], pendingPodFilters = [] }: Extensions) {
-    const all = [...predicates, ...evictionRules, ...pendingPodFilters];
+  constructor({ predicates = [], evictionRules = [], pendingPodFilters = [], retirementRules = [] }: Extensions) {
+    const all = [...predicates, ...evictionRules, ...pendingPodFilters, ...retirementRules];
     const declared = (part: keyof Reads) => [...new Set(all.flatMap(({ reads }) => reads?.[part] ?? []))].sort();
     this.reads = {
       podLabels: declared("podLabels"),
@@ -130,9 +131,14 @@ export class Reader {
 
   private evictionTraits({ metadata, spec }: PodObject): EvictionTraits {
     const owner = metadata.ownerReferences?.find(({ controller }) => controller);
+    const kept = pickAnnotations(metadata.annotations, (key) => POD_ANNOTATIONS.includes(key));
+    const surge = readSurge(kept[SURGE]);
     const evictionTraits: EvictionTraits = {
-      owner: owner && { kind: owner.kind, name: owner.name },
-      annotations: pickAnnotations(metadata.annotations, (key) => POD_ANNOTATIONS.includes(key)),
+      owner: owner
+        ? { kind: owner.kind, name: owner.name }
+        : surge && { kind: "ReplicaSet", name: `${surge.deployment}-${surge.hash}` },
+      annotations: kept,
+      surge,
       localVolumes: (spec.volumes ?? [])
         .filter(({ hostPath, emptyDir }) => hostPath || (emptyDir && !IN_MEMORY.test(emptyDir.medium ?? "")))
         .map(({ name }) => name),

@@ -3,6 +3,7 @@ import type { GroupOptions, Options, ScaleDownThresholds } from "../api/options.
 import type { NodeGroup } from "../api/provider.ts";
 import { check } from "../util/check.ts";
 import { own } from "../util/collections.ts";
+import { disruptionSettings } from "./disruption-settings.ts";
 import { milli } from "./fields.ts";
 import { fromMilli } from "./resources.ts";
 import { taint } from "./taints.ts";
@@ -43,6 +44,7 @@ export const groupOptionFields = {
   ignoreDaemonSetUtilization: z.boolean().optional(),
   maxDrainPercent: percent.optional(),
   bootTimeoutMs: positive.optional(),
+  maxAgeMs: positive.optional(),
 };
 
 const pattern = z.string().refine((source) => {
@@ -173,6 +175,7 @@ const schema = z.strictObject({
       minNodeAgeMs: amount.default(15 * MINUTE),
     })
     .prefault({}),
+  ...disruptionSettings,
   groups: z
     .record(z.string(), z.strictObject({ ...groupOptionFields, template: z.strictObject(templateFields).optional() }))
     .default(() => ({})),
@@ -186,13 +189,15 @@ export const settingsOf = (options: Options = {}): Settings => check(schema, opt
 /** Returns the options with every default filled in. Throws `invalid-option`, naming the first bad one. */
 export const resolveOptions = (options?: Options): Options => settingsOf(options);
 
-export type GroupSettings = Required<ScaleDownThresholds> & Pick<GroupOptions, "template"> & { bootTimeoutMs: number };
+export type GroupSettings = Required<ScaleDownThresholds> &
+  Pick<GroupOptions, "template" | "maxAgeMs"> & { bootTimeoutMs: number };
 
 /** A group's settings: the autoscaler's for that group, then the provider's, then the cluster-wide ones. */
 export function settingsFor({ name, options: theirs }: NodeGroup, settings: Settings): GroupSettings {
   const ours = own(settings.groups, name);
   const all = { ...settings.scaleDown, bootTimeoutMs: settings.scaleUp.bootTimeoutMs };
-  const pick = <Key extends keyof typeof groupOptionFields>(key: Key) => ours?.[key] ?? theirs?.[key] ?? all[key];
+  const pick = <Key extends keyof typeof groupOptionFields & keyof typeof all>(key: Key) =>
+    ours?.[key] ?? theirs?.[key] ?? all[key];
   return {
     utilizationThreshold: pick("utilizationThreshold"),
     gpuUtilizationThreshold: pick("gpuUtilizationThreshold"),
@@ -201,6 +206,7 @@ export function settingsFor({ name, options: theirs }: NodeGroup, settings: Sett
     ignoreDaemonSetUtilization: pick("ignoreDaemonSetUtilization"),
     maxDrainPercent: pick("maxDrainPercent"),
     bootTimeoutMs: pick("bootTimeoutMs"),
+    maxAgeMs: ours?.maxAgeMs ?? theirs?.maxAgeMs ?? settings.expiry.maxAgeMs,
     template: ours?.template,
   };
 }

@@ -1,6 +1,7 @@
+import { isRenewal } from "../api/disruption-options.ts";
 import type { NamedEvent } from "../api/events.ts";
 import { PAUSED } from "../disruption/advance.ts";
-import { canCallOff, isAt } from "../disruption/command.ts";
+import { canCallOff, isAt, namesOf } from "../disruption/command.ts";
 import { groupsShrunkIn } from "../disruption/command-list.ts";
 import type { Disruptions } from "../disruption/disrupt.ts";
 import { recentUnreadyRemovals } from "../disruption/disruption-budgets.ts";
@@ -8,7 +9,7 @@ import { APPROVAL_MS } from "../disruption/gate.ts";
 import { WATCH_MS } from "../groups/rejected-shapes.ts";
 import { dropFact } from "../groups/template/expire.ts";
 import type { ClusterView } from "../groups/view.ts";
-import type { Command } from "../memory/commands.ts";
+import type { Command, CommandNode } from "../memory/commands.ts";
 import type { GroupMemory, Order } from "../memory/group-records.ts";
 import type { PlannerMemory } from "../memory/memory.ts";
 import type { Pod } from "../model/pod.ts";
@@ -31,6 +32,7 @@ export interface Commitment {
   readonly events: NamedEvent[];
   /** The pods of each new order, by its key. */
   readonly orderedFor: ReadonlyMap<string, readonly Pod[]>;
+  readonly outgoing: Disruptions["outgoing"];
 }
 
 /** The orders that the next pass has a use for. */
@@ -78,8 +80,12 @@ export function commit(found: Found): Commitment {
   const { commands, retryAfter } = disruptions.commands.stored();
   const events = [...view.events, ...disruptions.commands.events, ...disruptions.timers.events];
   const unreadyRemovedAt = recentUnreadyRemovals(view);
-  for (const { reason, replacement } of commands.filter(isNewIn(view))) {
-    if (reason === "unready") unreadyRemovedAt.push(now);
+  const renewing = new Set(before.commands.filter(({ renewal }) => renewal).flatMap(namesOf));
+  for (const { reason, replacement, renewal, drain, nodes } of commands.filter(isNewIn(view))) {
+    const [{ name, uid, group }] = nodes as [CommandNode];
+    if (drain && view.managedNodes.get(name)?.status === "unready") unreadyRemovedAt.push(now);
+    if (renewal && isRenewal(reason) && !renewing.has(name))
+      events.push(["renewalStarted", { node: name, uid, group, reason, ...renewal }]);
     if (replacement)
       events.push(["replacementStarted", { nodes: replacement.nodes, savingPerHour: replacement.savingPerHour }]);
   }
@@ -99,7 +105,12 @@ export function commit(found: Found): Commitment {
     consolidationSearch: before.consolidationSearch,
     ...disruptions.remember,
   };
-  return { memory, events, orderedFor: new Map([...found.orders].map(([{ key }, pods]) => [key, pods])) };
+  return {
+    memory,
+    events,
+    outgoing: disruptions.outgoing,
+    orderedFor: new Map([...found.orders].map(([{ key }, pods]) => [key, pods])),
+  };
 }
 
 /** The same findings, for a pass that starts nothing. A pause calls off what it can; a dry run has nothing under way. */

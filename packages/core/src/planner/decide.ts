@@ -29,11 +29,17 @@ export interface Decision {
   readonly cleanUps: readonly InstanceRemoval[];
 }
 
-function keptNodes({ state, managedNodes }: ClusterView, { timers, commands }: Disruptions): Plan["kept"] {
+function keptNodes(
+  { state, managedNodes }: ClusterView,
+  { timers, commands, due = [], unneeded }: Disruptions,
+): Plan["kept"] {
   const draining = new Set(commands.drains().flatMap(namesOf));
+  // What holds a due node says more than how busy it is.
+  const holds = new Map(due.map(({ node, heldBy }) => [node, heldBy]));
+  if (holds.size > 0) for (const { node } of unneeded) holds.delete(node);
   const kept: Plan["kept"] = [];
   for (const { name } of state.sortedNodes()) {
-    const blocker = timers.kept.get(name);
+    const blocker = holds.get(name) ?? timers.kept.get(name);
     if (blocker && !draining.has(name))
       kept.push({ node: name, group: managedNodes.get(name)?.group.name, reason: reasonOf(blocker) });
   }
@@ -82,7 +88,12 @@ export function* decide(situation: Situation, meter: Meter): Steps<Decision> {
   const leaving = new Map<string, number>();
   for (const { group } of removals) bump(leaving, group);
   const overdue = overdueRemovals(view, leaving);
-  const warnings = [...view.warnings, ...overdue.warnings, ...abandonedNodes(view, disruptions)];
+  const warnings = [
+    ...view.warnings,
+    ...overdue.warnings,
+    ...(disruptions.warnings ?? []),
+    ...abandonedNodes(view, disruptions),
+  ];
   for (const [extension, error] of view.sandbox.faults)
     warnings.push({ code: "extension-failed", message: `the ${extension} threw: ${messageOf(error)}` });
   const replacing = disruptions.commands.all.find(({ replacement }) => replacement);
@@ -94,6 +105,7 @@ export function* decide(situation: Situation, meter: Meter): Steps<Decision> {
     ...(replacing?.replacement && {
       replacement: { nodes: namesOf(replacing), savingPerHour: replacing.replacement.savingPerHour },
     }),
+    ...(disruptions.due?.length ? { due: [...disruptions.due] } : {}),
     pending,
     kept: keptNodes(view, disruptions),
     unregistered: overdue.removals.flatMap(({ group, instances }) =>

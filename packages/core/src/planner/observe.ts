@@ -4,6 +4,7 @@ import type { NodeGroup } from "../api/provider.ts";
 import type { LiveSnapshot } from "../cluster/snapshot.ts";
 import { mayChange, unmarked } from "../disruption/marks.ts";
 import { standIn } from "../groups/booting.ts";
+import { noticesOf } from "../groups/notices.ts";
 import { observeGroups } from "../groups/observe-groups.ts";
 import { noteRejectedShapes } from "../groups/rejected-shapes.ts";
 import type { ClusterView, Observation } from "../groups/view.ts";
@@ -55,10 +56,12 @@ export function* observe(situation: Situation, meter: Meter): Steps<ClusterView>
   });
   noteRejectedShapes(observation, observed.groups);
   const blind = state.blindSpots();
+  const notices = noticesOf(observation, managedNodes);
   const isReady = ({ node }: SimulatedNode) =>
     (managedNodes.get(node.name)?.status ?? "ready") === "ready" &&
     node.ready &&
     !node.deleting &&
+    !notices.has(node.name) &&
     !blind.has(node.name);
-  return { ...facts, ...observed, events, ready: sandbox.nodes.filter(isReady) };
+  return { ...facts, ...observed, notices, events, ready: sandbox.nodes.filter(isReady) };
 }

@@ -1,11 +1,10 @@
 import { z } from "zod";
 import type { Autoscaler, AutoscalerConfig, Recording } from "../api/autoscaler.ts";
-import type { ClusterWatch } from "../api/cluster.ts";
+import type { ClusterWatch, OptionalKind } from "../api/cluster.ts";
 import { BellowsError } from "../api/errors.ts";
 import { isActiveCommand } from "../disruption/command.ts";
 import type { PlannerMemory } from "../memory/memory.ts";
 import { writeMemory } from "../memory/stored.ts";
-import { settingsOf } from "../model/settings.ts";
 import { check, having } from "../util/check.ts";
 import { asBellowsError } from "../util/errors.ts";
 import { Meter, type Steps } from "../util/steps.ts";
@@ -35,7 +34,7 @@ const BUSY_INTERVAL_MS = 3_000;
 const LISTING_MS = 5 * 60_000;
 
 const isBusy = ({ commands, orders }: PlannerMemory) =>
-  commands.some((command) => isActiveCommand(command) && command.action !== "replace") ||
+  commands.some((command) => isActiveCommand(command) && command.action !== "replace" && command.action !== "renew") ||
   orders.some(({ status }) => status === "unknown");
 
 /** Makes an autoscaler. It does nothing until it is run. Throws `invalid-option`, naming what is wrong. */
@@ -46,6 +45,7 @@ export function createAutoscaler(config: AutoscalerConfig): Autoscaler {
   let running = false;
   /** Aborted to end the wait between passes. */
   let alarm = new AbortController();
+  const wake = () => alarm.abort("woken");
   /** Passes and recordings take turns, since a recording reads the snapshot that a pass changes. */
   let turn: Promise<unknown> = Promise.resolve();
 
@@ -73,7 +73,10 @@ export function createAutoscaler(config: AutoscalerConfig): Autoscaler {
 
   async function watch(signal: AbortSignal): Promise<ClusterWatch> {
     signal.throwIfAborted();
-    const feed = feedInto(snapshot, bus, () => alarm.abort("woken"), signal);
+    const feed = {
+      ...feedInto(snapshot, bus, wake, signal),
+      wants: (kind: OptionalKind) => (kind !== "Deployment" && kind !== "Service") || passes.settings.surge.enabled,
+    };
     try {
       return await abortable(config.cluster.watch(feed, signal), signal);
     } catch (error) {
@@ -99,8 +102,20 @@ export function createAutoscaler(config: AutoscalerConfig): Autoscaler {
     });
   }
 
+  async function listenForNotices(signal: AbortSignal): Promise<void> {
+    while (config.provider.watchNotices && !signal.aborted) {
+      try {
+        await config.provider.watchNotices(wake, signal);
+      } catch (error) {
+        if (!signal.aborted) bus.fault(asBellowsError(error, "provider-failed", "listening for notices"));
+      }
+      await clock.sleep(passes.settings.scanIntervalMs, signal).catch(() => undefined);
+    }
+  }
+
   async function loop(signal: AbortSignal): Promise<void> {
     const current = await watch(signal);
+    if (!config.dryRun) void listenForNotices(signal);
     for (let loaded = false; ; await rest(signal)) {
       alarm = new AbortController();
       // A failed pass has reported its fault, and the next one tries again.
@@ -136,7 +151,7 @@ export function createAutoscaler(config: AutoscalerConfig): Autoscaler {
       passes.paused = false;
     },
     setOptions(options) {
-      passes.settings = settingsOf(options);
+      passes.settings = passes.resolve(options);
     },
     record: () =>
       inTurn(async (): Promise<Recording | undefined> => {

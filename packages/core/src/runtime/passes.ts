@@ -2,6 +2,7 @@ import type { AutoscalerConfig } from "../api/autoscaler.ts";
 import { type Clock, systemClock } from "../api/clock.ts";
 import type { ClusterWatch } from "../api/cluster.ts";
 import { BellowsError } from "../api/errors.ts";
+import type { Options } from "../api/options.ts";
 import type { Plan, Warning } from "../api/plan.ts";
 import type { NodeGroup } from "../api/provider.ts";
 import { memoryStateStore } from "../api/state-store.ts";
@@ -30,6 +31,11 @@ const TRIMMED: Warning = {
   message: "the state is too large for its store, so a restart would forget part of it",
 };
 
+const NO_SURGE: Warning = {
+  code: "surge-unavailable",
+  message: "surge is off until Deployments and Services can be listed and watched",
+};
+
 /** Observes, plans and acts, once per call of `make`. */
 export class Passes {
   readonly config: AutoscalerConfig;
@@ -49,11 +55,19 @@ export class Passes {
     this.config = config;
     this.clock = config.clock ?? systemClock;
     this.time = new ClusterTime(this.clock);
-    this.settings = settingsOf(config.options);
+    this.settings = this.resolve(config.options);
     this.snapshot = new LiveSnapshot(config.extensions);
     this.bus = new EventBus(config.logger);
     this.persister = new StatePersister(config.stateStore ?? config.cluster.stateStore ?? memoryStateStore());
     this.groups = new GroupReader(config.provider);
+  }
+
+  /** Checks the options, and that the cluster can do what they ask. */
+  resolve(options: Options | undefined): Settings {
+    const settings = settingsOf(options);
+    if (settings.surge.enabled && !this.config.dryRun && !this.config.cluster.patchPod)
+      throw new BellowsError("invalid-option", "option: surge.enabled: needs a cluster that has patchPod");
+    return settings;
   }
 
   caller(signal: AbortSignal): Call {
@@ -97,7 +111,7 @@ export class Passes {
   }
 
   private async observe(watch: ClusterWatch, call: Call, signal: AbortSignal, reload: boolean): Promise<Situation> {
-    const { persister, snapshot, clock, settings, time } = this;
+    const { persister, snapshot, clock, time } = this;
     time.watch = watch;
     const memory = (!reload && persister.memory) || (await persister.load(call));
     const step = time.takeStep();
@@ -110,6 +124,9 @@ export class Passes {
     // Not abortable: the changes have left their queue.
     await drive(snapshot.catchUp(new Meter()), clock);
     const now = time.now();
+    // Every cluster has a Service, so none means that they cannot be read.
+    const isBlind = this.settings.surge.enabled && snapshot.state.services.size === 0;
+    const settings = isBlind ? { ...this.settings, surge: { ...this.settings.surge, enabled: false } } : this.settings;
     // A provider dates its readings by the host's clock.
     const groups = listed.map((group) => ({ ...group, readAt: group.readAt + time.offsetMs }));
     this.last = { groups, settings, memory, now, seed: this.config.seed ?? 0, stalenessMs };
@@ -148,11 +165,16 @@ export class Passes {
     const { persister, bus, time, config } = this;
     const { view } = found;
     const acting = !config.dryRun && !this.paused;
-    const { memory, events, orderedFor } = acting
+    const { memory, events, orderedFor, outgoing } = acting
       ? intended
       : commit(withoutIntent(found, config.dryRun ? "dry-run" : "pause"));
     bus.emit("planned", { plan, acting });
-    bus.warn([...time.warnings(), ...plan.warnings, ...(persister.trimmed ? [TRIMMED] : [])]);
+    bus.warn([
+      ...time.warnings(),
+      ...plan.warnings,
+      ...(persister.trimmed ? [TRIMMED] : []),
+      ...(this.settings.surge.enabled && !view.settings.surge.enabled ? [NO_SURGE] : []),
+    ]);
     if (!config.dryRun) await persister.save(memory, call, time.now());
     persister.memory = memory;
     for (const event of events) bus.emit(...event);
@@ -179,6 +201,7 @@ export class Passes {
         view.groups.map((group) => [group.name, { ...group, memory: records.get(group.name) as GroupMemory }]),
       ),
       orderedFor,
+      outgoing,
       emit: bus.emit,
       snapshot: this.snapshot,
       cluster: config.cluster,

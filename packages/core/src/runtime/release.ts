@@ -1,6 +1,8 @@
 import type { NodeGroup } from "../api/provider.ts";
 import { hasMarks, mayChange, NO_MARKS } from "../disruption/marks.ts";
+import { isWorkload } from "../model/pod.ts";
 import { inParallel } from "./calls.ts";
+import { reattach } from "./commands/surge.ts";
 import type { ExecutionContext } from "./context.ts";
 import type { StatePersister } from "./state-persister.ts";
 import { setMarks } from "./taint-reconciler.ts";
@@ -19,10 +21,13 @@ export async function releaseAll(
     .sortedNodes()
     .filter((node) => mayChange(node, names.has(node.providerId) || names.has(node.name)) && !hasMarks(node, NO_MARKS));
   const described = marked.map(({ name }) => `Bellows's taints, cordon and annotation on node ${name}`);
+  const surged = [...snapshot.state.surged].filter(isWorkload);
+  described.push(...surged.map(({ key }) => `the surge of pod ${key}, which goes back to its ReplicaSet`));
   if (await persister.isStored(call)) described.push("the stored state");
   if (dryRun) return [...described, ...(provider.release ? ["the provider's marks, if any"] : [])];
   // If this fails half-way, running it again finishes the job.
   await inParallel(marked, async (node) => void (await setMarks(world, node, NO_MARKS)));
+  await inParallel(surged, (pod) => reattach(world, pod));
   await persister.clear(call);
   const theirs = await call("releasing the provider's marks", "provider-failed", (signal) =>
     provider.release?.(signal),

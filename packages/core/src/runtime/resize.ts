@@ -100,7 +100,8 @@ function settle(context: ExecutionContext, group: RecordedGroup, order: Order, r
   for (const node of order.nodes) node.instance ??= unclaimed.shift();
   if (!repeat || targetOf(group) === order.expectedSize) noteResize(context, group, order.expectedSize, count);
   const pods = (context.orderedFor.get(order.key) ?? []).map(refOf);
-  if (count > 0) context.emit("scaledUp", { group: group.name, zone, count, purpose: order.purpose, pods });
+  if (count > 0)
+    context.emit("scaledUp", { group: group.name, zone, count, purpose: order.renewal ?? order.purpose, pods });
 }
 
 async function send(context: ExecutionContext, group: RecordedGroup, orders: readonly Order[]): Promise<void> {

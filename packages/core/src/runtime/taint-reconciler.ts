@@ -1,7 +1,7 @@
 import type { Taint } from "../api/cluster.ts";
 import { BellowsError } from "../api/errors.ts";
 import type { LiveSnapshot } from "../cluster/snapshot.ts";
-import { isAt, namesOf } from "../disruption/command.ts";
+import { isAt, isForced, namesOf } from "../disruption/command.ts";
 import {
   hasMarks,
   isOurCordon,
@@ -58,12 +58,14 @@ export class TaintReconciler {
   /** Returns the names of the nodes whose marks are not known to be right. */
   async sync(context: ExecutionContext): Promise<Set<string>> {
     const { snapshot, view, settings, commands } = context;
-    const wanted = wantedMarks(context.memory.timers, commands.all, settings);
+    const wanted = wantedMarks(context.memory.timers, commands.all, context);
     const changes: [Node, Marks][] = [];
     const written = new Map<string, Marks>();
-    // Whoever removes a drain's taint wants the node back. The drain finds that out, and ends.
+    // Whoever removes a drain's taint wants the node back. The drain finds that out and ends, unless it is forced.
     const begun = new Set(
-      commands.all.filter((command) => command.drain && !isAt(command, "approve", "taint")).flatMap(namesOf),
+      commands.all
+        .filter((command) => command.drain && !isForced(command) && !isAt(command, "approve", "taint"))
+        .flatMap(namesOf),
     );
     let softTaints = settings.scaleDown.softTaintsPerPass;
     for (const node of snapshot.state.sortedNodes()) {

@@ -1,3 +1,4 @@
+import { isRenewal } from "../api/disruption-options.ts";
 import type { OrderPurpose, ScaleUp } from "../api/plan.ts";
 import { canOnlyBalance, type Group, targetOf } from "../groups/group.ts";
 import { dollars } from "../groups/price.ts";
@@ -15,16 +16,23 @@ interface Line {
   readonly command?: string;
 }
 
-function linesOf({ builder }: Placements, group: Group, purchases: readonly Purchase[]): Line[] {
+/** An earlier release refuses a purpose that it does not know, so a later one is stored beside a stand-in. */
+function storedPurpose(purpose: OrderPurpose): Pick<Order, "purpose" | "renewal"> {
+  if (!isRenewal(purpose)) return { purpose };
+  return { purpose: purpose === "interrupted" ? "pending-pods" : "replacement", renewal: purpose };
+}
+
+function linesOf({ builder, view }: Placements, group: Group, purchases: readonly Purchase[]): Line[] {
   const lines = purchases
-    .map(({ offering, simNode, purpose, pinned, command }) => ({
-      command,
-      zone: offering.zone,
-      purpose,
-      pinned,
-      pods: simNode.added.slice(offering.daemons.length),
-    }))
-    .filter(({ pods, purpose }) => pods.length > 0 || purpose === "min-size" || purpose === "probe");
+    .map(({ offering, simNode, purpose, pinned, command }): Line => {
+      const pods = simNode.added.slice(offering.daemons.length);
+      const isForNotice =
+        purpose === "pending-pods" && pods.length > 0 && pods.every(({ nodeName = "" }) => view.notices.has(nodeName));
+      return { command, zone: offering.zone, purpose: isForNotice ? "interrupted" : purpose, pinned, pods };
+    })
+    .filter(
+      ({ pods, purpose }) => pods.length > 0 || purpose === "min-size" || purpose === "probe" || isRenewal(purpose),
+    );
   const { present, bought, count, total } = builder.delta(group);
   const counts = new Map(group.zones.map((zone) => [zone, (present.get(zone) ?? 0) + (bought.get(zone) ?? 0)]));
   const cause = lines.find(({ pinned }) => pinned);
@@ -91,7 +99,7 @@ export function ordersOf(placements: Placements): NewOrders {
         zone: group.source.placement === "balanced" ? undefined : zone || undefined,
         count: part.length,
         expectedSize,
-        purpose,
+        ...storedPurpose(purpose),
         command,
         status: "unknown",
         attempts: 0,

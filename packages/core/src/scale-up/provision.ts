@@ -27,10 +27,13 @@ export interface Supply {
   readonly reclaimed: ReadonlyMap<string, Pod>;
 }
 
-/** The nodes that there are. A `draining` one is used only rather than buy. */
+/** The nodes that there are. */
 export interface Room {
   readonly open: readonly SimulatedNode[];
+  /** Those being drained that are put back rather than buy. */
   readonly draining: readonly SimulatedNode[];
+  /** Those being drained that are put back only for pods that nothing can be bought for. */
+  readonly renewing: readonly SimulatedNode[];
 }
 
 /**
@@ -78,7 +81,11 @@ function* buy(
 }
 
 /** Finds every pod a place: on a ready node, on one that is on its way, or on one bought now. */
-export function* provision(demands: readonly Demand[], view: ClusterView, { open, draining }: Room): Steps<Supply> {
+export function* provision(
+  demands: readonly Demand[],
+  view: ClusterView,
+  { open, draining, renewing }: Room,
+): Steps<Supply> {
   const placements = new Placements(view, open);
   const verdicts = new Map(demands.flatMap((demand) => [...(demand.verdicts ?? [])]));
   const bystanders = demands.flatMap((demand) => demand.bystanders ?? []);
@@ -109,6 +116,7 @@ export function* provision(demands: readonly Demand[], view: ClusterView, { open
     coming.filter(({ upcoming }) => upcoming.anonymous),
   );
 
+  for (const [name, pod] of reclaimDraining(placements, podGroups, renewing)) reclaimed.set(name, pod);
   const bought = new Set(placements.builder.purchases.map(({ simNode }) => simNode));
   const byNode = new Map<SimulatedNode, Verdict>();
   const verdictOn = (simNode: SimulatedNode): Verdict => {

@@ -46,11 +46,13 @@ export const WATCHED: Record<ObjectKind, Resource> = {
   CSIStorageCapacity: namespaced("csistoragecapacities", "storage.k8s.io"),
   VolumeAttachment: clusterWide("volumeattachments", "storage.k8s.io"),
 };
-/** Watched where the role allows it. */
+/** Watched where the role allows it, and the options have a use for them. */
 export const OPTIONAL: Record<OptionalKind, Resource> = {
   ReplicaSet: namespaced("replicasets", "apps"),
   StatefulSet: namespaced("statefulsets", "apps"),
   Job: namespaced("jobs", "batch"),
+  Deployment: namespaced("deployments", "apps"),
+  Service: namespaced("services"),
 };
 export const CONFIG_MAPS = namespaced("configmaps");
 export const EVENTS = namespaced("events");

@@ -43,6 +43,13 @@ export const actionNotes = (status: Note["about"]): Wording => ({
   scaledDown: ({ node, group, empty }) => [
     normal(status, empty ? "ScaleDownEmpty" : "ScaleDown", `Removed node ${node} from group ${group}`),
   ],
+  renewalStarted: (event) => [
+    normal(onNode(event), "Renewing", `The node is ${event.reason}: ${event.message} (${event.strategy})`),
+  ],
+  renewalAborted: (event) => [warning(onNode(event), "RenewalFailed", `The node stays: ${event.reason.message}`)],
+  podSurged: ({ pod, node }) => [
+    normal(onPod(pod), "Surging", `Its successor is started before it is evicted from ${node}`),
+  ],
   unregisteredRemoved: ({ group, instance }) => [
     normal(status, "DeleteUnregistered", `Removed instance ${instance} of group ${group}, which never registered`),
   ],
@@ -59,6 +66,10 @@ export function* planNotes(plan: Plan, status: Note["about"]): Generator<Note> {
   if (!plan.status.healthy) {
     const message = "The view of the cluster is stale or too many nodes are unready, so no node is removed";
     yield { ...warning(status, "ClusterUnhealthy", message), standing: true };
+  }
+  for (const { code, message } of plan.warnings) {
+    if (code === "rollout-stopped") yield { ...warning(status, "RolloutStopped", message), standing: true };
+    if (code === "repair-paused") yield { ...warning(status, "RepairPaused", message), standing: true };
   }
   for (const pending of plan.pending) {
     if (pending.outcome !== "unhelpable" && !(pending.outcome === "waiting" && pending.groups?.length)) continue;

@@ -12,6 +12,8 @@ export interface Subject {
   only?: { namespace: string; name: string };
   /** Whether the cluster may lack the resource, or forbid it. Nothing waits for such a one, and that is no fault. */
   optional?: boolean;
+  /** While this says no, nothing is asked of the API server. */
+  isWanted?(): boolean;
 }
 
 /** Where one resource's changes go. */
@@ -30,6 +32,8 @@ export const DEFAULT_TUNING: WatchTuning = { pageSize: 500, watchTimeoutMs: 20_0
 
 const OBJECTS_PER_TURN = 100;
 const BACKOFF = { initialMs: 200, maxMs: 15_000 };
+/** How often it is asked whether a resource has become wanted. */
+const UNWANTED_MS = 5_000;
 /** How often an optional resource that is absent or forbidden is looked for again. */
 const ABSENT_MS = 5 * 60_000;
 
@@ -68,7 +72,10 @@ export class ListWatch {
   async #run(listed: () => void): Promise<void> {
     while (!this.#signal.aborted) {
       try {
-        if (this.#version === undefined) {
+        if (this.#subject.isWanted?.() === false) {
+          listed();
+          await this.#doWithout(UNWANTED_MS);
+        } else if (this.#version === undefined) {
           await this.#list();
           listed();
         } else if (await this.#checkpoint(this.#version)) {
@@ -77,16 +84,16 @@ export class ListWatch {
       } catch (error) {
         if (isExpired(error)) this.#version = undefined;
         if (this.#subject.optional && !this.#signal.aborted) listed();
-        if (this.#subject.optional && isAbsent(error)) await this.#doWithout();
+        if (this.#subject.optional && isAbsent(error)) await this.#doWithout(ABSENT_MS);
         else await this.#backOff(error);
       }
     }
   }
 
-  async #doWithout(): Promise<void> {
+  async #doWithout(forMs: number): Promise<void> {
     if (this.#version !== undefined) this.#sink.relist().commit();
     this.#version = undefined;
-    await rest(this.#api.clock, ABSENT_MS, this.#signal);
+    await rest(this.#api.clock, forMs, this.#signal);
   }
 
   async #backOff(error?: unknown): Promise<void> {

@@ -16,6 +16,7 @@ const NAMESPACED = [
   "PodDisruptionBudget",
   "PersistentVolumeClaim",
   "CSIStorageCapacity",
+  "Service",
 ];
 const SYSTEM_PRIORITIES = new Map([
   ["system-cluster-critical", 2_000_000_000],

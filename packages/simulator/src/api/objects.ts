@@ -147,6 +147,7 @@ export interface PodTemplate {
 export interface Controller extends ApiObject {
   spec: {
     replicas?: number;
+    selector?: LabelSelector;
     parallelism?: number;
     completions?: number;
     suspend?: boolean;

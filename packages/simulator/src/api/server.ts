@@ -6,11 +6,13 @@ import {
   type NodePatch,
   type ObjectKind,
   type OptionalKind,
+  type PodPatch,
+  type PodRef,
   type StateStore,
 } from "@bellows/core";
 import type { World } from "../world.ts";
 import { evictPod } from "./eviction.ts";
-import type { ApiObject } from "./objects.ts";
+import type { ApiObject, Labels, Pod } from "./objects.ts";
 
 export const WATCHED: readonly (ObjectKind | OptionalKind)[] = [
   "Namespace",
@@ -28,6 +30,8 @@ export const WATCHED: readonly (ObjectKind | OptionalKind)[] = [
   "ReplicaSet",
   "StatefulSet",
   "Job",
+  "Deployment",
+  "Service",
 ];
 export const watchedKind = ({ kind }: ApiObject) => WATCHED.find((name) => name === kind);
 
@@ -35,6 +39,7 @@ export const CALLS = [
   "readNode",
   "listPodsOn",
   "patchNode",
+  "patchPod",
   "evictPod",
   "deleteNode",
   "load",
@@ -54,6 +59,14 @@ export interface CallFault {
   lostReply?: boolean;
 }
 
+/** Every cluster has the API server's own. */
+const OWN_SERVICE = { apiVersion: "v1", kind: "Service", metadata: { name: "kubernetes", namespace: "default" } };
+
+function merged(base: Labels | undefined, changes: Record<string, string | null> = {}): Labels {
+  const all = Object.entries({ ...base, ...changes });
+  return Object.fromEntries(all.filter((entry): entry is [string, string] => entry[1] !== null));
+}
+
 interface Watcher {
   feed: ClusterFeed;
   /** Changes on their way, oldest first. */
@@ -64,13 +77,17 @@ interface Watcher {
 export class ApiServer {
   /** Evictions that began a pod's termination. */
   evictions = 0;
+  /** Those of them that took a workload's last ready pod. */
+  outages = 0;
+  readonly #isLastReady: (pod: Pod) => boolean;
   readonly #world: World;
   readonly #lagMs: number;
   readonly #watchers = new Set<Watcher>();
   #faults: (CallFault & { until: number; left: number })[] = [];
   #stall = { since: 0, until: 0 };
 
-  constructor(world: World, watchLagMs: number) {
+  constructor(world: World, watchLagMs: number, isLastReady: (pod: Pod) => boolean) {
+    this.#isLastReady = isLastReady;
     this.#world = world;
     this.#lagMs = watchLagMs;
     let flushAt: number | undefined;
@@ -124,11 +141,15 @@ export class ApiServer {
       readNode: (name, signal) => this.#call("readNode", signal, () => store.get("Node", name)),
       listPodsOn: (node, signal) => this.#call("listPodsOn", signal, () => store.podsOn(node)),
       patchNode: (name, patch, signal) => this.#call("patchNode", signal, () => this.#patchNode(name, patch)),
+      patchPod: (ref, patch, signal) => this.#call("patchPod", signal, () => this.#patchPod(ref, patch)),
       evictPod: (ref, signal) =>
         this.#call("evictPod", signal, () => {
-          const repeat = store.get("Pod", `${ref.namespace}/${ref.name}`)?.metadata.deletionTimestamp;
+          const pod = store.get("Pod", `${ref.namespace}/${ref.name}`);
+          const isLast = pod && this.#isLastReady(pod);
           const result = evictPod(this.#world, ref);
-          if (result.outcome === "evicted" && !repeat) this.evictions++;
+          if (result.outcome !== "evicted" || pod?.metadata.deletionTimestamp) return result;
+          this.evictions++;
+          if (isLast) this.outages++;
           return result;
         }),
       deleteNode: (node, signal) =>
@@ -158,6 +179,7 @@ export class ApiServer {
     for (const kind of WATCHED) {
       const listing = watcher.feed.relist(kind);
       for (const object of this.#world.store.list(kind)) listing.add(object);
+      if (kind === "Service") listing.add(OWN_SERVICE);
       listing.commit();
     }
   }
@@ -175,6 +197,20 @@ export class ApiServer {
     );
   }
 
+  #patchPod({ namespace, name, uid }: PodRef, patch: PodPatch): "patched" | "conflict" | "gone" {
+    const pod = this.#world.store.get("Pod", `${namespace}/${name}`);
+    if (!pod) return "gone";
+    const { metadata } = pod;
+    if (metadata.uid !== uid || metadata.resourceVersion !== patch.resourceVersion) return "conflict";
+    const changes = {
+      labels: patch.labels ? merged(metadata.labels, patch.labels) : metadata.labels,
+      annotations: merged(metadata.annotations, patch.annotations),
+      ownerReferences: structuredClone(patch.ownerReferences) ?? metadata.ownerReferences,
+    };
+    this.#world.store.put({ ...pod, metadata: { ...metadata, ...changes } });
+    return "patched";
+  }
+
   #patchNode(name: string, patch: NodePatch): "patched" | "conflict" | "gone" {
     const node = this.#world.store.get("Node", name);
     if (!node) return "gone";
@@ -182,11 +218,7 @@ export class ApiServer {
     if (new Set(patch.taints.map(({ key, effect }) => `${key}:${effect}`)).size < patch.taints.length) {
       throw new BellowsError("cluster-failed", `node ${name}: two taints have the same key and effect`);
     }
-    const annotations = { ...node.metadata.annotations };
-    for (const [key, value] of Object.entries(patch.annotations)) {
-      if (value === null) delete annotations[key];
-      else annotations[key] = value;
-    }
+    const annotations = merged(node.metadata.annotations, patch.annotations);
     const unschedulable = (patch.unschedulable ?? node.spec.unschedulable) || undefined;
     const spec = { ...node.spec, taints: structuredClone(patch.taints), unschedulable };
     this.#world.store.put({ ...node, metadata: { ...node.metadata, annotations }, spec });

@@ -9,10 +9,12 @@ import {
   countOf,
   isLive,
   isReady,
+  keyOf,
   type OwnerReference,
   type Pod,
   type PodTemplate,
 } from "../api/objects.ts";
+import { selects } from "../api/selectors.ts";
 import { PodIndex } from "../api/store.ts";
 import type { World } from "../world.ts";
 import { createPod, templateOf } from "./pod-factory.ts";
@@ -29,6 +31,12 @@ export function workloadKey(pod: ApiObject): string | undefined {
   return owner.kind === "ReplicaSet" && owner.name.endsWith(suffix)
     ? `${namespace}/Deployment/${owner.name.slice(0, -suffix.length)}`
     : `${namespace}/${owner.kind}/${owner.name}`;
+}
+
+/** The Deployment that owns a pod which no ReplicaSet controls, as `workloadKey` would name it. */
+export function detachedFrom(pod: Pod): string | undefined {
+  const owner = controllerOf(pod) ? undefined : pod.metadata.ownerReferences?.find(({ kind }) => kind === "Deployment");
+  return owner && `${pod.metadata.namespace}/Deployment/${owner.name}`;
 }
 
 export interface Workload {
@@ -52,17 +60,22 @@ export class Workloads {
   readonly #world: World;
   readonly #all = new Map<string, Workload>();
   readonly #pods: PodIndex;
+  readonly #detached: PodIndex;
   readonly #review: (key: string) => void;
 
   constructor(world: World) {
     this.#world = world;
     this.#pods = new PodIndex(world.store, (pod) => [workloadKey(pod) ?? []].flat());
+    this.#detached = new PodIndex(world.store, (pod) => [detachedFrom(pod) ?? []].flat());
+    const claim = world.queue((key) => this.#claim(world.store.get("Pod", key)));
     this.#review = world.queue((key) => this.#reconcile(key));
     world.store.onAny((object, { deleted }) => {
       if (!deleted && isController(object) && controllerOf(object)?.kind !== "Deployment") this.#declare(object);
     });
     world.store.on("Pod", (pod, { before, deleted }) => {
       const key = workloadKey(pod) ?? "";
+      if (!key && before && workloadKey(before)) this.#review(workloadKey(before) ?? "");
+      if (!key && before && !deleted && pod.metadata.labels?.[HASH]) claim(keyOf(pod));
       const workload = this.#all.get(key);
       if (!workload) return;
       this.#review(key);
@@ -105,7 +118,7 @@ export class Workloads {
   /** Deletes a workload's pods and forgets it. False if there is no such workload. */
   dismiss(key: string): boolean {
     if (!this.#all.delete(key)) return false;
-    for (const pod of this.#pods.get(key)) deletePod(this.#world, pod);
+    for (const pod of [...this.#pods.get(key), ...this.#detached.get(key)]) deletePod(this.#world, pod);
     return true;
   }
 
@@ -133,6 +146,29 @@ export class Workloads {
   siblingsOf(pod: Pod): Pod[] {
     const name = controllerOf(pod)?.name;
     return this.#pods.get(workloadKey(pod) ?? "").filter((other) => controllerOf(other)?.name === name);
+  }
+
+  /** Whether the pod is ready and its workload has no other that is. A DaemonSet's pod serves only its own node. */
+  isLastReady(pod: Pod): boolean {
+    if (!isReady(pod) || controllerOf(pod)?.kind === "DaemonSet") return false;
+    const key = workloadKey(pod) ?? detachedFrom(pod) ?? "";
+    const others = [...this.#pods.get(key), ...this.#detached.get(key)].filter((other) => other !== pod);
+    return !others.some((other) => isLive(other) && isReady(other));
+  }
+
+  /** A ReplicaSet adopts a pod that has its labels and no controller. One of an earlier template is scaled away. */
+  #claim(pod: Pod | undefined): void {
+    if (!pod || controllerOf(pod) || !isLive(pod)) return;
+    const { namespace, labels, ownerReferences = [] } = pod.metadata;
+    const selectsPod = ({ object }: Workload) =>
+      object?.kind === "Deployment" &&
+      object.metadata.namespace === namespace &&
+      selects(object.spec.selector ?? { matchLabels: object.spec.template.metadata?.labels }, labels);
+    const workload = [...this.#all.values()].find(selectsPod);
+    if (!workload) return;
+    const owner = { ...workload.owner, name: `${workload.object?.metadata.name}-${labels?.[HASH]}` };
+    if (owner.name !== workload.owner.name) workload.rolling = true;
+    this.#world.store.put({ ...pod, metadata: { ...pod.metadata, ownerReferences: [...ownerReferences, owner] } });
   }
 
   #declare(object: Controller): void {

@@ -41,6 +41,7 @@ function figuresOf({ final, totals, samples }: SimulationResult): string {
     ["Nodes added", totals.nodesAdded, `${totals.nodesRemoved} removed, ${totals.nodesLost} lost`],
     ["Pods pending at the end", final.pendingPods, `${peak(samples.map((it) => it.pendingPods))} at the peak`],
     ["Evictions", totals.evictions, `${plural(totals.podsHarmed, "pod")} terminated undrained`],
+    ["Outages", totals.outages, "last ready pods evicted"],
   ];
   return figures
     .map((figure) => figure.map(text))

@@ -43,6 +43,7 @@ table.decisions { width: 100%; border-collapse: collapse; font-size: 13px; }
 [data-kind="scale-up"] { --tone: #087f5b; }
 [data-kind="scale-down"] { --tone: #3b5bdb; }
 [data-kind="relocation"] { --tone: #862e9c; }
+[data-kind="renewal"] { --tone: #0b7285; }
 [data-kind="held"] { --tone: #b25e00; }
 [data-kind="problem"] { --tone: #c92a2a; }
 @media (max-width: 760px) {

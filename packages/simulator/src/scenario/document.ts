@@ -37,6 +37,20 @@ const rates = z
   })
   .partial();
 
+const machine = z
+  .strictObject({
+    labels,
+    taints: z.array(taint),
+    allocatable: z.record(z.string(), z.union([z.string(), z.number()])),
+    startupTaints: z.array(taint),
+    lateLabels: z.array(name),
+    lateResources: z.array(name),
+    startup: duration,
+    boot: duration,
+    neverRegisters: z.boolean(),
+  })
+  .partial();
+
 const actions = z.strictObject({
   apply: z.array(z.looseObject({})).min(1),
   delete: z.strictObject({ kind: named.shape.kind, name, namespace: name.optional() }),
@@ -46,6 +60,28 @@ const actions = z.strictObject({
   quota: z.strictObject({ ...shortage, limit: count }),
   zoneOutage: z.strictObject({ zone: name, for: duration.optional() }),
   reclaim: z.strictObject(someNodes),
+  notice: z.strictObject({
+    ...someNodes,
+    kind: z.enum(["reclaim", "maintenance"]).optional(),
+    in: duration.optional(),
+  }),
+  revise: z.strictObject({
+    group: name,
+    revision: z.union([name, z.int()]).transform(String).optional(),
+    machine: machine.optional(),
+  }),
+  nodeFault: z.strictObject({
+    ...someNodes,
+    condition: z
+      .strictObject({
+        type: name,
+        status: z
+          .union([z.enum(["True", "False", "Unknown"]), z.boolean().transform((is) => (is ? "True" : "False"))])
+          .default("True"),
+      })
+      .optional(),
+  }),
+  retire: z.strictObject(someNodes),
   resize: z.strictObject({ group: name, size: count }),
   cloudFaults: rates,
   failCloud: z.strictObject({
@@ -60,6 +96,12 @@ const actions = z.strictObject({
   relist: z.strictObject({}),
   restart: z.strictObject({ down: duration.optional() }),
 });
+/** A scenario's description of a group's machines, in the fake cloud's terms. */
+export const asFakeMachine = ({ boot: bootMs, startup: startupMs, ...rest }: z.output<typeof machine>) => ({
+  ...(bootMs !== undefined && { bootMs }),
+  machine: { ...rest, startupMs },
+});
+
 export type Actions = z.output<typeof actions>;
 export const ACTIONS = actions.keyof().options;
 
@@ -76,20 +118,6 @@ const step = actions
     if (given.until !== undefined && given.until < given.at) refuse("is before at", "until");
   });
 export type Step = z.output<typeof step>;
-
-const machine = z
-  .strictObject({
-    labels,
-    taints: z.array(taint),
-    allocatable: z.record(z.string(), z.union([z.string(), z.number()])),
-    startupTaints: z.array(taint),
-    lateLabels: z.array(name),
-    lateResources: z.array(name),
-    startup: duration,
-    boot: duration,
-    neverRegisters: z.boolean(),
-  })
-  .partial();
 
 /** In a document, an option in milliseconds may also be a Go duration. */
 const readingDurations = (key: string, value: unknown) =>

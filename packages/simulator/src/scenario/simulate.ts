@@ -5,7 +5,7 @@ import { check } from "@bellows/core/internal";
 import { z } from "zod";
 import { assemble, isDocument } from "../simulation.ts";
 import type { SimulationConfig } from "../types.ts";
-import { readScenario, type Scenario } from "./document.ts";
+import { asFakeMachine, readScenario, type Scenario } from "./document.ts";
 import { Script } from "./steps.ts";
 import { Timeline } from "./timeline.ts";
 import type { Sample, SimulateConfig, SimulationResult, TimelineEntry } from "./types.ts";
@@ -51,8 +51,7 @@ function stage(config: SimulationConfig, scenario: Scenario | undefined) {
   const timing = { launchMs: cloud.launch, bootMs: cloud.boot, readyMs: cloud.ready, stopMs: cloud.stop };
   const withMachine = (group: FakeGroup): FakeGroup => {
     if (!Object.hasOwn(machines, group.name)) return group;
-    const { boot: bootMs, startup: startupMs, ...machine } = machines[group.name] ?? {};
-    return overlay<FakeGroup>(group, { name: group.name, bootMs, machine: { ...machine, startupMs } });
+    return overlay<FakeGroup>(group, { name: group.name, ...asFakeMachine(machines[group.name] ?? {}) });
   };
   return assemble(
     {
@@ -114,13 +113,14 @@ export async function simulate(config: SimulateConfig): Promise<SimulationResult
     await simulation.stop();
   }
 
-  const { nodesAdded, nodesRemoved, nodesLost, evictions, ...final } = status;
+  const { nodesAdded, nodesRemoved, nodesLost, evictions, outages, ...final } = status;
   const podsHarmed = simulation.stranded().filter(({ excuse }) => !excuse).length;
   const totals = {
     nodesAdded,
     nodesRemoved,
     nodesLost,
     evictions,
+    outages,
     dollars: Math.round(dollars * 1e4) / 1e4,
     podsHarmed,
     timerResets,

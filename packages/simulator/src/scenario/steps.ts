@@ -1,8 +1,9 @@
 import { BellowsError } from "@bellows/core";
 import { admit } from "../api/admission.ts";
+import { type Node, withCondition } from "../api/objects.ts";
 import type { ControlPlane } from "../control-plane.ts";
 import type { Simulation } from "../types.ts";
-import { ACTIONS, type Actions, type Scenario, type Step } from "./document.ts";
+import { ACTIONS, type Actions, asFakeMachine, type Scenario, type Step } from "./document.ts";
 import { plural, some, span } from "./words.ts";
 
 interface Stage {
@@ -14,9 +15,16 @@ const lasting = (ms: number | undefined) => (ms === undefined ? "" : ` for ${spa
 const place = (group: string, zone: string | undefined) => (zone ? `${group} in ${zone}` : group);
 
 /** The group's oldest nodes: `count` of them, or all. */
-function nodesOf({ plane }: Stage, group: string, count: number | undefined): string[] {
-  return (plane.machines.byGroup().get(group) ?? []).slice(0, count);
+function nodesOf({ plane }: Stage, group: string, count: number | undefined): Node[] {
+  const names = (plane.machines.byGroup().get(group) ?? []).slice(0, count);
+  return names.flatMap((name) => plane.world.store.get("Node", name) ?? []);
 }
+
+const machinesOf = ({ simulation }: Stage, group: string, count: number | undefined) =>
+  simulation.cloud
+    .machines()
+    .filter((machine) => machine.group === group)
+    .slice(0, count);
 
 /** Each carries out its action and says what it did. */
 const PLAYERS: { [Name in keyof Actions]: (action: Actions[Name], stage: Stage) => string } = {
@@ -35,7 +43,7 @@ const PLAYERS: { [Name in keyof Actions]: (action: Actions[Name], stage: Stage) 
   },
   taint({ group, count, ...taint }, stage) {
     const { store } = stage.plane.world;
-    const nodes = nodesOf(stage, group, count).flatMap((name) => store.get("Node", name) ?? []);
+    const nodes = nodesOf(stage, group, count);
     for (const node of nodes) {
       const others = node.spec.taints?.filter(({ key, effect }) => key !== taint.key || effect !== taint.effect) ?? [];
       store.put({ ...node, spec: { ...node.spec, taints: [...others, taint] } });
@@ -54,13 +62,40 @@ const PLAYERS: { [Name in keyof Actions]: (action: Actions[Name], stage: Stage) 
     simulation.cloud.zoneOutage(zone, { forMs });
     return `Zone ${zone} goes dark${lasting(forMs)}`;
   },
-  reclaim({ group, count }, { simulation: { cloud } }) {
-    const machines = cloud
-      .machines()
-      .filter((machine) => machine.group === group)
-      .slice(0, count);
-    for (const { id } of machines) cloud.reclaim(group, id);
+  reclaim({ group, count }, stage) {
+    const machines = machinesOf(stage, group, count);
+    for (const { id } of machines) stage.simulation.cloud.reclaim(group, id);
     return `The cloud takes back ${plural(machines.length, "node")} of ${group}`;
+  },
+  notice({ group, count, kind, in: inMs = 120_000 }, stage) {
+    const machines = machinesOf(stage, group, count);
+    for (const { id } of machines) stage.simulation.cloud.giveNotice(group, id, { kind, inMs });
+    return `The cloud gives ${span(inMs)} notice on ${plural(machines.length, "node")} of ${group}`;
+  },
+  revise({ group, revision, machine }, { simulation: { cloud, clock } }) {
+    const next = revision ?? new Date(clock.now()).toISOString();
+    cloud.updateGroup(group, { ...(machine && asFakeMachine(machine)), revision: next });
+    return `New nodes of ${group} have revision ${next}`;
+  },
+  nodeFault({ group, count, condition }, stage) {
+    const { world } = stage.plane;
+    if (!condition) {
+      const machines = machinesOf(stage, group, count);
+      for (const { id } of machines) stage.simulation.cloud.breakDown(group, id);
+      return `The kubelet dies on ${plural(machines.length, "node")} of ${group}`;
+    }
+    const nodes = nodesOf(stage, group, count);
+    for (const node of nodes) world.store.put(withCondition(node, condition, world.now()));
+    return `${condition.type} becomes ${condition.status} on ${plural(nodes.length, "node")} of ${group}`;
+  },
+  retire({ group, count }, stage) {
+    const nodes = nodesOf(stage, group, count);
+    for (const { metadata, ...node } of nodes)
+      stage.plane.world.store.put({
+        ...node,
+        metadata: { ...metadata, annotations: { ...metadata.annotations, "bellows/retire": "true" } },
+      });
+    return `Someone asks to retire ${plural(nodes.length, "node")} of ${group}`;
   },
   resize({ group, size }, { simulation }) {
     simulation.cloud.resize(group, size);
@@ -116,7 +151,17 @@ export class Script {
     for (const group of Object.keys(spec.machines)) this.#blame("spec.machines", () => exists(group));
     for (const { step, index } of this.#cues) {
       this.#blame(`spec.steps[${index}].apply`, () => admit(step.apply ?? []));
-      for (const name of ["taint", "stockout", "quota", "reclaim", "resize"] as const) {
+      for (const name of [
+        "taint",
+        "stockout",
+        "quota",
+        "reclaim",
+        "notice",
+        "revise",
+        "nodeFault",
+        "retire",
+        "resize",
+      ] as const) {
         this.#blame(`spec.steps[${index}].${name}.group`, () => exists(step[name]?.group));
       }
     }

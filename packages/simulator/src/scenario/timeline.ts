@@ -1,6 +1,6 @@
-import type { AutoscalerEvents, NodeEvent, PendingPod, Plan, StayCode } from "@bellows/core";
+import type { AutoscalerEvents, NodeEvent, PendingPod, Plan, RenewalStrategy, StayCode } from "@bellows/core";
 import type { ControlPlane } from "../control-plane.ts";
-import { workloadKey } from "../controllers/workloads.ts";
+import { detachedFrom, workloadKey } from "../controllers/workloads.ts";
 import type { Simulation } from "../types.ts";
 import type { TimelineEntry } from "./types.ts";
 import { plural, some, span } from "./words.ts";
@@ -12,7 +12,21 @@ const PURPOSES: Record<string, string> = {
   probe: "to learn the group's labels",
   relocation: "to make room for pods that must stay together",
   replacement: "to replace dearer nodes",
+  drifted: "to succeed nodes of an older revision",
+  expired: "to succeed nodes that have reached their age",
+  unhealthy: "to succeed unhealthy nodes",
+  retired: "to succeed nodes that are to be retired",
+  interrupted: "to succeed nodes under notice",
 };
+
+const STRATEGIES: Record<RenewalStrategy, string> = {
+  "free-room": "there is room for the pods",
+  "new-node": "new nodes come first",
+  "other-group": "new nodes of another group come first",
+  "in-place": "the group cannot grow, so the old node goes first",
+};
+
+const isScaleDown = (purpose: string) => ["unneeded", "unready", "replacement"].includes(purpose);
 /** The reasons for which a node that is otherwise free to go has to stay. */
 const HOLDS: StayCode[] = [
   "pod-protected",
@@ -24,6 +38,8 @@ const HOLDS: StayCode[] = [
   "multiple-budgets",
   "vetoed",
 ];
+
+const DUE_HOLDS: StayCode[] = ["rollout-stopped", "repair-paused", "no-successor", "node-protected"];
 
 const nodesOf = (events: { node: string; group?: string }[]) =>
   events.length === 1
@@ -53,6 +69,7 @@ export class Timeline {
     this.#listenToScaleUp();
     this.#listenToScaleDown();
     this.#listenToMoves();
+    this.#listenToRenewals();
     this.#each("warning", "problem", ({ message }) => ({ what: "Warning", why: message }));
     this.#each("fault", "problem", ({ error }) => ({ what: `Fault: ${error.code}`, why: error.message }));
   }
@@ -91,7 +108,7 @@ export class Timeline {
   /** The workload's name, or the pod's own if it has none. */
   #ownerOf(key: string): string {
     const pod = this.#plane.world.store.get("Pod", key);
-    return ((pod && workloadKey(pod)) ?? key).replace(/^.*\//, "");
+    return ((pod && (workloadKey(pod) ?? detachedFrom(pod))) ?? key).replace(/^.*\//, "");
   }
 
   #listenToScaleUp(): void {
@@ -147,7 +164,7 @@ export class Timeline {
       })),
     );
     on("drainStarted", (event) => {
-      if (event.empty) return;
+      if (event.empty || !isScaleDown(event.purpose)) return;
       const why = event.purpose === "replacement" ? "cheaper nodes are ready" : `${event.purpose} for long enough`;
       down(`drain/${event.purpose}`, event, (nodes) => ({ what: `Draining ${nodes}`, why }));
     });
@@ -157,15 +174,18 @@ export class Timeline {
         why: event.reason.message,
       })),
     );
-    on("scaledDown", (event) =>
-      down(`removed/${event.purpose}`, event, (nodes, events) => {
-        const price = (group: string) =>
-          this.#plan?.status.groups.find(({ name }) => name === group)?.pricePerHour ?? 0;
-        const saving = events.reduce((sum, { group }) => sum + price(group), 0);
-        const waited = events.reduce((shortest, { unneededForMs }) => Math.min(shortest, unneededForMs), Infinity);
-        const why = event.purpose === "replacement" ? "replaced" : `${event.purpose} for ${span(waited)}`;
-        return { what: `Removed ${nodes}`, why: `${why}; saves $${saving.toFixed(2)} an hour` };
-      }),
+    on(
+      "scaledDown",
+      (event) =>
+        isScaleDown(event.purpose) &&
+        down(`removed/${event.purpose}`, event, (nodes, events) => {
+          const price = (group: string) =>
+            this.#plan?.status.groups.find(({ name }) => name === group)?.pricePerHour ?? 0;
+          const saving = events.reduce((sum, { group }) => sum + price(group), 0);
+          const waited = events.reduce((shortest, { unneededForMs }) => Math.min(shortest, unneededForMs), Infinity);
+          const why = event.purpose === "replacement" ? "replaced" : `${event.purpose} for ${span(waited)}`;
+          return { what: `Removed ${nodes}`, why: `${why}; saves $${saving.toFixed(2)} an hour` };
+        }),
     );
   }
 
@@ -188,6 +208,48 @@ export class Timeline {
     }));
   }
 
+  #listenToRenewals(): void {
+    const on = this.#simulation.on;
+    const tell = <T extends { node: string }>(
+      kind: TimelineEntry["kind"],
+      subject: string,
+      event: T,
+      told: (nodes: string) => Told,
+    ) => this.#batch(kind, subject, event, (events) => told(nodesOf(events)));
+    on("renewalStarted", (event) =>
+      tell("renewal", `renewing/${event.reason}/${event.strategy}`, event, (nodes) => ({
+        what: `Renewing ${nodes}`,
+        why: `${event.reason}: ${event.message}; ${STRATEGIES[event.strategy]}`,
+      })),
+    );
+    on("renewalAborted", (event) =>
+      tell("held", `unrenewed/${event.reason.code}`, event, (nodes) => ({
+        what: `Stopped renewing ${nodes}`,
+        why: event.reason.message,
+      })),
+    );
+    on("drainStarted", (event) => {
+      if (!event.empty && !isScaleDown(event.purpose))
+        tell("renewal", `drain/${event.purpose}`, event, (nodes) => ({
+          what: `Draining ${nodes}`,
+          why: event.purpose,
+        }));
+    });
+    on("scaledDown", (event) => {
+      if (!isScaleDown(event.purpose))
+        tell("renewal", `removed/${event.purpose}`, event, (nodes) => ({
+          what: `Removed ${nodes}`,
+          why: event.purpose,
+        }));
+    });
+    on("podSurged", ({ pod }) =>
+      this.#batch("renewal", "surged", this.#ownerOf(`${pod.namespace}/${pod.name}`), (owners) => ({
+        what: `Starting the successors of ${plural(owners.length, "pod")} first`,
+        why: `of ${some(owners)}, which could not spare them`,
+      })),
+    );
+  }
+
   #readPlan(plan: Plan): void {
     const before = this.#standing;
     const standing = new Set<string>();
@@ -204,6 +266,16 @@ export class Timeline {
       const { code, message } = kept.reason;
       if (!HOLDS.includes(code) || !isNew(`${kept.node}/${code}`)) continue;
       this.#batch("held", `kept/${code}`, kept, (nodes) => ({ what: `Holding ${nodesOf(nodes)}`, why: message }));
+    }
+    for (const due of plan.due ?? []) {
+      const { heldBy } = due;
+      // Waiting for one's turn is no news.
+      if (!heldBy || HOLDS.includes(heldBy.code) || !(heldBy.until || DUE_HOLDS.includes(heldBy.code))) continue;
+      if (isNew(`${due.node}/${heldBy.code}`))
+        this.#batch("held", `due/${due.reason}/${heldBy.code}`, due, (nodes) => ({
+          what: `Not renewing ${nodesOf(nodes)} yet`,
+          why: heldBy.message,
+        }));
     }
     this.#standing = standing;
     this.#plan = plan;

@@ -15,7 +15,7 @@ export interface TimelineEntry {
   /** Milliseconds from the start. */
   elapsedMs: number;
   /** `step`: the scenario's doing. `cluster`: what followed. The rest are the autoscaler's. New kinds may be added. */
-  kind: "step" | "cluster" | "scale-up" | "scale-down" | "relocation" | "held" | "problem";
+  kind: "step" | "cluster" | "scale-up" | "scale-down" | "relocation" | "renewal" | "held" | "problem";
   /** What happened. The wording may change. */
   what: string;
   /** The reason or the particulars; may be empty. */
@@ -53,7 +53,7 @@ export interface SimulationResult extends Pick<Progress, "name" | "description" 
   /** The cluster at the end. */
   final: Omit<Sample, "elapsedMs">;
   /** Counts over the whole run. */
-  totals: Pick<SimulationStatus, "nodesAdded" | "nodesRemoved" | "nodesLost" | "evictions"> & {
+  totals: Pick<SimulationStatus, "nodesAdded" | "nodesRemoved" | "nodesLost" | "evictions" | "outages"> & {
     /** What the run cost. */
     dollars: number;
     /** Pods that were on a machine, with no excuse, when the autoscaler terminated it. */

@@ -1,7 +1,9 @@
 import type { Method } from "../method.ts";
 import { consolidation } from "./consolidation/consolidation.ts";
+import { interruption } from "./interruption.ts";
 import { relocation } from "./relocation/relocation.ts";
+import { renewal } from "./renewal/renewal.ts";
 import { unneeded } from "./unneeded.ts";
 
-/** In the order in which they get budgets: pods that wait come before savings. */
-export const METHODS: readonly Method[] = [relocation, consolidation, unneeded];
+/** In the order in which they get budgets: pods that wait come before fresh nodes, and those before savings. */
+export const METHODS: readonly Method[] = [interruption, relocation, renewal, consolidation, unneeded];

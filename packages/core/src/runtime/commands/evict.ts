@@ -1,7 +1,8 @@
 import type { EvictionResult } from "../../api/cluster.ts";
 import { isLeavingInTime } from "../../cluster/load.ts";
 import type { Blocker } from "../../disruption/blocker.ts";
-import { purposeOf } from "../../disruption/command.ts";
+import { forNow } from "../../disruption/blocker.ts";
+import { isForced, purposeOf } from "../../disruption/command.ts";
 import { lateArrival, toleratesDrain } from "../../disruption/eviction-rules.ts";
 import { healthBlocker } from "../../disruption/node-health.ts";
 import { PdbTracker } from "../../disruption/pdb-tracker.ts";
@@ -9,11 +10,15 @@ import type { Node } from "../../model/node.ts";
 import { isDaemon, isMirror, type Pod, refOf } from "../../model/pod.ts";
 import type { Settings } from "../../model/settings.ts";
 import { askHook, unapproved } from "./approve.ts";
+import type { FreshNode } from "./inspect.ts";
 import { namedPods } from "./inspect.ts";
 import { type CommandRun, DONE, failedBy, type StepResult, WAITING } from "./step.ts";
+import { Surges } from "./surge.ts";
 
-/** How much longer a drain waits for a budget that its own last eviction has used up. */
-export const SUCCESSOR_MS = 15 * 60_000;
+/** How much longer a drain waits for a budget that its own last eviction has used up, or for a surge. */
+export const successorMs = ({ surge }: Settings): number => Math.max(15 * 60_000, surge.enabled ? surge.timeoutMs : 0);
+/** What a pod is given to stop in before a notice's deadline, beyond its grace period. */
+const DEADLINE_MARGIN_MS = 15_000;
 /** How often a pod's successor may land on the draining node, and be evicted in turn. */
 const MOST_RETURNS = 2;
 
@@ -37,18 +42,29 @@ export async function evictPod({ context, command }: CommandRun, pod: Pod, grace
 }
 
 /** Evicts the pods in order. It is done when none is left; those that must wait are left for the next pass. */
-async function evictAll(run: CommandRun, pods: readonly Pod[]): Promise<StepResult> {
+async function evictAll(run: CommandRun, nodes: readonly FreshNode[], pods: readonly Pod[]): Promise<StepResult> {
   const { context, command } = run;
   const pdbs = new PdbTracker(context.snapshot.state);
+  const surges = new Surges(run, nodes, pdbs);
+  const { notice, awaitingRoom = [] } = command.drain ?? {};
   let blocker: Blocker | undefined;
   let limit = context.settings.drain.evictionTimeoutMs;
   for (const pod of pods) {
     if (context.paused()) return WAITING;
+    const isUrgent =
+      context.now >= (notice?.deadline ?? Infinity) - graceMsOf(pod, context.settings) - DEADLINE_MARGIN_MS;
+    if (!isUrgent && awaitingRoom.includes(pod.uid)) {
+      blocker ??= forNow("no-room", `pod ${pod.key} has no room yet`);
+      continue;
+    }
+    const surging = await surges.blocker(pod, isUrgent);
+    if (surging && !surging.temporary && !isForced(command)) return failedBy(surging);
     // A successor has yet to be ready. That is a drain's usual pace, and no failed eviction.
-    const paced = command.evictedAt === undefined ? undefined : pdbs.blocker([pod]);
-    if (paced?.temporary) {
+    const budget = command.evictedAt === undefined && !isForced(command) ? undefined : pdbs.blocker([pod]);
+    const paced = surging ?? (budget?.temporary || isForced(command) ? budget : undefined);
+    if (paced) {
       blocker ??= paced;
-      limit = context.settings.drain.evictionTimeoutMs + SUCCESSOR_MS;
+      limit = context.settings.drain.evictionTimeoutMs + successorMs(context.settings);
       continue;
     }
     const result = await evictPod(run, pod);
@@ -58,13 +74,15 @@ async function evictAll(run: CommandRun, pods: readonly Pod[]): Promise<StepResu
       continue;
     }
     const message = `pod ${pod.key} could not be evicted: ${refusalIn(result)}`;
-    if (result?.outcome === "refused") return failedBy({ code: "drain-failed", message, pod: pod.key });
+    if (result?.outcome === "refused" && !isForced(command))
+      return failedBy({ code: "drain-failed", message, pod: pod.key });
     blocker ??= { code: result ? "disruption-budget" : "drain-failed", message, pod: pod.key };
     // An API server that does not answer for one pod is not asked about the rest.
     if (!result) break;
   }
   command.blockedSince = blocker && (command.blockedSince ?? context.now);
   if (!blocker) return DONE;
+  if (isForced(command)) return WAITING;
   return context.now - (command.blockedSince ?? context.now) >= limit ? failedBy(blocker) : WAITING;
 }
 
@@ -111,10 +129,13 @@ export const evict = (run: CommandRun): Promise<StepResult> =>
       return asked.is === "done" ? evict(run) : asked;
     }
     const returning = returnBlocker(run, pods);
-    if (returning) return failedBy(returning);
-    const result = await evictAll(run, pods);
+    if (returning) return isForced(command) ? WAITING : failedBy(returning);
+    const result = await evictAll(run, nodes, pods);
     if (!command.drain || result.is !== "done") return result;
     // A plan must have had the chance to see whether the evicted pods' successors found room.
-    const isSeen = pods.length === 0 && view.now - (command.evictedAt ?? -Infinity) >= settings.drain.settleMs;
+    const isSeen =
+      pods.length === 0 &&
+      !nodes.some(({ isHeld }) => isHeld) &&
+      view.now - (command.evictedAt ?? -Infinity) >= settings.drain.settleMs;
     return isSeen && !nodes.some(({ node, pods }) => pods.some((pod) => isStopping(run, pod, node))) ? DONE : WAITING;
   });

@@ -1,3 +1,5 @@
+import { isForced } from "../../disruption/command.ts";
+
 // Takes each command as far as it can go in this pass. disruption/command.ts lists the steps.
 
 import { OVERDUE_MS } from "../../cluster/load.ts";
@@ -10,7 +12,7 @@ import { own, sum } from "../../util/collections.ts";
 import { inParallel } from "../calls.ts";
 import type { ExecutionContext } from "../context.ts";
 import { approve, askHook } from "./approve.ts";
-import { evict, evictPod, graceMsOf, SUCCESSOR_MS } from "./evict.ts";
+import { evict, evictPod, graceMsOf, successorMs } from "./evict.ts";
 import { CommandRun, DONE, failedBy, failure, type StepResult, WAITING } from "./step.ts";
 
 /** `unmarked` are the nodes whose taints are not known to be in place. */
@@ -84,10 +86,11 @@ const finish = (run: CommandRun): Promise<StepResult> =>
 
 /** Checked before any call, so that a command whose reads keep failing ends too. */
 function isOverdue({ context: { now, settings }, command }: CommandRun): boolean {
+  if (isForced(command)) return false;
   const { evictionTimeoutMs, maxGracePeriodMs, maxHookDelayMs, deletionDelayTimeoutMs } = settings.drain;
   let patience = evictionTimeoutMs + maxGracePeriodMs + OVERDUE_MS;
   patience += command.askAgainAt === undefined ? deletionDelayTimeoutMs : maxHookDelayMs;
-  if (command.blockedSince !== undefined) patience += SUCCESSOR_MS;
+  if (command.blockedSince !== undefined) patience += successorMs(settings);
   return now - Math.max(command.stepAt, command.evictedAt ?? 0) > patience;
 }
 

@@ -3,8 +3,14 @@ import type { KubeObject } from "../../api/cluster.ts";
 import { BellowsError } from "../../api/errors.ts";
 import type { StayCode } from "../../api/reasons.ts";
 import type { Blocker } from "../../disruption/blocker.ts";
-import { isAt } from "../../disruption/command.ts";
-import { inEvictionOrder, protectionOf, type Rules, toleratesDrain } from "../../disruption/eviction-rules.ts";
+import { isAt, isForced } from "../../disruption/command.ts";
+import {
+  inEvictionOrder,
+  nodeProtection,
+  protectionOf,
+  type Rules,
+  toleratesDrain,
+} from "../../disruption/eviction-rules.ts";
 import { PdbTracker } from "../../disruption/pdb-tracker.ts";
 import type { Command, PodId } from "../../memory/commands.ts";
 import type { Node } from "../../model/node.ts";
@@ -22,6 +28,10 @@ export interface FreshNode {
   readonly pods: readonly Pod[];
   /** Those that the command has yet to evict. */
   readonly leaving: readonly Pod[];
+  /** Whether a pod that may not be evicted keeps a forced drain from its end. */
+  readonly isHeld: boolean;
+  /** The pods as they were read. */
+  readonly podObjects: readonly KubeObject[];
 }
 
 export type Inspection =
@@ -70,7 +80,12 @@ export async function inspect(context: ExecutionContext, command: Command): Prom
     const object = await call(`reading node ${name}`, "cluster-failed", (signal) => cluster.readNode(name, signal));
     const node = object && snapshot.reader.node(object);
     if (!object || !node || (uid !== "" && node.uid !== uid)) return refuse("drain-failed", "the node is gone");
-    if (command.drain && !isAt(command, "approve") && !node.taints.some(({ key }) => key === DRAIN_TAINT))
+    if (
+      command.drain &&
+      !isForced(command) &&
+      !isAt(command, "approve") &&
+      !node.taints.some(({ key }) => key === DRAIN_TAINT)
+    )
       return refuse("drain-failed", "someone removed its taint");
     const objects = await call(`listing the pods on ${name}`, "cluster-failed", (signal) =>
       cluster.listPodsOn(name, signal),
@@ -84,9 +99,13 @@ export async function inspect(context: ExecutionContext, command: Command): Prom
     const leaving = named
       ? named.flatMap((id) => pods.find((pod) => pod.uid === id.uid && isWorkload(pod)) ?? [])
       : inEvictionOrder(pods.filter((pod) => isWorkload(pod) && !cannotStart(pod, node, settings)));
-    const blocker = protectionOf(node, named ? leaving : pods, rulesOf(context));
-    if (blocker) return { ok: false, blocker };
-    nodes.push({ object, node, pods, leaving });
+    const rules = rulesOf(context);
+    const blocker = protectionOf(node, named ? leaving : pods, rules);
+    // A forced drain evicts what it may, and leaves the rest to the cloud.
+    const goesOn = isForced(command) && isAt(command, "approve", "evict") && !nodeProtection(node);
+    if (blocker && !goesOn) return { ok: false, blocker };
+    const free = blocker ? leaving.filter((pod) => !protectionOf(node, [pod], rules)) : leaving;
+    nodes.push({ object, node, pods, leaving: free, isHeld: blocker !== undefined, podObjects: objects });
   }
   return { ok: true, nodes };
 }

@@ -44,11 +44,15 @@ async function lookLast(
   });
 }
 
+const modeOf = ({ drain }: Command) => (drain?.refill ? "replace" : "shrink");
+
 export async function terminateDrained(context: ExecutionContext): Promise<void> {
   const { commands } = context;
   const due = commands.all.filter((command) => isAt(command, "terminate"));
   if (due.length > 0) await context.save();
-  for (const [name = "", drains] of groupBy(due, ({ nodes }) => nodes[0]?.group)) {
+  for (const drains of groupBy(due, (command) => `${modeOf(command)} ${command.nodes[0]?.group}`).values()) {
+    const [first] = drains as [Command];
+    const name = first.nodes[0]?.group ?? "";
     const group = context.groups.get(name);
     if (!group || group.stale || isInDoubt(context, group)) continue;
     const clear = new Map<Command, Removal>();
@@ -59,7 +63,7 @@ export async function terminateDrained(context: ExecutionContext): Promise<void>
     if (clear.size === 0 || context.paused()) continue;
     const instances = drains.flatMap((command) => clear.get(command) ?? []);
     const byInstance = new Map([...clear].map(([command, { id }]) => [id, command]));
-    for (const result of await terminate(context, group, { group: name, instances, mode: "shrink" })) {
+    for (const result of await terminate(context, group, { group: name, instances, mode: modeOf(first) })) {
       const command = byInstance.get(result.id);
       if (!command || result.outcome === "unknown") continue;
       if (result.outcome === "refused")

@@ -36,7 +36,7 @@ export async function fromHarness<T>(what: string, call: () => T): Promise<Await
   }
 }
 
-type Method = keyof CloudProvider;
+type Method = Exclude<keyof CloudProvider, "watchNotices">;
 type Answer<M extends Method> = Awaited<ReturnType<NonNullable<CloudProvider[M]>>>;
 type Control = Exclude<keyof ContractHarness, "group" | "connect" | "clock" | "timeoutMs" | "close">;
 

@@ -87,14 +87,15 @@ function* replaceable(placements: Placements, gate: Gate, ready: readonly Simula
 
 /** Plays the nodes' drains in the sandbox, and returns the pods that would be left pending. */
 function* simulateDrains(
-  { sandbox, settings, meter }: ClusterView,
+  { sandbox, meter }: ClusterView,
+  gate: Gate,
   old: readonly SimulatedNode[],
   destinations: readonly SimulatedNode[],
 ) {
   const stranded: Pod[] = [];
   for (const simNode of old) closeNode(sandbox, simNode);
   for (const simNode of old) {
-    stranded.push(...simulateDrain(sandbox, simNode, destinations, new Set(), settings.expendablePriorityCutoff));
+    stranded.push(...simulateDrain(sandbox, simNode, destinations, new Set(), gate));
     if (meter.due()) yield;
   }
   return stranded;
@@ -103,6 +104,7 @@ function* simulateDrains(
 /** Buys what the set's pods need, in the sandbox, and returns the consolidation if it is worthwhile. */
 function* tryReplacing(
   placements: Placements,
+  gate: Gate,
   set: readonly OldNode[],
   ready: readonly SimulatedNode[],
 ): Steps<Consolidation | undefined> {
@@ -136,14 +138,14 @@ function* tryReplacing(
     const destinations = [...ready, ...builder.purchases.map(({ simNode }) => simNode)];
     const old = set.map(({ simNode }) => simNode);
     // The scheduler breaks ties by chance, and drains overlap: what works in only one order is not sound.
-    let stranded = yield* simulateDrains(view, old.toReversed(), destinations.toReversed());
+    let stranded = yield* simulateDrains(view, gate, old.toReversed(), destinations.toReversed());
     if (stranded.length === 0) {
       sandbox.rollback(checkpoint);
-      stranded = yield* simulateDrains(view, old, destinations.toReversed());
+      stranded = yield* simulateDrains(view, gate, old, destinations.toReversed());
     }
     if (stranded.length === 0) {
       sandbox.rollback(checkpoint);
-      stranded = yield* simulateDrains(view, old, destinations);
+      stranded = yield* simulateDrains(view, gate, old, destinations);
     }
     const used = builder.purchases.filter(({ simNode, offering }) => simNode.added.length > offering.daemons.length);
     if (stranded.length === 0) {
@@ -188,7 +190,7 @@ export function* findConsolidation(
       if (meter.spent > deadline || start + length > nodes.length) continue;
       const set = nodes.slice(start, start + length);
       const checkpoint = sandbox.checkpoint();
-      const found = yield* tryReplacing(placements, set, ready);
+      const found = yield* tryReplacing(placements, gate, set, ready);
       sandbox.rollback(checkpoint);
       const gain =
         (found?.saving ?? 0) - settings.replacement.minSavingPerEviction * sum(set, ({ pods }) => pods.length);
@@ -196,5 +198,5 @@ export function* findConsolidation(
     }
     if (best) break;
   }
-  return best && (yield* tryReplacing(placements, best.set, ready));
+  return best && (yield* tryReplacing(placements, gate, best.set, ready));
 }

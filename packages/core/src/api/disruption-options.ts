@@ -1,0 +1,77 @@
+/** Why pods are taken off a node. New reasons may be added. */
+export type DisruptionReason = "unneeded" | "consolidation" | "relocation" | RenewalReason;
+
+/** Why a node is due to be replaced. New reasons may be added. */
+export type RenewalReason = "drifted" | "expired" | "unhealthy" | "interrupted" | "retired";
+
+/** Settings for replacing nodes whose instance's `revision` is not their group's. */
+export interface DriftOptions {
+  /** Whether such nodes are replaced. Default: false. */
+  enabled?: boolean;
+  /** How long a rollout stays stopped after a node of the new revision failed to become ready. Default: 6 h. */
+  retryAfterMs?: number;
+}
+
+/** Settings for replacing nodes by age. */
+export interface ExpiryOptions {
+  /** The age by which a node is due, counted from its launch. Default: no limit. */
+  maxAgeMs?: number;
+  /** Each node is due earlier by its own share of that age, up to this, in percent. Default: 10. */
+  spreadPercent?: number;
+}
+
+/** Settings for replacing nodes that stay unhealthy. */
+export interface RepairOptions {
+  /** Whether such nodes are replaced. Default: false. */
+  enabled?: boolean;
+  /** How long a node must have been unready, or have had one of the `conditions`. Default: 10 min. */
+  afterMs?: number;
+  /**
+   * The node conditions that count as unhealthy, each with a wait of its own if need be. Default: the lasting faults
+   * that Node Problem Detector and the EKS node monitoring agent report.
+   */
+  conditions?: { type: string; status: "True" | "False" | "Unknown"; afterMs?: number }[];
+  /** Nothing is repaired while more of the group or the cluster is unhealthy, in percent, rounded up. Default: 20. */
+  maxUnhealthyPercent?: number;
+}
+
+/** Settings for nodes that the cloud has given notice on. */
+export interface InterruptionOptions {
+  /** Whether a provider's notices and the taints of AWS's Node Termination Handler are heeded. Default: true. */
+  enabled?: boolean;
+}
+
+/** Settings for starting a pod's successor before evicting it. */
+export interface SurgeOptions {
+  /** Whether that is done where an eviction would leave no replica, or its budget could never allow it. Default: false. */
+  enabled?: boolean;
+  /** How long the successor may take to become ready before the node is put back. Default: 15 min. */
+  timeoutMs?: number;
+}
+
+/** A limit on the nodes that are disrupted at once. */
+export interface NodeBudget {
+  /** A count, or a share of the nodes of its `groups` such as `"10%"`, rounded up. */
+  nodes: number | string;
+  /** The reasons that it counts and holds. It never holds `interrupted`. Default: all. */
+  reasons?: DisruptionReason[];
+  /** The names of the groups that it counts together. Default: all. */
+  groups?: string[];
+  /** When each of its windows opens, as a cron expression of five fields. Default: it always applies. */
+  schedule?: string;
+  /** How long a window lasts. Required with a `schedule`. */
+  durationMs?: number;
+  /** The IANA time zone of the `schedule`. Default: UTC. */
+  timeZone?: string;
+}
+
+/** Settings for every way of taking pods off nodes. */
+export interface DisruptionOptions {
+  /** Limits on the nodes that are disrupted at once. The strictest wins, `maxDrainPercent` included. Default: none. */
+  budgets?: NodeBudget[];
+}
+
+export const RENEWAL_REASONS = ["drifted", "expired", "unhealthy", "interrupted", "retired"] as const;
+
+export const isRenewal = (reason: string | undefined): reason is RenewalReason =>
+  RENEWAL_REASONS.some((each) => each === reason);

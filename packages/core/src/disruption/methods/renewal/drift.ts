@@ -1,0 +1,50 @@
+import type { Warning } from "../../../api/plan.ts";
+import type { Group, ManagedNode } from "../../../groups/group.ts";
+import { hasDrifted, isActive } from "../../../groups/group.ts";
+import type { ClusterView } from "../../../groups/view.ts";
+import type { Blocker } from "../../blocker.ts";
+import { forNow } from "../../blocker.ts";
+import type { Cause, Due } from "./due.ts";
+import { oldestFirst } from "./due.ts";
+
+/** How long a cloud may go on launching the old revision after it lists the new. */
+const CLOUD_LAG_MS = 60_000;
+
+/** Why the group's revision is not rolled out any further. */
+function stopOf({ now, settings }: ClusterView, group: Group): Blocker | undefined {
+  const { source, memory, managedNodes, live } = group;
+  const { since = now, failedAt = -Infinity } = memory.rollout ?? {};
+  const stopped = (why: string) =>
+    forNow("rollout-stopped", `the rollout of revision ${source.revision} is stopped: ${why}`);
+  const current = managedNodes.filter(({ instance }) => instance.revision === source.revision);
+  const ready = current.filter(({ status }) => status === "ready").length;
+  const unready = current.filter(({ status }) => status === "unready").length;
+  if (unready > ready) return stopped(`${unready} of its ${ready + unready} nodes are unready`);
+  if (ready > 0) return undefined;
+  const until = failedAt + settings.drift.retryAfterMs;
+  if (now < until) return { ...stopped("none of its nodes has become ready"), until };
+  // Each successor would be due in its turn, without end. A node registers some time after its launch.
+  const launchOf = ({ instance, node }: ManagedNode) =>
+    instance.launchedAt ?? node.createdAt - group.settings.bootTimeoutMs;
+  const isRecent = (at: number) => at > since + CLOUD_LAG_MS && now < at + settings.drift.retryAfterMs;
+  const stale = managedNodes.find((managed) => hasDrifted(group, managed.instance) && isRecent(launchOf(managed)));
+  return stale && live.every(({ revision }) => revision !== source.revision)
+    ? stopped(`node ${stale.node.name} was launched since, and has revision ${stale.instance.revision}`)
+    : undefined;
+}
+
+export const drift: Cause = (view) => {
+  const due: Due[] = [];
+  const warnings: Warning[] = [];
+  if (!view.settings.drift.enabled) return { due };
+  for (const group of view.groups) {
+    const drifted = group.managedNodes.filter((managed) => isActive(managed) && hasDrifted(group, managed.instance));
+    const blocker = drifted.length > 0 ? stopOf(view, group) : undefined;
+    if (blocker) warnings.push({ code: "rollout-stopped", message: `group ${group.name}: ${blocker.message}` });
+    for (const managed of drifted.sort(oldestFirst)) {
+      const message = `its revision is ${managed.instance.revision}, and its group's is ${group.source.revision}`;
+      due.push({ managed, reason: "drifted", message, blocker });
+    }
+  }
+  return { due, warnings };
+};

@@ -1,0 +1,76 @@
+import type { ClusterState } from "../cluster/state.ts";
+import { HOSTNAME } from "../model/labels.ts";
+import type { Pdb } from "../model/objects.ts";
+import type { Pod } from "../model/pod.ts";
+import { needsRoom, workloadOf } from "../model/pod.ts";
+import type { Selector } from "../model/selector.ts";
+import { matches } from "../model/selector.ts";
+import type { Settings } from "../model/settings.ts";
+import type { Deployment } from "../model/surge.ts";
+import { TEMPLATE_HASH } from "../model/surge.ts";
+import type { PdbTracker } from "./pdb-tracker.ts";
+
+// Surge takes the template hash off a pod. Its ReplicaSet then starts a successor, while the pod goes on serving.
+
+const namesHash = (selector: Selector | null | undefined) =>
+  selector?.some(({ key }) => key === TEMPLATE_HASH) ?? false;
+
+/**
+ * A detached pod counts as healthy but not as expected, so a budget that allows nothing would let it go. One that
+ * selects the hash would lose sight of it.
+ */
+function toleratesSurge({ spec }: Pdb): boolean {
+  const { minAvailable, maxUnavailable, selector } = spec ?? {};
+  const allowsNothing = Number.parseFloat(String(maxUnavailable)) === 0 || minAvailable === "100%";
+  // A recording of the first release does not say what a budget asks for.
+  return (minAvailable ?? maxUnavailable) != null && !allowsNothing && !namesHash(selector);
+}
+
+function sharesVolumes({ plain }: ClusterState, { shape }: Pod): boolean {
+  const isShared = (key: string) =>
+    plain.PersistentVolumeClaim.get(key)?.spec.accessModes?.some((mode) => mode.endsWith("Many"));
+  return shape.disks.length === 0 && shape.claims.every((key) => shape.ephemeralClaims.includes(key) || isShared(key));
+}
+
+/** A successor that must share a node with its own kind could only follow the old pod. */
+const followsItself = ({ shape, labelSet }: Pod) =>
+  shape.affinity.some(({ selector, topologyKey }) => topologyKey === HOSTNAME && matches(selector, labelSet.labels));
+
+/** Says which pods may run beside their successors. */
+export class SurgeRules {
+  private readonly state: ClusterState;
+  private readonly enabled: boolean;
+  private readonly pdbs: PdbTracker;
+  /** The hashes that Services select, as `namespace/hash`. */
+  private selected: Set<string> | undefined;
+
+  constructor(state: ClusterState, { surge }: Settings, pdbs: PdbTracker) {
+    this.state = state;
+    this.enabled = surge.enabled;
+    this.pdbs = pdbs;
+  }
+
+  /** The pod's Deployment, if the pod may be detached from it. */
+  deploymentOf(pod: Pod): Deployment | undefined {
+    const { state } = this;
+    const [kind, key = ""] = (this.enabled && workloadOf(pod)?.split(" ")) || [];
+    const deployment = kind === "Deployment" ? state.deployments.get(key) : undefined;
+    if (!deployment?.maySurge || !sharesVolumes(state, pod) || followsItself(pod)) return undefined;
+    this.selected ??= new Set(
+      [...state.services.values()].flatMap(({ namespace, hash }) => (hash ? `${namespace}/${hash}` : [])),
+    );
+    const isSelected = this.selected.has(`${pod.namespace}/${pod.labelSet.labels[TEMPLATE_HASH]}`);
+    return !isSelected && this.pdbs.of(pod).every(toleratesSurge) ? deployment : undefined;
+  }
+}
+
+/** Whether the pod is ready, and no other replica is that will stay. */
+export function isLastReplica(state: ClusterState, pod: Pod, isLeaving: (pod: Pod) => boolean): boolean {
+  const stays = (other: Pod) =>
+    other.uid !== pod.uid &&
+    other.ready &&
+    needsRoom(other) &&
+    state.nodes.get(other.nodeName ?? "")?.ready &&
+    !isLeaving(other);
+  return pod.ready && !state.replicasOf(pod).some(stays);
+}

@@ -1,0 +1,73 @@
+import { z } from "zod";
+import { RENEWAL_REASONS } from "../api/disruption-options.ts";
+import { isUsual } from "./node.ts";
+import { wholeWindow, windowFields } from "./window.ts";
+
+const MINUTE = 60_000;
+const off = z.boolean().default(false);
+const positive = z.number().positive();
+const percent = z.number().min(0).max(100);
+
+const LASTING_FAULTS = {
+  True: ["KernelDeadlock", "ReadonlyFilesystem"],
+  False: ["AcceleratedHardwareReady", "ContainerRuntimeReady", "KernelReady", "NetworkingReady", "StorageReady"],
+};
+
+const condition = z
+  .strictObject({
+    type: z.string().min(1),
+    // YAML reads a bare True as a boolean.
+    status: z.preprocess(
+      (value) => (typeof value === "boolean" ? (value ? "True" : "False") : value),
+      z.enum(["True", "False", "Unknown"]),
+    ),
+    afterMs: z.number().min(0).optional(),
+  })
+  .refine(({ type, status }) => !isUsual(type, status), "is what a healthy node has");
+
+const isShare = (text: string) => /^\d+$/.test(text) || (/^\d+(\.\d+)?%$/.test(text) && Number.parseFloat(text) <= 100);
+
+const budget = z
+  .strictObject({
+    nodes: z.custom<number | string>(
+      (value) => (typeof value === "number" || typeof value === "string") && isShare(String(value)),
+      'expected a count, or a share from "0%" to "100%"',
+    ),
+    reasons: z
+      .array(z.enum(["unneeded", "consolidation", "relocation", ...RENEWAL_REASONS]))
+      .min(1)
+      .optional(),
+    groups: z.array(z.string().min(1)).min(1).optional(),
+    ...windowFields,
+  })
+  .superRefine(wholeWindow);
+
+export const disruptionSettings = {
+  drift: z.strictObject({ enabled: off, retryAfterMs: positive.default(360 * MINUTE) }).prefault({}),
+  expiry: z.strictObject({ maxAgeMs: positive.optional(), spreadPercent: percent.max(50).default(10) }).prefault({}),
+  repair: z
+    .strictObject({
+      enabled: off,
+      afterMs: z
+        .number()
+        .min(0)
+        .default(10 * MINUTE),
+      conditions: z
+        .array(condition)
+        .default(() =>
+          (["True", "False"] as const).flatMap((status) => LASTING_FAULTS[status].map((type) => ({ type, status }))),
+        ),
+      maxUnhealthyPercent: percent.default(20),
+    })
+    .prefault({}),
+  interruption: z.strictObject({ enabled: z.boolean().default(true) }).prefault({}),
+  surge: z.strictObject({ enabled: off, timeoutMs: positive.default(15 * MINUTE) }).prefault({}),
+  disruption: z
+    .strictObject({
+      budgets: z
+        .array(budget)
+        .max(1000)
+        .default(() => []),
+    })
+    .prefault({}),
+};
