@@ -30,7 +30,12 @@ it("has a policy that names every command in the provider's source", () => {
   const source = files.map((file) => readFileSync(join(folder, file), "utf8")).join("");
   const commands = new Set([...source.matchAll(/new (\w+)Command\(/g)].map(([, name]) => name));
   // AWS calls CreateFleet with the caller's permissions, on behalf of LaunchInstances.
-  expect([...commands, "CreateFleet"].sort()).toEqual(allowed.map((action) => action.split(":")[1]).sort());
+  const queue = JSON.parse(readFileSync(here("iam-policy-queue.json"), "utf8")).Statement.flatMap(
+    ({ Action }) => Action,
+  );
+  // A batch needs the permission of its single call.
+  const needed = [...commands, "CreateFleet"].map((name) => name.replace(/Batch$/, ""));
+  expect(needed.sort()).toEqual([...allowed, ...queue].map((action) => action.split(":")[1]).sort());
 });
 
 it("has a policy that puts a condition on every write", () => {

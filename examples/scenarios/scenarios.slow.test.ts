@@ -60,3 +60,10 @@ it("day: GPUs only while training, on-demand only once spot runs out, and a smal
   expect(final.pendingPods).toBe(0);
   expect(final.nodes).toBeLessThanOrEqual(2);
 });
+
+it("renewal: every node is rolled, the sick and the reclaimed one are replaced, and nothing is down", async () => {
+  const { final, totals, timeline } = await play("renewal");
+  const removed = timeline.filter(({ kind, what }) => kind === "renewal" && what.startsWith("Removed"));
+  expect(removed.map(({ why }) => why)).toEqual([...Array(4).fill("drifted"), "unhealthy", "interrupted"]);
+  expect([final.nodes, final.pendingPods, totals.outages, totals.nodesLost]).toEqual([4, 0, 0, 0]);
+});

@@ -49,7 +49,7 @@ describe("what is bought", () => {
       [small(), pod("p", { spec: { nodeSelector: { "kubernetes.io/os": "linux" } } })],
       { small: 1 },
     ],
-    ...["aws-node-termination-handler/spot-itn", "example.com/draining"].map((key) => [
+    ...["aws-node-termination-handler/rebalance-recommendation", "example.com/draining"].map((key) => [
       `${key} on the last node does not block its group`,
       [
         small({ nodes: ["n"], template: { taintsComplete: false } }),

@@ -27,8 +27,9 @@ export interface RepairOptions {
   /** How long a node must have been unready, or have had one of the `conditions`. Default: 10 min. */
   afterMs?: number;
   /**
-   * The node conditions that count as unhealthy, each with a wait of its own if need be. Default: the lasting faults
-   * that Node Problem Detector and the EKS node monitoring agent report.
+   * The node conditions that count as unhealthy, each with a wait of its own if need be. Default: `KernelDeadlock=True`,
+   * `ReadonlyFilesystem=True`, `AcceleratedHardwareReady=False`, `ContainerRuntimeReady=False`, `KernelReady=False`,
+   * `NetworkingReady=False`, `StorageReady=False`.
    */
   conditions?: { type: string; status: "True" | "False" | "Unknown"; afterMs?: number }[];
   /** Nothing is repaired while more of the group or the cluster is unhealthy, in percent, rounded up. Default: 20. */
@@ -71,7 +72,9 @@ export interface DisruptionOptions {
   budgets?: NodeBudget[];
 }
 
+/** Every `RenewalReason`. */
 export const RENEWAL_REASONS = ["drifted", "expired", "unhealthy", "interrupted", "retired"] as const;
 
+/** Whether a reason or a purpose is one of them. */
 export const isRenewal = (reason: string | undefined): reason is RenewalReason =>
   RENEWAL_REASONS.some((each) => each === reason);

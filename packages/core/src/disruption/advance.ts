@@ -48,6 +48,10 @@ function followDrain(view: ClusterView, command: Command, commands: CommandList,
   if (blocker) commands.withdraw(command, blocker);
 }
 
+/** A node that is merely old may take pending pods rather than have them wait, until its own have begun to leave. */
+const isWorthFinishing = ({ reason, renewal, evictedAt }: Command) =>
+  renewal !== undefined && (evictedAt !== undefined || (reason !== "drifted" && reason !== "expired"));
+
 /** Takes each command as far as the cluster shows that it has come. Call it before any placement. */
 export function advance(methods: readonly Method[], view: ClusterView): Running {
   const { memory, sandbox, settings, managedNodes } = view;
@@ -72,7 +76,7 @@ export function advance(methods: readonly Method[], view: ClusterView): Running 
     const { name } = simNode.node;
     const isServing = managedNodes.get(name)?.status === "ready" && !view.notices.has(name);
     if (isServing && canCallOff(command) && !command.drain?.withoutRoom)
-      (command.renewal ? renewing : draining).push(simNode);
+      (isWorthFinishing(command) ? renewing : draining).push(simNode);
   }
   const open = closed.size > 0 ? view.ready.filter((simNode) => !closed.has(simNode)) : view.ready;
 

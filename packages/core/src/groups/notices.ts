@@ -12,10 +12,9 @@ export interface NodeNotice {
   readonly message: string;
 }
 
-/** The taints of AWS's Node Termination Handler. */
+/** The taints of AWS's Node Termination Handler. A rebalance recommendation is no notice: the node may run for days. */
 const TAINTS = new Map<string, Notice["kind"]>([
   ["aws-node-termination-handler/spot-itn", "reclaim"],
-  ["aws-node-termination-handler/rebalance-recommendation", "reclaim"],
   ["aws-node-termination-handler/scheduled-maintenance", "maintenance"],
   ["aws-node-termination-handler/asg-lifecycle-termination", "maintenance"],
 ]);

@@ -3,6 +3,7 @@ import type { Autoscaler, AutoscalerConfig, Recording } from "../api/autoscaler.
 import type { ClusterWatch, OptionalKind } from "../api/cluster.ts";
 import { BellowsError } from "../api/errors.ts";
 import { isActiveCommand } from "../disruption/command.ts";
+import type { Command } from "../memory/commands.ts";
 import type { PlannerMemory } from "../memory/memory.ts";
 import { writeMemory } from "../memory/stored.ts";
 import { check, having } from "../util/check.ts";
@@ -33,9 +34,17 @@ const BUSY_INTERVAL_MS = 3_000;
 /** How long one pass or a release waits for the cluster's first listing. */
 const LISTING_MS = 5 * 60_000;
 
-const isBusy = ({ commands, orders }: PlannerMemory) =>
-  commands.some((command) => isActiveCommand(command) && command.action !== "replace" && command.action !== "renew") ||
-  orders.some(({ status }) => status === "unknown");
+/** A drain under a notice may last until its deadline. While that is further off than this, the usual interval will do. */
+const FAR_OFF_MS = 15 * 60_000;
+
+function isBusy({ commands, orders, plannedAt }: PlannerMemory): boolean {
+  const isWaiting = ({ action, drain }: Command) =>
+    action === "replace" || action === "renew" || (drain?.notice?.deadline ?? 0) > plannedAt + FAR_OFF_MS;
+  return (
+    commands.some((command) => isActiveCommand(command) && !isWaiting(command)) ||
+    orders.some(({ status }) => status === "unknown")
+  );
+}
 
 /** Makes an autoscaler. It does nothing until it is run. Throws `invalid-option`, naming what is wrong. */
 export function createAutoscaler(config: AutoscalerConfig): Autoscaler {

@@ -45,7 +45,9 @@ export const pool = (name, { cpu = 4, template = {}, ...rest } = {}) => ({
 });
 
 const EVENTS = `scaledUp scaleUpFailed nodeUnneeded nodeNeeded drainStarted podEvicted drainAborted scaledDown
-  unregisteredRemoved capacityCancelled replacementStarted replacementFinished warning fault`.split(/\s+/);
+  unregisteredRemoved capacityCancelled replacementStarted replacementFinished renewalStarted renewalAborted podSurged warning fault`.split(
+  /\s+/,
+);
 
 /** Every event by name, each with its time as `at`, and the latest plan. */
 function record(source, clock) {
@@ -70,7 +72,9 @@ export async function until(sim, condition, minutes = 30) {
   }
 }
 
-export const WRITES = "patchNode evictPod deleteNode save clear addNodes removeInstances cancelCapacity".split(" ");
+export const WRITES = "patchNode patchPod evictPod deleteNode save clear addNodes removeInstances cancelCapacity".split(
+  " ",
+);
 
 /** Routes every call to the cluster, its store and the cloud through `around(name, args, proceed)`. */
 export function intercept(sim, around) {

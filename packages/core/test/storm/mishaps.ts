@@ -2,7 +2,7 @@
 import { intercept, MINUTE, WRITES } from "../loop/support.ts";
 
 export const BAD_ANSWERS = { throws: 0.04, hangs: 0.02, nonsense: 0.03, lostReplies: 0.25, staleReads: 0.15 };
-const CALLS = ["readNode", "listPodsOn", "patchNode", "evictPod", "load", "save"];
+const CALLS = ["readNode", "listPodsOn", "patchNode", "patchPod", "evictPod", "load", "save"];
 
 /** Returns `strike`, which causes one random mishap, and `calm`, which ends them. */
 export function mishaps(sim, { int, pick, chance }, { stalls = true } = {}) {

@@ -14,6 +14,7 @@ import {
   pool,
   tainted,
 } from "../loop/support.ts";
+import { RENEWAL_MODES } from "./renewal-modes.ts";
 
 const shortages = () => ({
   groups: [pool("sold-out", { cpu: 8, zones: ["a", "b", "c"], pricePerHour: 0.01 })],
@@ -157,4 +158,4 @@ const vetoes = () => {
   };
 };
 
-export const MODES = { shortages, affinities, cordons, budgets, replacement, vetoes };
+export const MODES = { shortages, affinities, cordons, budgets, replacement, vetoes, ...RENEWAL_MODES };

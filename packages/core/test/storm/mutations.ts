@@ -42,6 +42,42 @@ export const MUTATIONS = {
     from: '? "ready" : "booting"',
     to: '? "ready" : "ready"',
   },
+  "a due node is drained before its pods have room": {
+    storm: "storm of retirement",
+    file: "disruption/methods/renewal/renewal.ts",
+    from: "if (!room.fits(simNode)) return NO_ROOM;",
+    to: "",
+  },
+  "launches do not count against a node budget": {
+    storm: "storm of drift",
+    file: "disruption/gate.ts",
+    from: "return this.budgets(!this.commands.renewalOf(node.name));",
+    to: "return this.budgets(false);",
+  },
+  "age is counted from the Node object": {
+    storm: "storm of expiry",
+    file: "disruption/methods/renewal/due.ts",
+    from: "instance.launchedAt ?? node.createdAt",
+    to: "node.createdAt",
+  },
+  "a listed condition is not heeded": {
+    storm: "storm of repair",
+    file: "disruption/methods/renewal/repair.ts",
+    from: "each.status === status",
+    to: "each.status !== status",
+  },
+  "a node budget holds a node under notice": {
+    storm: "storm of interruptions",
+    file: "disruption/command.ts",
+    from: 'reason === "interrupted"',
+    to: "false",
+  },
+  "a detached pod is evicted before its successor is ready": {
+    storm: "storm of surge",
+    file: "runtime/commands/surge.ts",
+    from: "isLast || this.pdbs.blocker([pod])",
+    to: "this.pdbs.blocker([pod])",
+  },
   "a veto is not heeded": {
     storm: "storm of vetoes",
     file: "runtime/commands/approve.ts",

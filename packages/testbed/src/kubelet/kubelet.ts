@@ -14,7 +14,8 @@ export interface KubeletOptions {
 
 /**
  * Stands in for the kubelets of all machines. Pod annotations steer it: `testbed/shutdown-ms` overrides `shutdownMs`,
- * `testbed/run-ms` makes a pod succeed after that long, and `testbed/ready: "false"` keeps it unready.
+ * `testbed/start-ms` is how long it takes to become ready, `testbed/run-ms` makes it succeed after that long, and
+ * `testbed/ready: "false"` keeps it unready.
  */
 export interface Kubelet {
   /**
@@ -99,7 +100,8 @@ export function startKubelet(
     state.startedAt ??= now;
     const done = now >= state.startedAt + Number(annotations["testbed/run-ms"] ?? Number.POSITIVE_INFINITY);
     const phase = done ? "Succeeded" : "Running";
-    const ready = done || annotations["testbed/ready"] === "false" ? "False" : "True";
+    const starting = now < state.startedAt + Number(annotations["testbed/start-ms"] ?? 0);
+    const ready = done || starting || annotations["testbed/ready"] === "false" ? "False" : "True";
     const conditions = (pod.status?.conditions ?? []) as { type: string; status: string }[];
     if (pod.status?.phase === phase && conditions.find(({ type }) => type === "Ready")?.status === ready)
       return undefined;

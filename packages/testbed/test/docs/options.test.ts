@@ -6,9 +6,11 @@ import { expect, it } from "vitest";
 import { ROOT } from "../../src/packaging/workspace.ts";
 
 const PAGE = join(ROOT, "docs/options.md");
-const MARK = "<!-- The rest is written from packages/core/src/api/options.ts by: npm run update:reports -->";
+const MARK = "<!-- The rest is written from packages/core/src/api by: npm run update:reports -->";
 
-const text = readFileSync(join(ROOT, "packages/core/src/api/options.ts"), "utf8");
+const text = ["options.ts", "disruption-options.ts"]
+  .map((name) => readFileSync(join(ROOT, "packages/core/src/api", name), "utf8"))
+  .join("");
 const { statements } = ts.createSourceFile("types.ts", text, ts.ScriptTarget.Latest, true);
 const declared = (name) => statements.find((statement) => statement.name?.text === name);
 const commentOf = (node) => (node.jsDoc?.at(-1).comment ?? "").replace(/\s+/g, " ");
@@ -45,6 +47,7 @@ function meant(stated) {
   const [, amount, unit] = /^(-?[\d,.]+)(?: (s|min|h))?$/.exec(stated) ?? [];
   if (amount) return Number(amount.replaceAll(",", "")) * ({ s: 1000, min: 60_000, h: 3_600_000 }[unit] ?? 1);
   if (/^(no limit|none)\b/.test(stated)) return "nothing";
+  if (stated.includes("=")) return [...stated.matchAll(/(\w+)=(\w+)/g)].map(([, type, status]) => ({ type, status }));
   return stated.startsWith("`") ? stated.split(", ").map((word) => word.slice(1, -1)) : JSON.parse(stated);
 }
 

@@ -37,11 +37,12 @@ const autoscaler = createAutoscaler({
   cluster: {
     ...cluster,
     patchNode: announced("patchNode", cluster.patchNode),
+    patchPod: announced("patchPod", cluster.patchPod),
     evictPod: announced("evictPod", cluster.evictPod),
   },
   provider: {
     listGroups: inCloud("listGroups"),
-    addNodes: inCloud("addNodes"),
+    addNodes: announced("addNodes", inCloud("addNodes")),
     cancelCapacity: inCloud("cancelCapacity"),
     removeInstances: announced("removeInstances", inCloud("removeInstances")),
   },

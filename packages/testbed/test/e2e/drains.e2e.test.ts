@@ -1,8 +1,5 @@
-import { fork } from "node:child_process";
-import { once } from "node:events";
-import { fileURLToPath } from "node:url";
 import { kubeCluster } from "@bellows/kube-adapter";
-import { describe, expect, it, onTestFinished } from "vitest";
+import { describe, expect, it } from "vitest";
 import {
   barePod,
   daemonSet,
@@ -13,12 +10,12 @@ import {
   startProxy,
   waitFor,
 } from "../../src/index.ts";
+import { spawnAutoscaler } from "./spawn.ts";
 import { group, KEEP_NODE, KEEP_POD, quick, sharedCluster } from "./support.ts";
 
 const programs = await findPrograms("kubernetes");
 const DRAIN = "ToBeDeletedByClusterAutoscaler";
 const CANDIDATE = "DeletionCandidateOfClusterAutoscaler";
-const DOOMED = fileURLToPath(new URL("doomed.mjs", import.meta.url));
 
 describe.skipIf(!programs)("drains on a real control plane", () => {
   const bed = sharedCluster(programs);
@@ -100,28 +97,6 @@ describe.skipIf(!programs)("drains on a real control plane", () => {
   });
 
   describe("after a SIGKILL", () => {
-    /** Loads an autoscaler in a child process. It runs once `start` is called, until `isFatal` picks a write. */
-    function spawnAutoscaler() {
-      const child = fork(DOOMED, { execArgv: [], env: {} });
-      const ended = once(child, "exit").then(([, signal]) => signal);
-      const kill = () => child.kill("SIGKILL") && ended;
-      onTestFinished(kill);
-      let begin;
-      const begun = new Promise((resolve) => {
-        begin = resolve;
-      });
-      child.on("message", async ({ id, method, request, ...write }) => {
-        const { options, isFatal } = await begun;
-        if (!method && isFatal?.(write)) return void kill();
-        if (method === "planned") return void bed.seen.planned.push(request);
-        if (method === "fault") return void bed.seen.fault.push({ error: new Error(request) });
-        const args = [request, AbortSignal.timeout(60_000)].filter(Boolean);
-        const start = { server: bed.plane.server, ca: bed.plane.tls.cert, token: bed.plane.token, options };
-        child.send({ id, answer: method === "start" ? start : await bed.cloud?.[method]?.(...args) }, () => {});
-      });
-      return { ended, kill, start: (options, isFatal = undefined) => begin({ options, isFatal }) };
-    }
-
     const taints = (when, key) => (call) =>
       call.when === when && call.write === "patchNode" && call.details[1].taints.some((taint) => taint.key === key);
     const evicts = (when, app) => (call) =>
@@ -133,7 +108,7 @@ describe.skipIf(!programs)("drains on a real control plane", () => {
 
     /** Kills a process that drains `node`, beside a node that a person has cordoned. Returns the next process. */
     async function killedAt(isFatal, prepare = async (_node) => {}) {
-      const [first, next] = [spawnAutoscaler(), spawnAutoscaler()];
+      const [first, next] = [spawnAutoscaler(bed), spawnAutoscaler(bed)];
       const [keeper, persons, node] = await bed.openCloud([group("general", { running: 3 })]);
       await bed.annotate(keeper, KEEP_NODE);
       await bed.plane.apply(daemonSet("agent"), barePod("debug", { spec: { nodeName: persons } }));
