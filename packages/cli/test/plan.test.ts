@@ -143,3 +143,31 @@ describe("a mistake", () => {
     });
   });
 });
+
+describe("nodes that are due", () => {
+  const small = group("small");
+  const instances = ["one", "two"].map((id) => ({ id, nodeName: id, state: "running", revision: "old" }));
+  const cluster = [
+    { ...small, spec: { ...small.spec, revision: "new" }, status: { targetSize: 2, instances } },
+    ...instances.flatMap(({ id }) => [node(id, "small"), pod(`on-${id}`, "4", { nodeName: id })]),
+  ];
+
+  it("are shown with what is done for them, and what holds the rest", async () => {
+    const { stdout } = await plan(cluster, "--drift-enabled");
+    expect(stdout).toContain("renew 1 node of 2 due");
+    expect(stdout).toContain("to succeed drifted nodes");
+    expect(stdout).toContain("1 node of small, drifted: its revision is old, and its group's is new");
+    expect(stdout).toContain("one: launching: a new node of its group comes first");
+    expect(stdout).toMatch(/two: held: .*maxDrainPercent allows 1/);
+  });
+
+  it("are shown with the end of the window that holds them", async () => {
+    const budgets = [{ nodes: 0, schedule: `0 ${new Date(NOW).getUTCHours()} * * *`, durationMs: "2h" }];
+    const options = fileWith(
+      JSON.stringify({ apiVersion: "bellows/v1", kind: "Options", spec: { disruption: { budgets } } }),
+    );
+    const { stdout, stderr } = await plan(cluster, "--drift-enabled", "--options", options);
+    expect(stdout, stderr).toContain("2 due nodes must wait");
+    expect(stdout).toMatch(/one, two: held: disruption.budgets\[0\] allows no node until .* \(2h from now\)/);
+  });
+});

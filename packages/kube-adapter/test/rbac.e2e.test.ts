@@ -20,34 +20,43 @@ const FOLLOWED = ["cluster-autoscaler-priority-expander", "bellows-control"];
 describe.skipIf(!programs)("the example manifests", () => {
   const bed = useControlPlane();
   beforeAll(async () => {
-    const files = ["rbac.yaml", "rbac-read-only.yaml", "deployment.yaml"].flatMap((name) => ["-f", example(name)]);
+    const files = ["rbac.yaml", "rbac-surge.yaml", "rbac-read-only.yaml", "deployment.yaml"].flatMap((name) => [
+      "-f",
+      example(name),
+    ]);
     await bed.plane.kubectl("apply", "--validate=strict", ...files);
     await bed.plane.apply({ kind: "Node", metadata: { name: "n1" } });
   });
   const actAs = async (name) => startProxy(bed.plane, await bed.plane.serviceAccount("kube-system", name));
 
-  async function readEverything(proxy) {
+  async function readEverything(proxy, surges) {
     const { kubeConfig } = proxy;
     const { signal } = bed;
     const cluster = kubeCluster(kubeConfig);
-    await cluster.watch(recordingFeed(), signal);
+    const wants = (kind) => surges || (kind !== "Deployment" && kind !== "Service");
+    await cluster.watch({ ...recordingFeed(), wants }, signal);
     await cluster.stateStore.load(signal);
     await cluster.listPodsOn("n1", signal);
     for (const name of FOLLOWED) {
       await readConfigMap(kubeConfig, { name });
       await followConfigMap(kubeConfig, { name, signal, onChange() {} });
     }
-    await waitFor("every watch", () => proxy.requests(({ verb, status }) => verb === "watch" && status).length >= 17);
+    await waitFor(
+      "every watch",
+      () => proxy.requests(({ verb, status }) => verb === "watch" && status).length >= (surges ? 19 : 17),
+    );
     return { cluster, node: await cluster.readNode("n1", signal) };
   }
 
   it("grant all that the adapter does, and nothing that it does not", async () => {
     const proxy = await actAs("bellows");
-    const { cluster, node } = await readEverything(proxy);
+    const { cluster, node } = await readEverything(proxy, true);
     const [pod] = await bed.plane.apply(barePod("web"));
     await runAsLeader(proxy.kubeConfig, { signal: bed.signal }, async (signal) => {
       const patch = { resourceVersion: node.metadata.resourceVersion, taints: [], annotations: { a: "b" } };
       expect(await cluster.patchNode("n1", patch, signal)).toBe("patched");
+      const label = { resourceVersion: "1", labels: { a: "b" } };
+      expect(await cluster.patchPod(podRef(pod), label, signal)).toBe("conflict");
       expect(await cluster.evictPod(podRef(pod), signal)).toEqual({ outcome: "evicted" });
       const { revision } = await cluster.stateStore.save("one", undefined, signal);
       await cluster.stateStore.save("two", revision, signal);
@@ -62,15 +71,15 @@ describe.skipIf(!programs)("the example manifests", () => {
 
     expect(proxy.requests(({ status }) => status === 403)).toEqual([]);
     const used = proxy.requests().map(({ verb, resource }) => `${verb} ${resource}`);
-    const granted = rulesIn("rbac.yaml").flatMap(({ verbs, resources }) =>
-      verbs.flatMap((verb) => resources.map((resource) => `${verb} ${resource}`)),
-    );
+    const granted = ["rbac.yaml", "rbac-surge.yaml"]
+      .flatMap(rulesIn)
+      .flatMap(({ verbs, resources }) => verbs.flatMap((verb) => resources.map((resource) => `${verb} ${resource}`)));
     expect(new Set(used)).toEqual(new Set(granted));
   });
 
   it("let the read-only account read everything and write nothing", async () => {
     const proxy = await actAs("bellows-read-only");
-    const { cluster } = await readEverything(proxy);
+    const { cluster } = await readEverything(proxy, false);
     expect(proxy.requests(({ status }) => status === 403)).toEqual([]);
     expect(new Set(rulesIn("rbac-read-only.yaml").flatMap(({ verbs }) => verbs))).toEqual(
       new Set(["get", "list", "watch"]),

@@ -57,3 +57,25 @@ test("follows a real autoscaler past a stockout, up, through a failed pass, and 
     bellows_cost_dollars_per_hour: 0,
   });
 });
+
+test("follows a rollout", async () => {
+  const options = { drift: { enabled: true }, surge: { enabled: true } };
+  const sim = createSimulation({
+    groups: [{ name: "main" }],
+    objects: [{ ...web, spec: { ...web.spec, replicas: 1 } }],
+    options,
+  });
+  onTestFinished(() => sim.stop());
+  const registry = new Registry();
+  registerMetrics(sim, { registry, clock: sim.clock });
+  await sim.advance("3m");
+  sim.cloud.updateGroup("main", { revision: "new" });
+  await sim.advance("30s");
+  expect(await scrape(registry)).toMatchObject({ "bellows_due_nodes{reason=drifted,state=launching}": 1 });
+  await sim.advance("5m");
+  expect(await scrape(registry)).toMatchObject({
+    "bellows_renewed_nodes_total{reason=drifted}": 1,
+    bellows_surged_pods_total: 1,
+    "scaled_down_nodes_total{reason=underutilized}": 0,
+  });
+});

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { releasedSchema } from "../upgrade/released-schema.ts";
 import {
   annotate,
   budget,
@@ -7,6 +8,7 @@ import {
   fleet,
   harmed,
   holds,
+  intercept,
   MINUTE,
   PROTECTED,
   pool,
@@ -256,4 +258,33 @@ describe("at the group's maximum", () => {
     await sim.advance("30m");
     expect([holds(seen), seen.drainStarted]).toEqual([[code], []]);
   });
+});
+
+test("a view that lags does not give one successor's room to two nodes", async () => {
+  const { sim, seen, revise } = await fleet(2, [web(2, { cpu: "3", terminationGracePeriodSeconds: 1 })], {
+    ...DRIFT,
+    scaleDown: { maxDrainPercent: 100 },
+  });
+  sim.cloud.stockout({ group: "g", available: 1, report: "silent" });
+  revise();
+  await until(sim, () => seen.drainStarted.length > 0);
+  sim.stallWatch(100_000);
+  await sim.advance("5m");
+  expect(sim.status()).toMatchObject({ nodesRemoved: 1, evictions: 1, pendingPods: 0 });
+});
+
+test("the first release can open the state at every step", async () => {
+  const { sim, revise, nodes } = await fleet(3, [web(6)], DRIFT);
+  const saved = [];
+  intercept(sim, (name, [text], proceed) => {
+    if (name === "save") saved.push(JSON.parse(text));
+    return proceed();
+  });
+  revise();
+  sim.cloud.giveNotice("g", nodes[2]);
+  await sim.advance("10m");
+  expect(new Set(saved.flatMap(({ orders }) => orders.map(({ renewal }) => renewal)))).toEqual(
+    new Set(["drifted", "interrupted"]),
+  );
+  expect(saved.flatMap((state) => releasedSchema.safeParse(state).error?.issues ?? [])).toEqual([]);
 });

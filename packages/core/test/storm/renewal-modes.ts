@@ -2,7 +2,9 @@
 import {
   annotate,
   budget,
+  DRAIN_TAINT,
   deployment,
+  intercept,
   live,
   MINUTE,
   nameOf,
@@ -10,6 +12,7 @@ import {
   ready,
   revisions,
   setCondition,
+  tainted,
 } from "../renewal/support.ts";
 
 const TAINT = { key: "own", effect: "NoSchedule" };
@@ -25,7 +28,8 @@ const DRIFT = { enabled: true, retryAfterMs: 5 * MINUTE };
 /** Five full nodes, of which `strike` makes some due. It is called once, and returns those that must go. */
 function renewing(reason, options, strike, verify = (_world, _check) => {}) {
   let doomed;
-  const evicted = [];
+  const evicted = new Set();
+  const purposes = new Set();
   const early = [];
   let most = 0;
   return {
@@ -33,15 +37,16 @@ function renewing(reason, options, strike, verify = (_world, _check) => {}) {
     objects: [deployment("own", 5, { cpu: "3500m", ...OWN })],
     options,
     begin(sim) {
-      sim.on("podEvicted", ({ pod, purpose }) => {
-        if (!pod.name.startsWith("own-") || purpose !== reason) return;
-        evicted.push(pod.name);
-        const isFree = ({ metadata, spec }) =>
-          metadata.labels.pool === "own" &&
-          spec.taints.every(({ key }) => key === "own" || key.startsWith("DeletionCandidate")) &&
-          !live(sim, "own").some((each) => each.spec.nodeName === metadata.name);
-        if (!sim.nodes().some(isFree)) early.push(pod.name);
+      // An eviction whose reply is lost has no event.
+      intercept(sim, (name, [ref], proceed) => {
+        const pod = name === "evictPod" && live(sim, "own").find(({ metadata }) => metadata.uid === ref.uid);
+        if (pod) evicted.add(pod.metadata.uid);
+        const others = pod && live(sim, "own").map(({ spec }) => spec.nodeName);
+        const isFree = (node) => !others.includes(node) && !tainted(sim, DRAIN_TAINT).includes(node);
+        if (pod && !ownNodes(sim).some(isFree)) early.push(ref.name);
+        return proceed();
       });
+      sim.on("drainStarted", ({ purpose }) => purposes.add(purpose));
       sim.on("planned", ({ plan }) => {
         most = Math.max(most, plan.due?.filter(({ group, strategy }) => group === "own" && strategy).length ?? 0);
       });
@@ -51,7 +56,7 @@ function renewing(reason, options, strike, verify = (_world, _check) => {}) {
     },
     verify(world, check) {
       const { sim } = world;
-      check(`a node is drained as ${reason}`, evicted).not.toEqual([]);
+      check(`a node is drained as ${reason}`, purposes).toContain(reason);
       check(
         "every due node has gone",
         doomed.filter((name) => ownNodes(sim).includes(name)),
@@ -75,7 +80,7 @@ const drift = () =>
       return nodes;
     },
     ({ sim, evicted, most }, check) => {
-      check("the rollout ends, with each pod evicted once", [new Set(revisions(sim, "own")), evicted.length]).toEqual([
+      check("the rollout ends, with each pod evicted once", [new Set(revisions(sim, "own")), evicted.size]).toEqual([
         new Set(["new"]),
         5,
       ]);
@@ -117,12 +122,7 @@ const interruptions = () =>
       for (const node of nodes.slice(0, 2)) sim.cloud.giveNotice("own", node, { inMs: 25 * MINUTE });
       return nodes.slice(0, 2);
     },
-    ({ sim }, check) => {
-      const lost = sim.cloud
-        .history()
-        .terminations.filter(({ group, cause }) => group === "own" && cause !== "removed");
-      check("a node under notice is gone before its deadline", lost).toEqual([]);
-    },
+    ({ evicted }, check) => check("the pods under notice are evicted before the deadline", evicted.size).toBe(2),
   );
 
 function surge() {

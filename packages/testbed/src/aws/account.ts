@@ -87,6 +87,7 @@ export class Account {
     const instance = {
       id: `i-${(++this.#serial).toString(16).padStart(17, "0")}`,
       zone,
+      imageId: (override?.ImageId ?? versions?.at(-1)?.imageId)?.replace("resolve:ssm:/", ""),
       type: override?.InstanceType ?? (versions?.at(-1) ?? group.spec).instanceType ?? "m5.large",
       lifecycle,
       protected: lifecycle === "InService" && group.spec.aws?.NewInstancesProtectedFromScaleIn === true,

@@ -15,6 +15,7 @@ const describeInstance = (group: FakeGroup) => (instance: FakeInstance) => ({
   HealthStatus: "Healthy",
   ProtectedFromScaleIn: instance.protected,
   LaunchTemplate: instance.template,
+  ImageId: instance.imageId,
   LaunchConfigurationName: group.spec.launchConfiguration ? group.name : undefined,
 });
 

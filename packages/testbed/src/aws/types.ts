@@ -70,6 +70,7 @@ export interface FakeInstance {
   lifecycle: string;
   protected: boolean;
   template?: LaunchTemplateSpecification;
+  imageId?: string;
 }
 
 export interface FakeActivity {

@@ -4,7 +4,7 @@ import { deployment, disruptionBudget, findPrograms, waitFor } from "../../src/i
 import { spawnAutoscaler } from "./spawn.ts";
 import { group, quick, sharedCluster } from "./support.ts";
 
-const programs = await findPrograms("controlPlane");
+const programs = await findPrograms("kubernetes");
 const HASH = "pod-template-hash";
 const OPTIONS = quick({
   drift: { enabled: true },
