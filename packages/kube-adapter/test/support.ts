@@ -81,6 +81,7 @@ export const planWith = (fields = {}, groups = [groupStatus("general")]) => ({
   scaleUp: [],
   unneeded: [],
   pending: [],
+  warnings: [],
   status: { healthy: true, nodes, groups },
   ...fields,
 });

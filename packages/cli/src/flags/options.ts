@@ -18,7 +18,8 @@ function merge(base: unknown, over: unknown): unknown {
 
 /** In a file, an option in milliseconds may also be a Go duration. */
 function readDurations(fields: Fields, path: string): Fields {
-  const read = (key: string, value: unknown) => {
+  const read = (key: string, value: unknown): unknown => {
+    if (Array.isArray(value)) return value.map((item, index) => read(`${key}[${index}]`, item));
     if (isFields(value) && key !== "template") return readDurations(value, `${path}.${key}`);
     return key.endsWith("Ms") && typeof value === "string" ? at(`${path}.${key}`, () => parseDuration(value)) : value;
   };

@@ -47,7 +47,8 @@ test("the heap is flat over 10,000 passes with churn", { timeout: 600_000 }, asy
     return heapBytes();
   }
   const warm = await churnUntil(3000);
-  const late = await churnUntil(10_000);
+  // A leak only grows, so the least of a few readings shows it, and the noise of one does not.
+  const late = Math.min(await churnUntil(10_000), await churnUntil(10_500), await churnUntil(11_000));
   await sim.stop();
   expect(sim.status().nodesRemoved).toBeGreaterThan(400);
   // One string kept from each round would come to 6 MiB. Compiled code comes and goes by up to 1.

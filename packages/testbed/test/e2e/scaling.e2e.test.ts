@@ -110,7 +110,7 @@ describe.skipIf(!programs)("scaling on a real control plane", () => {
     expect(bed.cloud.history().launches.map((launch) => launch.group)).toEqual(["gpu", "gpu"]);
   });
 
-  it.each(["aws-node-termination-handler/spot-itn", "example.com/draining"])(
+  it.each(["aws-node-termination-handler/rebalance-recommendation", "example.com/draining"])(
     "does not take %s on a group's last node for the group's own taint",
     async (key) => {
       await bed.openCloud([group("general")]);
