@@ -1,4 +1,5 @@
 import { type NodeGroup, type OrderResult, systemClock } from "@bellows/core";
+import { copyOf } from "@bellows/core/internal";
 import { unreliableCalls } from "./calls.ts";
 import * as schemas from "./check.ts";
 import { checkArgument, checkGroup, refuse } from "./check.ts";
@@ -85,7 +86,7 @@ export function fakeCloud(options: FakeCloudOptions): FakeCloud {
         atPresent((now) => {
           if (!listing || !(stale || now - listing.at < staleMs)) listing = { at: now, groups: describe(now) };
           return listing.groups.map(({ instances, ...settings }) => ({
-            ...structuredClone(settings),
+            ...copyOf<typeof settings>(settings),
             instances: instances.map((instance) => ({ ...instance })),
           }));
         }),

@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import type { FailureKind, Instance, LaunchFailure, NodeGroup, NodeTemplate } from "@bellows/core";
+import { copyOf } from "@bellows/core/internal";
 import { refuse } from "./check.ts";
 import { GROUP_LABEL, type Server } from "./machine.ts";
 import { happens, randomFor } from "./random.ts";
@@ -45,6 +46,8 @@ export const inOutage = (region: Region, zone: string, at: number): boolean =>
 export const describeLimit = (limit: Limit): string =>
   `launches ${limit.zone ? `in ${limit.zone} ` : ""}fail for reasons of ${limit.kind}`;
 
+const listedAs = (listed: Server["listed"], state: Instance["state"]): Instance => Object.assign({ state }, listed);
+
 /** A group's name as the start of a valid node name. */
 function slugOf(name: string): string {
   if (/^[a-z0-9][a-z0-9-]{0,39}$/.test(name)) return name;
@@ -66,6 +69,7 @@ export class Group {
   nextAt = Infinity;
   #stopping: { server: Server; until: number }[] = [];
   #failures: LaunchFailure[];
+  #described: { spec: FakeGroup; settings: NodeGroup } | undefined;
   #live = 0;
   readonly #liveByZone = new Map<string, number>();
   readonly #region: Region;
@@ -181,26 +185,23 @@ export class Group {
   /** The group as a provider lists it, sharing nothing with the cloud's own state. */
   describe(now: number): NodeGroup {
     this.#stopping = this.#stopping.filter(({ until }) => now < until);
+    const instances: Instance[] = [];
+    for (const { listed, parked, bootedAt } of this.servers.values())
+      instances.push(listedAs(listed, parked ? "parked" : now < bootedAt ? "starting" : "running"));
+    for (const { server } of this.#stopping) instances.push(listedAs(server.listed, "stopping"));
+    if (this.#described?.spec !== this.spec) this.#described = { spec: this.spec, settings: this.#settings() };
+    const group = copyOf<NodeGroup>(this.#described.settings);
+    group.failures = copyOf<LaunchFailure[]>(this.#failures.filter(({ at }) => now - at < FAILURE_LISTED_MS));
+    if (this.keepsTargetSize) group.targetSize = this.size;
+    return Object.assign(group, { readAt: now, instances });
+  }
+
+  /** What a listing shows of the spec. */
+  #settings(): NodeGroup {
     const { launchMs, bootMs, readyMs, stopMs, machine, keepsTargetSize, targetSize, ...declared } = this.spec;
     const { template = DEFAULT_TEMPLATE, name, zones = [] } = declared;
-    const instances: Instance[] = [];
-    for (const { listed, parked, bootedAt } of this.servers.values()) {
-      instances.push({ ...listed, state: parked ? "parked" : now < bootedAt ? "starting" : "running" });
-    }
-    for (const { server } of this.#stopping) instances.push({ ...server.listed, state: "stopping" });
-    const settings = structuredClone({
-      ...declared,
-      zones,
-      template: { ...template, labels: { ...template.labels, [GROUP_LABEL]: name } },
-      failures: this.#failures.filter(({ at }) => now - at < FAILURE_LISTED_MS),
-    });
-    return {
-      ...settings,
-      ...this.bounds,
-      ...(this.keepsTargetSize && { targetSize: this.size }),
-      readAt: now,
-      instances,
-    };
+    const labels = { ...template.labels, [GROUP_LABEL]: name };
+    return { ...declared, ...this.bounds, zones, template: { ...template, labels }, readAt: 0, instances: [] };
   }
 
   #launch(slot: Slot, at: number): boolean {

@@ -13,6 +13,8 @@ export interface Load {
   /** Those that are not workloads: DaemonSet, mirror and terminating pods. */
   readonly others: readonly Pod[];
   readonly lowestPriority: number;
+  /** The workloads by name, once they have been asked for. */
+  sorted: readonly Pod[] | undefined;
 }
 
 export function loadOf(all: Iterable<Pod>): Load {
@@ -27,10 +29,18 @@ export function loadOf(all: Iterable<Pod>): Load {
     if (!isWorkload(pod)) others.push(pod);
     if (pod.shape.priority < lowestPriority) lowestPriority = pod.shape.priority;
   }
-  return { pods, used, attached, workloads: pods.length - others.length, others, lowestPriority };
+  return { pods, used, attached, workloads: pods.length - others.length, others, lowestPriority, sorted: undefined };
 }
 
-export const NO_LOAD: Load = { pods: [], used: [], attached: [], workloads: 0, others: [], lowestPriority: Infinity };
+export const NO_LOAD: Load = {
+  pods: [],
+  used: [],
+  attached: [],
+  workloads: 0,
+  others: [],
+  lowestPriority: Infinity,
+  sorted: [],
+};
 
 /** Whether a pod that is terminating is still waited for. */
 export const isLeavingInTime = (pod: Pod, now: number): boolean =>

@@ -7,12 +7,14 @@ import { textAt } from "../model/fields.ts";
 import { Reader } from "../model/reader.ts";
 import { valueAt } from "../util/check.ts";
 import { own } from "../util/collections.ts";
+import { Memo } from "../util/memo.ts";
 import { finish, Meter, type Steps } from "../util/steps.ts";
 import { type Inboxes, inboxesFor } from "./inbox.ts";
 import { ClusterState } from "./state.ts";
 
 export class LiveSnapshot implements Snapshot {
   readonly state = new ClusterState();
+  readonly memo = new Memo();
   readonly reader: Reader;
   readonly extensions: Extensions;
   readonly inboxes: Inboxes;

@@ -104,8 +104,10 @@ export const inEvictionOrder = (pods: readonly Pod[]): Pod[] =>
   );
 
 /** The pods that a drain evicts, by name. */
-export const workloadsOn = ({ load }: SimulatedNode): Pod[] =>
-  load.pods.filter(isWorkload).sort((a, b) => compareText(a.key, b.key));
+export function workloadsOn({ load }: SimulatedNode): readonly Pod[] {
+  load.sorted ??= load.pods.filter(isWorkload).sort((a, b) => compareText(a.key, b.key));
+  return load.sorted;
+}
 
 export const lateArrival = ({ key }: Pod): Blocker => ({
   code: "utilization",

@@ -41,7 +41,7 @@ export interface OpenGroup {
   readonly live: readonly Instance[];
   readonly managedNodes: ManagedNode[];
   orders: Order[];
-  templates: Template[];
+  templates: readonly Template[];
   readonly upcoming: UpcomingNode[];
   /** Instances that are past their deadline to register. */
   readonly overdue: Instance[];

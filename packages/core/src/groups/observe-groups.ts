@@ -1,8 +1,10 @@
 import type { NodeGroup } from "../api/provider.ts";
+import type { Learned } from "../memory/group-records.ts";
 import { emptyGroupMemory, type GroupMemory } from "../memory/group-records.ts";
 import { saysSpot } from "../model/labels.ts";
 import { resourcesOf, settingsFor } from "../model/settings.ts";
 import { compareText, groupBy } from "../util/collections.ts";
+import { copyOf } from "../util/immutable.ts";
 import type { Steps } from "../util/steps.ts";
 import { noteStartingNodes, settleBoots } from "./booting.ts";
 import type { OpenGroup } from "./group.ts";
@@ -87,7 +89,7 @@ function openGroup(observation: Observation, source: NodeGroup, known: GroupMemo
   };
 }
 
-function setPrice({ sandbox }: Observation, group: OpenGroup): void {
+function setPrice({ sandbox, memo }: Observation, group: OpenGroup): void {
   const { source, templates } = group;
   const ours = sandbox.guarded("price", () => sandbox.extensions.price?.(source), undefined);
   const price = ours !== undefined && Number.isFinite(ours) && ours >= 0 ? ours : source.pricePerHour;
@@ -95,7 +97,10 @@ function setPrice({ sandbox }: Observation, group: OpenGroup): void {
   group.spot = source.capacityType ? source.capacityType === "spot" : saysSpot(labels);
   group.priced = price !== undefined;
   group.price =
-    price ?? estimatePrice(allocatable, group.spot, devicesPaidFor(resourcesOf(source.template.allocatable), labels));
+    price ??
+    memo.of(`estimate ${group.name}`, [source.template, templates, group.spot], () =>
+      estimatePrice(allocatable, group.spot, devicesPaidFor(resourcesOf(source.template.allocatable), labels)),
+    );
 }
 
 export interface ObservedGroups extends Pick<ClusterView, "managedNodes" | "ambiguous" | "health"> {
@@ -126,7 +131,17 @@ export function* observeGroups(observation: Observation, sources: readonly NodeG
     noteStartingNodes(observation, group);
     const refresh = () => {
       if (!group.stale) learn(observation, group);
-      group.templates = buildTemplatesOf(group, settings, common);
+      const {
+        name,
+        zones,
+        source,
+        memory: { learned },
+      } = group;
+      const lessons = learned ? copyOf<Learned>({ ...learned, seenAt: 0 }) : common();
+      const inputs = [source.template, zones, group.settings.template, settings.templates, lessons];
+      group.templates = observation.memo.of(`templates ${name}`, inputs, () =>
+        buildTemplatesOf({ ...group, memory: copyOf<GroupMemory>(group.memory) }, settings, common),
+      );
     };
     refresh();
     if (settleBoots(observation, group)) refresh();

@@ -6,6 +6,7 @@ import { textAt } from "../model/fields.ts";
 import { groupOptionFields, quantity } from "../model/settings.ts";
 import { taint } from "../model/taints.ts";
 import { check, valueAt } from "../util/check.ts";
+import { isSame } from "../util/immutable.ts";
 import { FAILURE_KINDS, groupFields, INSTANCE_STATES } from "./fields.ts";
 
 const text = z.string();
@@ -64,11 +65,15 @@ function soundInstances(listed: unknown): Instance[] | undefined {
   return copies.size === listed.length ? [...copies.values()] : undefined;
 }
 
-export function checkGroup(value: unknown, code: ErrorCode, often = false): NodeGroup {
+/** A checked copy. What is as it was `before` is not checked again, and stays the same object. */
+export function checkGroup(value: unknown, code: ErrorCode, before?: NodeGroup): NodeGroup {
   const subject = () => `node group ${textAt(value, "name") ?? "(no name)"}`;
-  const instances = soundInstances(valueAt(value, "instances"));
+  const [listed, readAt] = [valueAt(value, "instances"), valueAt(value, "readAt")];
+  const instances = before && isSame(listed, before.instances) ? before.instances : soundInstances(listed);
   if (!instances) return check(group, value, subject, code);
-  return { ...check(group, { ...(value as object), instances: [] }, subject, code, often), instances };
+  const again = before && typeof readAt === "number" && Number.isFinite(readAt) && { ...before, readAt, instances };
+  if (again && isSame({ ...(value as object), instances }, again)) return again;
+  return { ...check(group, { ...(value as object), instances: [] }, subject, code, before !== undefined), instances };
 }
 
 export function checkNames(groups: readonly NodeGroup[], code: ErrorCode): void {

@@ -6,6 +6,7 @@ import type { Settings } from "../model/settings.ts";
 import type { Sandbox } from "../scheduler/sandbox.ts";
 import type { SimulatedNode } from "../scheduler/simulated-node.ts";
 import type { Immutable } from "../util/immutable.ts";
+import type { Memo } from "../util/memo.ts";
 import type { Meter } from "../util/steps.ts";
 import type { Group, ManagedNode } from "./group.ts";
 import type { Health } from "./health.ts";
@@ -24,6 +25,7 @@ interface Facts {
   /** Where the stages try things out. Nothing in it outlasts the pass. */
   readonly sandbox: Sandbox;
   readonly meter: Meter;
+  readonly memo: Memo;
 }
 
 /** The view while it is being built. */

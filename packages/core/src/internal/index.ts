@@ -6,4 +6,5 @@ export { balancedScore, leastAllocatedScore } from "../scheduler/scoring.ts";
 export { type BackoffCurve, backoffMs } from "../util/backoff.ts";
 export { check, having, method } from "../util/check.ts";
 export { messageOf } from "../util/errors.ts";
+export { copyOf } from "../util/immutable.ts";
 export { seededRandom } from "../util/random.ts";

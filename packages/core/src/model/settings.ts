@@ -195,9 +195,8 @@ export type GroupSettings = Required<ScaleDownThresholds> &
 /** A group's settings: the autoscaler's for that group, then the provider's, then the cluster-wide ones. */
 export function settingsFor({ name, options: theirs }: NodeGroup, settings: Settings): GroupSettings {
   const ours = own(settings.groups, name);
-  const all = { ...settings.scaleDown, bootTimeoutMs: settings.scaleUp.bootTimeoutMs };
-  const pick = <Key extends keyof typeof groupOptionFields & keyof typeof all>(key: Key) =>
-    ours?.[key] ?? theirs?.[key] ?? all[key];
+  const pick = <Key extends keyof ScaleDownThresholds>(key: Key) =>
+    ours?.[key] ?? theirs?.[key] ?? settings.scaleDown[key];
   return {
     utilizationThreshold: pick("utilizationThreshold"),
     gpuUtilizationThreshold: pick("gpuUtilizationThreshold"),
@@ -205,7 +204,7 @@ export function settingsFor({ name, options: theirs }: NodeGroup, settings: Sett
     unreadyMs: pick("unreadyMs"),
     ignoreDaemonSetUtilization: pick("ignoreDaemonSetUtilization"),
     maxDrainPercent: pick("maxDrainPercent"),
-    bootTimeoutMs: pick("bootTimeoutMs"),
+    bootTimeoutMs: ours?.bootTimeoutMs ?? theirs?.bootTimeoutMs ?? settings.scaleUp.bootTimeoutMs,
     maxAgeMs: ours?.maxAgeMs ?? theirs?.maxAgeMs ?? settings.expiry.maxAgeMs,
     template: ours?.template,
   };

@@ -32,7 +32,8 @@ export interface Situation {
 /** Accounts for the groups, and fills the sandbox with the nodes as they will be. */
 export function* observe(situation: Situation, meter: Meter): Steps<ClusterView> {
   const { snapshot, settings, now, seed, asksHook } = situation;
-  const { state } = snapshot;
+  const { state, memo } = snapshot;
+  memo.beginPass();
   const memory = copyMemory(situation.memory);
   disbelieveFuture(memory, now);
   const stale = situation.stalenessMs > settings.maxStalenessMs;
@@ -42,7 +43,7 @@ export function* observe(situation: Situation, meter: Meter): Steps<ClusterView>
   if (stale) warnings.push({ code: "stale-view", message: "the view of the cluster is too old to act on" });
   const events: NamedEvent[] = [];
   const sandbox = new Sandbox(snapshot, meter);
-  const facts = { now, seed, settings, stale, asksHook, state, sandbox, meter, memory, warnings };
+  const facts = { now, seed, settings, stale, asksHook, state, sandbox, meter, memo, memory, warnings };
   const observation: Observation = { ...facts, emit: (...event) => void events.push(event) };
   const observed = yield* observeGroups(observation, situation.groups);
   const { managedNodes } = observed;

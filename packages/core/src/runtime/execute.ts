@@ -14,6 +14,11 @@ export async function execute(
   reconciler: TaintReconciler,
 ): Promise<void> {
   const { commands } = context;
+  const isIdle = commands.all.length + cleanUps.length + context.memory.orders.length === 0;
+  if (isIdle && context.view.groups.every(({ cancel }) => cancel === 0)) {
+    await reconciler.sync(context);
+    return sweepSurges(context);
+  }
   await resizeGroups(context);
   await context.save();
   await removeUnregistered(context, cleanUps);

@@ -64,12 +64,13 @@ export class GroupReader {
     if (!Array.isArray(listed) || listed.some((group) => textAt(group, "name") === undefined)) {
       throw new BellowsError("provider-failed", "listing the node groups: expected a list of groups with names");
     }
+    const known = new Map(this.last?.map((group) => [group.name, group]));
     const groups = listed.map((group): NodeGroup => {
+      const name = textAt(group, "name") ?? "";
+      const before = known.get(name);
       try {
-        return checkGroup(group, "provider-failed", true);
+        return checkGroup(group, "provider-failed", before);
       } catch (error) {
-        const name = textAt(group, "name") ?? "";
-        const before = this.last?.find((each) => each.name === name);
         const blank = { name, minSize: 0, maxSize: 0, zones: [], template: {}, instances: [] };
         return { ...(before ?? blank), readAt: 0, malformed: messageOf(error) };
       }

@@ -4,7 +4,7 @@ import { watchedKind } from "../api/server.ts";
 import type { Store } from "../api/store.ts";
 
 /** Watched kinds that no filter reads. */
-const UNFILTERED = ["PodDisruptionBudget", "DaemonSet", "ReplicaSet", "StatefulSet", "Job"];
+const UNFILTERED = ["PodDisruptionBudget", "DaemonSet", "ReplicaSet", "StatefulSet", "Job", "Deployment", "Service"];
 
 /** The scheduler's copy of the cluster, in core's terms. It catches up only when it is needed. */
 export class View {

@@ -161,10 +161,10 @@ const isOfRevision = ({ memory }: OpenGroup, { node, instance }: ManagedNode) =>
 export function learn(observation: Observation, group: OpenGroup): void {
   const { now, settings, state } = observation;
   const { memory, source } = group;
+  if (group.managedNodes.length === 0) return;
   const { uncertainResources: uncertain = [] } = source.template;
-  const declared = filterRecord(
-    resourcesOf(source.template.allocatable),
-    (name) => isExtended(name) || uncertain.includes(name),
+  const declared = observation.memo.of(`devices ${group.name}`, [source.template], () =>
+    filterRecord(resourcesOf(source.template.allocatable), (name) => isExtended(name) || uncertain.includes(name)),
   );
   const promisesDevices = Object.keys(declared).length > uncertain.filter((name) => name in declared).length;
   const healthy = group.managedNodes.filter(

@@ -56,7 +56,7 @@ function review({ view, commands, gate }: Round, byNode: ReadonlyMap<string, rea
   }
 }
 
-function podsOf({ sandbox }: ClusterView, name: string): Pod[] {
+function podsOf({ sandbox }: ClusterView, name: string): readonly Pod[] {
   const simNode = sandbox.node(name);
   return simNode ? workloadsOn(simNode) : [];
 }
