@@ -22,6 +22,7 @@ export type {
   NodeBudget,
   RenewalReason,
   RepairOptions,
+  SteeringOptions,
   SurgeOptions,
 } from "./api/disruption-options.ts";
 export { BellowsError, type ErrorCode } from "./api/errors.ts";

@@ -50,6 +50,16 @@ export interface SurgeOptions {
   timeoutMs?: number;
 }
 
+/** Settings for letting wasteful nodes empty without evictions. */
+export interface SteeringOptions {
+  /** Whether they get a PreferNoSchedule taint, so that new pods go there only rather than wait. Default: false. */
+  closeNodes?: boolean;
+  /** Whether one that only waits for unevictable jobs takes no pod whose own node would cost half or less. Default: false. */
+  sealNodes?: boolean;
+  /** Whether their pods get a low `pod-deletion-cost`, so that scale-in takes those first. Default: false. */
+  deletionCost?: boolean;
+}
+
 /** A limit on the nodes that are disrupted at once. */
 export interface NodeBudget {
   /** A count, or a share of the nodes of its `groups` such as `"10%"`, rounded up. */

@@ -4,6 +4,7 @@ import type {
   ExpiryOptions,
   InterruptionOptions,
   RepairOptions,
+  SteeringOptions,
   SurgeOptions,
 } from "./disruption-options.ts";
 import type { NodeTemplate } from "./provider.ts";
@@ -38,6 +39,8 @@ export interface Options {
   relocation?: RelocationOptions;
   /** Replacing nodes with cheaper ones. */
   replacement?: ReplacementOptions;
+  /** Letting wasteful nodes empty without evictions. */
+  steering?: SteeringOptions;
   /** Replacing nodes of an older revision. */
   drift?: DriftOptions;
   /** Replacing nodes by age. */

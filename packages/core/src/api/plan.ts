@@ -232,7 +232,7 @@ export interface Plan {
   removals: { node: string; group: string; purpose: RemovalPurpose }[];
   /** Moves that are under way or waiting. */
   relocations: Relocation[];
-  /** The replacement by cheaper nodes that is under way, if any. */
+  /** The nodes that consolidation is removing or replacing with cheaper ones, if any. */
   replacement?: { nodes: string[]; savingPerHour: number };
   /** The nodes that are due to be replaced. Absent if there are none. */
   due?: DueNode[];

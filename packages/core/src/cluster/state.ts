@@ -1,4 +1,5 @@
 import type { ObjectKind, OptionalKind } from "../api/cluster.ts";
+import { OUR_DELETION_COST } from "../model/annotations.ts";
 import type { Node } from "../model/node.ts";
 import type { Plain, PlainKind } from "../model/objects.ts";
 import type { Owner, OwnerKind } from "../model/owner.ts";
@@ -57,6 +58,8 @@ export class ClusterState {
   readonly pending = new Set<Pod>();
   /** The pods that are detached from their ReplicaSets. */
   readonly surged = new Set<Pod>();
+  /** The pods that have been given a deletion cost of ours. */
+  readonly steered = new Set<Pod>();
   /** Bound pods by each of their anti-affinity terms. */
   readonly repellers = new Map<string, { term: PodTerm; pods: Set<Pod> }>();
   /** How many bound pods use each claim. */
@@ -171,6 +174,7 @@ export class ClusterState {
     const { nodeName, shape } = pod;
     if (hasTerms(pod.shape)) this.podsWithTerms++;
     if (pod.evictionTraits.surge) this.surged.add(pod);
+    if (OUR_DELETION_COST in pod.evictionTraits.annotations) this.steered.add(pod);
     if (this.byWorkload) addTo(this.byWorkload, workloadOf(pod), pod);
     if (nodeName === undefined) {
       if (pod.deletionAt === undefined) this.pending.add(pod);
@@ -193,6 +197,7 @@ export class ClusterState {
     const { nodeName = "", shape } = pod;
     if (hasTerms(pod.shape)) this.podsWithTerms--;
     if (pod.evictionTraits.surge) this.surged.delete(pod);
+    if (this.steered.size > 0) this.steered.delete(pod);
     if (this.byWorkload) removeFrom(this.byWorkload, workloadOf(pod), pod);
     const host = this.hosts.get(nodeName);
     if (!host) return void this.pending.delete(pod);

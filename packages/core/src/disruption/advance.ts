@@ -78,6 +78,10 @@ export function advance(methods: readonly Method[], view: ClusterView): Running 
     if (isServing && canCallOff(command) && !command.drain?.withoutRoom)
       (isWorthFinishing(command) ? renewing : draining).push(simNode);
   }
+  const names = settings.steering.sealNodes && settings.scaleDown.enabled ? (memory.steering?.sealed ?? []) : [];
+  const sealed =
+    names.length > 0 ? view.ready.filter((simNode) => names.includes(simNode.node.name) && !closed.has(simNode)) : [];
+  for (const simNode of sealed) closed.add(simNode);
   const open = closed.size > 0 ? view.ready.filter((simNode) => !closed.has(simNode)) : view.ready;
 
   for (const command of commands.all.filter(({ drain }) => !drain)) {
@@ -86,5 +90,5 @@ export function advance(methods: readonly Method[], view: ClusterView): Running 
     else if (command.action !== "inquire") methodOf(command)?.advance?.(command, view, commands, open);
     if (command.action === "replace" && commands.all.includes(command)) followReplacement(view, command, commands);
   }
-  return { commands, open, draining, renewing };
+  return { commands, open, draining, renewing, sealed };
 }

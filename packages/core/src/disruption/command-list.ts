@@ -40,7 +40,7 @@ export class CommandList {
   readonly events: NamedEvent[] = [];
   private readonly commands = new Set<Command>();
   private readonly drained = new Set<string>();
-  private readonly renewals = new Map<string, Command>();
+  private readonly launches = new Map<string, Command>();
   private readonly emit: Emit;
   private readonly circumstances: Circumstances;
 
@@ -63,14 +63,21 @@ export class CommandList {
 
   /** The command that waits for room for the node's pods, if it is due. */
   renewalOf(name: string): Command | undefined {
-    return this.renewals.get(name);
+    const command = this.launches.get(name);
+    return command?.action === "renew" ? command : undefined;
+  }
+
+  /** Whether a command is making room for the node's pods, and will have it drained. */
+  hasTurn(name: string): boolean {
+    return this.launches.has(name);
   }
 
   /** Only the gate adds a new command. */
   add(command: Command): void {
     this.commands.add(command);
     if (command.drain) for (const { name } of command.nodes) this.drained.add(name);
-    if (command.action === "renew") for (const { name } of command.nodes) this.renewals.set(name, command);
+    if (command.action === "renew" || command.action === "replace")
+      for (const { name } of command.nodes) this.launches.set(name, command);
   }
 
   /** A list to go on from, leaving this one as it is. */
@@ -97,7 +104,7 @@ export class CommandList {
   forget(command: Command): void {
     this.commands.delete(command);
     if (command.drain) for (const { name } of command.nodes) this.drained.delete(name);
-    if (command.action === "renew") for (const { name } of command.nodes) this.renewals.delete(name);
+    for (const { name } of command.nodes) if (this.launches.get(name) === command) this.launches.delete(name);
   }
 
   /** Ends a move or a replacement that has done its work. */

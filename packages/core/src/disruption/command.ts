@@ -35,8 +35,9 @@ export const canCallOff = (command: AnyCommand): boolean => !isAt(command, "term
 export const hasBegun = (command: AnyCommand): boolean =>
   command.move?.begun ?? !isAt(command, "approve", "taint", "settle");
 
-/** Whether it holds a due node's turn, while the hook is asked or the successor boots. */
-export const isLaunching = ({ reason, drain }: AnyCommand): boolean => isRenewal(reason) && !drain;
+/** Whether it holds its nodes' turn, while the hook is asked or their successors boot. */
+export const isLaunching = ({ reason, action }: AnyCommand): boolean =>
+  action === "replace" || (isRenewal(reason) && action !== "drain");
 
 /** The node is going anyway: no node budget or minimum holds it, and only a person's word puts it back. */
 export const isForced = ({ reason }: Pick<AnyCommand, "reason">): boolean => reason === "interrupted";

@@ -2,6 +2,8 @@ import type { UnneededNode } from "../api/plan.ts";
 import { dollars } from "../groups/price.ts";
 import type { ClusterView } from "../groups/view.ts";
 import type { PlannerMemory } from "../memory/memory.ts";
+import type { Valuation } from "../scale-up/least-cost.ts";
+import { valuationOf } from "../scale-up/least-cost.ts";
 import type { Supply } from "../scale-up/provision.ts";
 import type { Steps } from "../util/steps.ts";
 import type { Running } from "./advance.ts";
@@ -21,7 +23,7 @@ export interface Disruptions extends Findings {
   readonly commands: CommandList;
   readonly timers: NodeTimers;
   readonly unneeded: UnneededNode[];
-  /** The names of the due nodes that pods are steered away from. */
+  /** The names of the nodes that pods are steered away from. */
   readonly outgoing: readonly string[];
   readonly resumeAt: PlannerMemory["resumeAt"];
 }
@@ -70,6 +72,7 @@ export function* disrupt(
   const commands = running.commands.copy();
   const timers = new NodeTimers(view);
   const gate = new Gate(view, commands);
+  let valuation: Valuation | undefined;
   const round: Round = {
     view,
     supply,
@@ -79,6 +82,10 @@ export function* disrupt(
     timers,
     reserved: new Set(),
     outgoing: new Set(),
+    *valuation() {
+      valuation ??= yield* valuationOf(view, supply.placements.builder.offerings);
+      return valuation;
+    },
     candidates: new Map(),
   };
   resumeDrains(round);

@@ -143,13 +143,13 @@ export class Gate implements DrainRules {
     return empty ? maxEmptyRemovals === 0 : maxDrains === 0 || managed.group.settings.maxDrainPercent === 0;
   }
 
-  /** Starts a command for the proposal, or says why not. */
-  admit(proposal: Proposal, details: Partial<Command> = {}): Admission {
+  /** Starts a command for the proposal, or says why not. `buys` is whether nodes are ordered with it. */
+  admit(proposal: Proposal, details: Partial<Command> = {}, buys = false): Admission {
     const { action } = proposal;
-    const blocker = this.blocker(proposal) ?? (action === "replace" ? this.askBeforeBuying(proposal) : undefined);
+    const blocker = this.blocker(proposal) ?? (buys ? this.askBeforeBuying(proposal) : undefined);
     if (blocker) return { ok: false, blocker };
-    if (action === "renew") this.holdTurn(proposal);
-    else if (action !== "replace") {
+    if (action === "renew" || action === "replace") this.holdTurn(proposal);
+    else {
       this.pdbs.spend(podsOf(proposal));
       for (const [managed, pods] of this.nodesOf(proposal)) {
         for (const budgets of new Set([this.budgets(true), ...this.lazyBudgets.values()]))
@@ -238,7 +238,7 @@ export class Gate implements DrainRules {
 
   /** A node that has its turn waits only for drains. If it waited for other launches too, all might wait for ever. */
   private budgetsFor({ node }: Readonly<ManagedNode>): DisruptionBudgets {
-    return this.budgets(!this.commands.renewalOf(node.name));
+    return this.budgets(!this.commands.hasTurn(node.name));
   }
 
   private budgets(countsLaunches: boolean): DisruptionBudgets {

@@ -1,8 +1,9 @@
+import type { PlannerMemory } from "../memory/memory.ts";
+
 // The taints and cordons that are ours. A node's annotation records them, so that they are found without any memory.
 
 import type { Taint } from "../api/cluster.ts";
 import type { Command } from "../memory/commands.ts";
-import type { Timer } from "../memory/memory.ts";
 import { MARKS } from "../model/annotations.ts";
 import type { Node } from "../model/node.ts";
 import type { Settings } from "../model/settings.ts";
@@ -57,9 +58,9 @@ export function hasMarks(node: Node, { taints, cordon }: Marks): boolean {
   );
 }
 
-/** The marks that the timers, the commands and the due nodes call for, by node. */
+/** The marks that the timers, the commands and steering call for, by node. */
 export function wantedMarks(
-  timers: readonly Timer[],
+  { timers, steering }: Pick<PlannerMemory, "timers" | "steering">,
   commands: readonly Command[],
   { outgoing, settings, now }: { outgoing: readonly string[]; settings: Settings; now: number },
 ): Map<string, Marks> {
@@ -73,6 +74,8 @@ export function wantedMarks(
   if (settings.scaleDown.softTaintsPerPass > 0 && settings.scaleDown.enabled)
     for (const { node, since } of [...outgoing.map((node) => ({ node, since: now })), ...timers])
       only(node, taint(CANDIDATE_TAINT, "PreferNoSchedule", since));
+  for (const node of steering?.sealed ?? [])
+    if (!timers.some((timer) => timer.node === node)) only(node, taint(CANDIDATE_TAINT, "NoSchedule", now));
   const approved = commands.filter((command) => !isAt(command, "approve") || hasBegun(command));
   for (const { move, avoided = [], stepAt } of approved) {
     if (!move) continue;

@@ -6,6 +6,7 @@ import type { PlannerMemory } from "../memory/memory.ts";
 import type { Pod } from "../model/pod.ts";
 import type { Settings } from "../model/settings.ts";
 import type { Verdict } from "../scale-up/demand/demand.ts";
+import type { Valuation } from "../scale-up/least-cost.ts";
 import type { PodEquivalenceGroup } from "../scale-up/pod-groups.ts";
 import type { Supply } from "../scale-up/provision.ts";
 import type { SimulatedNode } from "../scheduler/simulated-node.ts";
@@ -39,7 +40,9 @@ export interface Round {
   readonly timers: NodeTimers;
   /** The nodes that a command counts on, by name. */
   readonly reserved: Set<string>;
-  /** The nodes that are due and will go in their turn. Pods are steered away from them. */
+  /** What the running pods are worth. It is worked out once, for the first method that asks. */
+  valuation(): Steps<Valuation>;
+  /** The nodes that are due or are left to empty. Pods are steered away from them. */
   readonly outgoing: Set<SimulatedNode>;
   /** The nodes to drain, by name, in order of preference. */
   readonly candidates: Map<string, Candidate>;
@@ -55,7 +58,7 @@ export interface Findings {
   /** What to say of those that still wait, in place of the groups' bare refusals. */
   readonly notes?: ReadonlyMap<PodEquivalenceGroup, Verdict>;
   /** What it wants back in the next pass. */
-  readonly remember?: Pick<PlannerMemory, "consolidationGuard" | "consolidationSearch">;
+  readonly remember?: Partial<Pick<PlannerMemory, "consolidationGuard" | "consolidationSearch" | "moved" | "steering">>;
 }
 
 /** One reason to take pods off nodes. */
@@ -67,3 +70,6 @@ export interface Method {
   /** Takes proposals to the gate, or adds candidates, whose drains are proposed once they have room. */
   propose(round: Round): Steps<Findings>;
 }
+
+/** The wait between searches of the whole cluster for savings: a minute, at the usual interval between passes. */
+export const searchIntervalOf = ({ scanIntervalMs }: Settings): number => Math.min(60_000, 6 * scanIntervalMs);

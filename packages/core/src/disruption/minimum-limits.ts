@@ -43,9 +43,21 @@ export class MinimumLimits {
     sandbox.onRollback(() => count(-1));
   }
 
-  take({ node, group, status }: ManagedNode): void {
-    if (status === "ready") bump(this.ready, group, -1);
-    bump(this.sizes, group, -1);
-    this.totals.add(node, group, -1);
+  /** Whether the nodes could all go. */
+  allow(nodes: readonly ManagedNode[]): boolean {
+    const taken: ManagedNode[] = [];
+    for (const managed of nodes) {
+      if (this.blocker(managed)) break;
+      this.take(managed);
+      taken.push(managed);
+    }
+    for (const managed of taken) this.take(managed, -1);
+    return taken.length === nodes.length;
+  }
+
+  take({ node, group, status }: ManagedNode, times = 1): void {
+    if (status === "ready") bump(this.ready, group, -times);
+    bump(this.sizes, group, -times);
+    this.totals.add(node, group, -times);
   }
 }

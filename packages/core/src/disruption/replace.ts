@@ -69,13 +69,20 @@ export function nominateReplaced({ view, commands, gate, timers, candidates }: R
  * Where the scheduler would put the old nodes' pods, which is how the new nodes were sized. Left to itself, the usage
  * tracker packs them first fit, and may find no room where there is just enough.
  */
-export function plannedDestinations({ view, commands, gate, timers, open }: Round): [pod: string, node: string][] {
+export function plannedDestinations({
+  view,
+  commands,
+  gate,
+  timers,
+  open,
+  outgoing,
+}: Round): [pod: string, node: string][] {
   const { sandbox } = view;
   const old = handingOver(commands)
     .flatMap(namesOf)
     .flatMap((name) => sandbox.node(name) ?? []);
   if (old.length === 0) return [];
-  const avoided = new Set(timers.all().flatMap(({ node }) => sandbox.node(node) ?? []));
+  const avoided = new Set([...timers.all().flatMap(({ node }) => sandbox.node(node) ?? []), ...outgoing]);
   return sandbox.trial(() => {
     for (const simNode of old) closeNode(sandbox, simNode);
     for (const simNode of old) simulateDrain(sandbox, simNode, open, avoided, gate);

@@ -38,7 +38,12 @@ export interface PlannerMemory {
   resumeAt: { reserve?: string; start?: string };
   /** The lowest cost at which a consolidation began under this workload, and how many since have not lowered it. */
   consolidationGuard?: { workload: string; cost: number; misses: number; at: number };
-  consolidationSearch?: { at: number; round: number };
+  /** `seen` names the cluster as the last search found it to no avail. `demand` has samples of the least that it could cost. */
+  consolidationSearch?: { at: number; round: number; seen?: string; demand?: readonly { at: number; least: number }[] };
+  /** Consolidation's latest drains: when each evicted, and digests of the workloads whose pods it moved. */
+  moved: { id: string; from: number; until: number; workloads: string[] }[];
+  /** The nodes that are left to empty, the first to go first. New pods avoid the first `closed`, and cannot go to the `sealed`. */
+  steering?: { at: number; nodes: string[]; closed: number; sealed: string[] };
 }
 
 export const emptyMemory = (): PlannerMemory => ({
@@ -52,6 +57,7 @@ export const emptyMemory = (): PlannerMemory => ({
   approvals: [],
   unreadyRemovedAt: [],
   resumeAt: {},
+  moved: [],
 });
 
 /** A copy that is the caller's to change. The reservations, which may be many and never change, are shared. */

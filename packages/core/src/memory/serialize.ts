@@ -18,6 +18,7 @@ const withoutLessons: Trim = (memory) => ({
   ...memory,
   groups: memory.groups.map((group) => ({ ...group, learned: undefined, rejectedShapes: [], startingNodes: [] })),
   timers: [],
+  moved: [],
   retryAfter: [],
 });
 
@@ -38,4 +39,5 @@ export const contentOf = (memory: PlannerMemory): string =>
     plannedAt: 0,
     resumeAt: undefined,
     consolidationSearch: undefined,
+    steering: { ...memory.steering, at: 0 },
   });

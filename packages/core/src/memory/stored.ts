@@ -29,7 +29,16 @@ const schema = inFlight.extend({
   unreadyRemovedAt: z.array(number),
   resumeAt: z.object({ reserve: text.optional(), start: text.optional() }).optional(),
   swapGuard: z.object({ workload: text, cost: number, misses: number, at: number }).optional(),
-  swapSearch: z.object({ at: number, round: number }).optional(),
+  swapSearch: z
+    .object({
+      at: number,
+      round: number,
+      seen: text.optional(),
+      demand: z.array(z.object({ at: number, least: number })).optional(),
+    })
+    .optional(),
+  moved: z.array(z.object({ id: text, from: number, until: number, workloads: z.array(text) })).optional(),
+  steering: z.object({ at: number, nodes: z.array(text), closed: number, sealed: z.array(text) }).optional(),
 });
 
 type Stored = Immutable<z.infer<typeof schema>>;
@@ -53,6 +62,8 @@ export function readMemory(value: unknown): PlannerMemory {
     approvals: stored.approvals ?? [],
     unreadyRemovedAt: stored.unreadyRemovedAt,
     resumeAt: stored.resumeAt ?? {},
+    moved: stored.moved ?? [],
+    steering: stored.steering,
     consolidationGuard: stored.swapGuard,
     consolidationSearch: stored.swapSearch,
   };

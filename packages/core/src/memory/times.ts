@@ -35,6 +35,9 @@ function retime(memory: PlannerMemory, correct: (at: number) => number): void {
   memory.unreadyRemovedAt = memory.unreadyRemovedAt.map(correct);
   fix(memory.consolidationGuard, "at");
   fix(memory.consolidationSearch, "at");
+  for (const sample of memory.consolidationSearch?.demand ?? []) fix(sample, "at");
+  for (const drain of memory.moved) fix(drain, "from", "until");
+  fix(memory.steering, "at");
 }
 
 /** Moves every time along with a clock that has stepped, so that no wait gets longer or shorter. */

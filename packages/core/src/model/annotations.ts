@@ -11,6 +11,9 @@ export const DO_NOT_DISRUPT = "karpenter.sh/do-not-disrupt";
 export const MIRROR = "kubernetes.io/config.mirror";
 export const MARKS = "bellows/marks";
 export const RETIRE = "bellows/retire";
+export const DELETION_COST = "controller.kubernetes.io/pod-deletion-cost";
+/** Repeats the deletion cost that we set, after the version of its format, so that anyone else's can be told from it. */
+export const OUR_DELETION_COST = "bellows/deletion-cost";
 export const SURGE = "bellows/surge";
 
 /** The annotations that Bellows reads on pods. */
@@ -23,6 +26,8 @@ export const POD_ANNOTATIONS = [
   DO_NOT_DISRUPT,
   MIRROR,
   SURGE,
+  DELETION_COST,
+  OUR_DELETION_COST,
 ];
 
 export const isReadOnNodes = (key: string): boolean =>

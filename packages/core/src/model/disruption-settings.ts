@@ -60,6 +60,7 @@ export const disruptionSettings = {
       maxUnhealthyPercent: percent.default(20),
     })
     .prefault({}),
+  steering: z.strictObject({ closeNodes: off, sealNodes: off, deletionCost: off }).prefault({}),
   interruption: z.strictObject({ enabled: z.boolean().default(true) }).prefault({}),
   surge: z.strictObject({ enabled: off, timeoutMs: positive.default(15 * MINUTE) }).prefault({}),
   disruption: z

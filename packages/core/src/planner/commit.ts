@@ -103,6 +103,7 @@ export function commit(found: Found): Commitment {
     resumeAt: disruptions.resumeAt,
     consolidationGuard: before.consolidationGuard,
     consolidationSearch: before.consolidationSearch,
+    moved: [],
     ...disruptions.remember,
   };
   return {
@@ -122,6 +123,6 @@ export function withoutIntent(found: Found, mode: "pause" | "dry-run"): Found {
     if (mode === "dry-run" || isNew(command)) commands.forget(command);
     else if (canCallOff(command)) commands.withdraw(command, PAUSED);
   }
-  const remember = { ...disruptions.remember, consolidationGuard: view.memory.consolidationGuard };
-  return { ...found, orders: new Map(), disruptions: { ...disruptions, commands, remember } };
+  const remember = { ...disruptions.remember, consolidationGuard: view.memory.consolidationGuard, steering: undefined };
+  return { ...found, orders: new Map(), disruptions: { ...disruptions, commands, remember, outgoing: [] } };
 }

@@ -5,6 +5,7 @@ import { reasonOf } from "../disruption/blocker.ts";
 import { namesOf, removalPurposeOf } from "../disruption/command.ts";
 import { type Disruptions, disrupt } from "../disruption/disrupt.ts";
 import { METHODS } from "../disruption/methods/methods.ts";
+import { dollars } from "../groups/price.ts";
 import { overdueRemovals } from "../groups/unregistered.ts";
 import type { ClusterView } from "../groups/view.ts";
 import { MARKS } from "../model/annotations.ts";
@@ -13,7 +14,7 @@ import { demandOf } from "../scale-up/demand/sources.ts";
 import { ordersOf } from "../scale-up/orders.ts";
 import { provision } from "../scale-up/provision.ts";
 import { fitCheckerOf } from "../scheduler/fit-checker.ts";
-import { bump, compareText, some } from "../util/collections.ts";
+import { bump, compareText, some, sum } from "../util/collections.ts";
 import { messageOf } from "../util/errors.ts";
 import type { Meter, Steps } from "../util/steps.ts";
 import type { Found } from "./commit.ts";
@@ -96,14 +97,17 @@ export function* decide(situation: Situation, meter: Meter): Steps<Decision> {
   ];
   for (const [extension, error] of view.sandbox.faults)
     warnings.push({ code: "extension-failed", message: `the ${extension} threw: ${messageOf(error)}` });
-  const replacing = disruptions.commands.all.find(({ replacement }) => replacement);
+  const replacing = disruptions.commands.all.filter(({ replacement }) => replacement);
   const plan = {
     scaleUp,
     unneeded: disruptions.unneeded,
     removals,
     relocations: disruptions.relocations ?? [],
-    ...(replacing?.replacement && {
-      replacement: { nodes: namesOf(replacing), savingPerHour: replacing.replacement.savingPerHour },
+    ...(replacing.length > 0 && {
+      replacement: {
+        nodes: replacing.flatMap(namesOf),
+        savingPerHour: dollars(sum(replacing, ({ replacement }) => replacement?.savingPerHour ?? 0)),
+      },
     }),
     ...(disruptions.due?.length ? { due: [...disruptions.due] } : {}),
     pending,

@@ -4,6 +4,7 @@ import { runCommands } from "./commands/executor.ts";
 import { sweepSurges } from "./commands/surge.ts";
 import { deleteNodeObjects, terminateDrained } from "./commands/terminate.ts";
 import type { ExecutionContext } from "./context.ts";
+import { syncDeletionCosts } from "./deletion-costs.ts";
 import { removeUnregistered, resizeGroups } from "./resize.ts";
 import type { TaintReconciler } from "./taint-reconciler.ts";
 
@@ -17,7 +18,8 @@ export async function execute(
   const isIdle = commands.all.length + cleanUps.length + context.memory.orders.length === 0;
   if (isIdle && context.view.groups.every(({ cancel }) => cancel === 0)) {
     await reconciler.sync(context);
-    return sweepSurges(context);
+    await sweepSurges(context);
+    return syncDeletionCosts(context);
   }
   await resizeGroups(context);
   await context.save();
@@ -41,4 +43,5 @@ export async function execute(
   await sweepSurges(context);
   // A node whose drain was called off is given back at once.
   if (commands.all.length < before) await reconciler.sync(context);
+  await syncDeletionCosts(context);
 }

@@ -65,8 +65,10 @@ export class Passes {
   /** Checks the options, and that the cluster can do what they ask. */
   resolve(options: Options | undefined): Settings {
     const settings = settingsOf(options);
-    if (settings.surge.enabled && !this.config.dryRun && !this.config.cluster.patchPod)
-      throw new BellowsError("invalid-option", "option: surge.enabled: needs a cluster that has patchPod");
+    const writer =
+      (settings.surge.enabled && "surge.enabled") || (settings.steering.deletionCost && "steering.deletionCost");
+    if (writer && !this.config.dryRun && !this.config.cluster.patchPod)
+      throw new BellowsError("invalid-option", `option: ${writer}: needs a cluster that has patchPod`);
     return settings;
   }
 

@@ -4,6 +4,7 @@ import { isWorkload } from "../model/pod.ts";
 import { inParallel } from "./calls.ts";
 import { reattach } from "./commands/surge.ts";
 import type { ExecutionContext } from "./context.ts";
+import { setDeletionCosts } from "./deletion-costs.ts";
 import type { StatePersister } from "./state-persister.ts";
 import { setMarks } from "./taint-reconciler.ts";
 
@@ -23,11 +24,16 @@ export async function releaseAll(
   const described = marked.map(({ name }) => `Bellows's taints, cordon and annotation on node ${name}`);
   const surged = [...snapshot.state.surged].filter(isWorkload);
   described.push(...surged.map(({ key }) => `the surge of pod ${key}, which goes back to its ReplicaSet`));
+  const steered = [
+    ...new Set([...snapshot.state.steered].filter(isWorkload).flatMap(({ nodeName }) => nodeName ?? [])),
+  ].sort();
+  described.push(...steered.map((name) => `Bellows's deletion costs on the pods of node ${name}`));
   if (await persister.isStored(call)) described.push("the stored state");
   if (dryRun) return [...described, ...(provider.release ? ["the provider's marks, if any"] : [])];
   // If this fails half-way, running it again finishes the job.
   await inParallel(marked, async (node) => void (await setMarks(world, node, NO_MARKS)));
   await inParallel(surged, (pod) => reattach(world, pod));
+  await inParallel(steered, (name) => setDeletionCosts(world, name, undefined));
   await persister.clear(call);
   const theirs = await call("releasing the provider's marks", "provider-failed", (signal) =>
     provider.release?.(signal),

@@ -58,7 +58,7 @@ export class TaintReconciler {
   /** Returns the names of the nodes whose marks are not known to be right. */
   async sync(context: ExecutionContext): Promise<Set<string>> {
     const { snapshot, view, settings, commands } = context;
-    const wanted = wantedMarks(context.memory.timers, commands.all, context);
+    const wanted = wantedMarks(context.memory, commands.all, context);
     const changes: [Node, Marks][] = [];
     const written = new Map<string, Marks>();
     // Whoever removes a drain's taint wants the node back. The drain finds that out and ends, unless it is forced.
@@ -84,7 +84,11 @@ export class TaintReconciler {
         continue;
       if (last) written.set(node.name, last);
       if (begun.has(node.name) && managed && managed.status !== "leaving") continue;
-      const isNewlySoft = marks.taints[0]?.key === CANDIDATE_TAINT && !last && !node.taints.some(isOurs);
+      const isNewlySoft =
+        marks.taints[0]?.key === CANDIDATE_TAINT &&
+        marks.taints[0].effect === "PreferNoSchedule" &&
+        !last &&
+        !node.taints.some(isOurs);
       if (context.paused() && marks !== NO_MARKS) {
         // A pause adds no mark, but lifts those that are no longer wanted.
         const isUnwanted = (taint: Taint) =>

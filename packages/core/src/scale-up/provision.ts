@@ -23,7 +23,7 @@ export interface Supply {
   readonly verdicts: ReadonlyMap<Pod, Verdict>;
   /** The groups being probed for the pods that still wait. */
   readonly probes: ReadonlyMap<PodEquivalenceGroup, Group>;
-  /** The draining nodes, by name, that a pod needs back. */
+  /** The draining and sealed nodes, by name, that a pod needs back. */
   readonly reclaimed: ReadonlyMap<string, Pod>;
 }
 
@@ -34,6 +34,8 @@ export interface Room {
   readonly draining: readonly SimulatedNode[];
   /** Those being drained that are put back only for pods that nothing can be bought for. */
   readonly renewing: readonly SimulatedNode[];
+  /** Those left to finish their jobs. They are opened again rather than buy, unless a far cheaper node will do. */
+  readonly sealed: readonly SimulatedNode[];
 }
 
 /**
@@ -84,7 +86,7 @@ function* buy(
 export function* provision(
   demands: readonly Demand[],
   view: ClusterView,
-  { open, draining, renewing }: Room,
+  { open, draining, renewing, sealed }: Room,
 ): Steps<Supply> {
   const placements = new Placements(view, open);
   const verdicts = new Map(demands.flatMap((demand) => [...(demand.verdicts ?? [])]));
@@ -109,6 +111,13 @@ export function* provision(
   yield* replayOrders(placements, podGroups, simNodes);
   const booting = verdict("booting", "node-booting", "nodes that were ordered for it are still coming up");
   for (const pod of awaitRestOfBatch(placements, podGroups)) verdicts.set(pod, booting);
+  for (const simNode of sealed) {
+    const price = view.managedNodes.get(simNode.node.name)?.group.price ?? 0;
+    const dear = podGroups.filter(({ offerings }) =>
+      offerings.every(({ group, block }) => block || group.price > price / 2),
+    );
+    for (const [name, pod] of reclaimDraining(placements, dear, [simNode])) reclaimed.set(name, pod);
+  }
   yield* rankOfferings(view, placements.builder, stillWaiting(podGroups));
   yield* buy(
     placements,
@@ -116,7 +125,8 @@ export function* provision(
     coming.filter(({ upcoming }) => upcoming.anonymous),
   );
 
-  for (const [name, pod] of reclaimDraining(placements, podGroups, renewing)) reclaimed.set(name, pod);
+  const lastResort = [...sealed.filter(({ node }) => !reclaimed.has(node.name)), ...renewing];
+  for (const [name, pod] of reclaimDraining(placements, podGroups, lastResort)) reclaimed.set(name, pod);
   const bought = new Set(placements.builder.purchases.map(({ simNode }) => simNode));
   const byNode = new Map<SimulatedNode, Verdict>();
   const verdictOn = (simNode: SimulatedNode): Verdict => {

@@ -51,7 +51,7 @@ export const MUTATIONS = {
   "launches do not count against a node budget": {
     storm: "storm of drift",
     file: "disruption/gate.ts",
-    from: "return this.budgets(!this.commands.renewalOf(node.name));",
+    from: "return this.budgets(!this.commands.hasTurn(node.name));",
     to: "return this.budgets(false);",
   },
   "age is counted from the Node object": {

@@ -18,6 +18,7 @@ import { selects } from "../api/selectors.ts";
 import { PodIndex } from "../api/store.ts";
 import type { World } from "../world.ts";
 import { createPod, templateOf } from "./pod-factory.ts";
+import { inDeletionOrder } from "./scale-in.ts";
 import { keepStatefulSet } from "./stateful-sets.ts";
 
 const HASH = "pod-template-hash";
@@ -222,12 +223,7 @@ export class Workloads {
       createPod(this.#world, like ? templateOf(like) : workload.template, owner, workload.namespace);
     }
     if (live.length <= wanted) return;
-    // The first to go: unscheduled, then unready, then those that share a node with the most siblings, then the newest.
-    const crowd = new Map<string | undefined, number>();
-    for (const { spec } of live) crowd.set(spec.nodeName, (crowd.get(spec.nodeName) ?? 0) + 1);
-    const worth = (pod: Pod) =>
-      !pod.spec.nodeName ? -2e6 : (isReady(pod) ? 0 : -1e6) - (crowd.get(pod.spec.nodeName) ?? 0);
-    const surplus = live.toReversed().sort((a, b) => worth(a) - worth(b));
+    const surplus = inDeletionOrder(live, this.#world.now());
     for (const pod of surplus.slice(0, live.length - wanted)) deletePod(this.#world, pod);
     workload.lost = [];
   }

@@ -1,111 +1,215 @@
-// Replaces nodes with a cheaper set, one set at a time, while the cluster is at rest.
-
 import type { ManagedNode } from "../../../groups/group.ts";
 import { dollars } from "../../../groups/price.ts";
 import type { ClusterView } from "../../../groups/view.ts";
 import type { Command } from "../../../memory/commands.ts";
-import type { PlannerMemory, Timer } from "../../../memory/memory.ts";
-import { isWorkload } from "../../../model/pod.ts";
-import { backoffMs } from "../../../util/backoff.ts";
+import type { PlannerMemory } from "../../../memory/memory.ts";
+import type { Vector } from "../../../model/resources.ts";
+import { addInto, CPU, MEMORY } from "../../../model/resources.ts";
+import { rankOfferings } from "../../../scale-up/expanders.ts";
+import { considerAll } from "../../../scale-up/packing/pack.ts";
+import { groupPods } from "../../../scale-up/pod-groups.ts";
+import type { SimulatedNode } from "../../../scheduler/simulated-node.ts";
 import { digest, sum } from "../../../util/collections.ts";
 import type { Immutable } from "../../../util/immutable.ts";
 import type { Steps } from "../../../util/steps.ts";
-import { isActiveCommand, isAt, namesOf } from "../../command.ts";
+import { isAt, namesOf } from "../../command.ts";
 import type { CommandList } from "../../command-list.ts";
 import type { Findings, Method, Round } from "../../method.ts";
+import { searchIntervalOf } from "../../method.ts";
+import { MinimumLimits } from "../../minimum-limits.ts";
 import { launchOf } from "../../replace.ts";
-import { findConsolidation, isWorthwhile, replacing } from "./search.ts";
+import { simulateDrain } from "../../simulate-drain.ts";
+import { movesIn, sampled, trendOf } from "./churn.ts";
+import { bestAmong, replaceable, replacing } from "./search.ts";
+import type { Consolidation, Ground, OldNode } from "./trial.ts";
+import { attempt, isWorthwhile } from "./trial.ts";
 
-/** The wait between searches, and between a consolidation's end and the next search. */
-const SEARCH_MS = 60_000;
-/** How many consolidations may fail to lower the cost before the same workload is left as it is. */
+// Removes nodes whose pods fit elsewhere, and replaces nodes with cheaper ones, where that earns its evictions.
+
+/** The work of one search. */
+const BUDGET = 12_000_000;
+/** How many searches in a row may fail to lower the cost before the same workload is left as it is. */
 const MOST_MISSES = 3;
-/** The wait after one that did not lower the cost, once the workload has changed. */
-const AFTER_MISS = { initialMs: 10 * 60_000, maxMs: 24 * 3600_000 };
-/** How long a search waits for plain scale-down, which in a busy cluster always has a timer running. */
-const TIMERS_MS = 30 * 60_000;
+/** A cluster that has not changed since a search found nothing is searched this many times more seldom. */
+const UNCHANGED_REST = 5;
 
 type Guard = PlannerMemory["consolidationGuard"];
 
 const isOwn = ({ reason, drain }: Immutable<Command>) => reason === "consolidation" && !drain;
+const underWay = ({ commands }: Round) => commands.all.filter((command) => isOwn(command) && command.replacement);
 
 function advance(command: Command, view: ClusterView, commands: CommandList): void {
   const launch = isAt(command, "launch") ? launchOf(view, command) : undefined;
   if (launch?.state !== "ready") return;
   const old = namesOf(command).flatMap((name) => view.managedNodes.get(name) ?? []);
-  const priceOf = (set: readonly Readonly<ManagedNode>[]) => sum(set, ({ group }) => group.price);
+  const costOf = (set: readonly Readonly<ManagedNode>[]) => sum(set, ({ group }) => group.price);
   const evictions = sum(old, ({ node }) => view.state.load(node.name).workloads);
-  if (!isWorthwhile(view, priceOf(old), priceOf(launch.nodes), evictions))
+  if (!isWorthwhile(view, costOf(old), costOf(launch.nodes), evictions))
     commands.fail(command, { code: "drain-failed", message: "the saving is no longer there" });
 }
 
-/**
- * Each consolidation must start from a lower cost than the one before, or soon none starts: so they cannot loop.
- * Returns the guard to keep if one starts now, and how many have missed; nothing if none may start.
- */
-function nextGuard({ view: { groups, memory, now }, open }: Round): { guard: Guard; misses: number } | undefined {
-  const cost = sum(groups, ({ size, price }) => size * price);
-  const requested = (name: string) =>
-    sum(open, ({ load }) => sum(load.pods, (pod) => (isWorkload(pod) ? (pod.shape.requests[name] ?? 0) : 0)));
-  const workload = digest(`${requested("cpu")} ${requested("memory")}`);
-  const last = memory.consolidationGuard;
-  if (!last || cost <= last.cost - 1e-9) return { guard: { workload, cost, misses: 0, at: now }, misses: 0 };
-  const misses = last.misses + 1;
-  if (last.workload === workload)
-    return misses > MOST_MISSES ? undefined : { guard: { workload, cost: last.cost, misses, at: now }, misses };
-  if (now - last.at < backoffMs(AFTER_MISS, last.misses)) return undefined;
-  return { guard: { workload, cost, misses: Math.min(misses, MOST_MISSES - 1), at: now }, misses };
-}
-
-function isDue({ view: { memory, managedNodes, now }, commands, supply }: Round, searchedAt: number): boolean {
-  if (commands.all.some(isActiveCommand) || supply.placements.future.size > 0) return false;
-  const isRunning = ({ node, since }: Immutable<Timer>) =>
-    now - since < (managedNodes.get(node)?.group.settings.unneededMs ?? 0) + SEARCH_MS;
-  return now - searchedAt >= (memory.timers.some(isRunning) ? TIMERS_MS : SEARCH_MS);
-}
-
-/** Searches, and starts what it finds. Its purchases stay among the placements. */
-function* search(round: Round, turn: number): Steps<Findings["remember"]> {
-  const { view, supply, gate, commands, open } = round;
-  const { memory, settings, now, sandbox } = view;
-  const searched = { consolidationSearch: { at: now, round: turn } };
-  const next = nextGuard(round);
-  if (!next) return searched;
-  const timed = new Set(memory.timers.map(({ node }) => node));
-  const staying = open.filter(({ node }) => !timed.has(node.name));
-  // One that missed is not tried again as it was, but smaller.
-  const most = Math.ceil(settings.replacement.maxNodes / 3 ** Math.max(0, next.misses));
-  const checkpoint = sandbox.checkpoint();
-  const found = yield* findConsolidation(round, staying, turn, most);
-  if (!found) return searched;
-  const nodes = found.old.map(({ managed }) => managed.node.name);
-  const savingPerHour = dollars(found.saving);
-  const admission = gate.admit(replacing(found.old), { replacement: { nodes, launched: found.bought, savingPerHour } });
-  if (!admission.ok) {
-    sandbox.rollback(checkpoint);
-    // The same search runs again as soon as the drain hook has answered.
-    return commands.all.some(isOwn) ? {} : searched;
+/** What the cluster will cost once all that is under way has ended, and a name for its workload. */
+function outlookOf(round: Round) {
+  const {
+    view: { groups, managedNodes, state },
+    commands,
+  } = round;
+  const going = new Set([...underWay(round), ...commands.drains()].flatMap(namesOf));
+  const cost =
+    sum(groups, ({ size, price }) => size * price) - sum(going, (name) => managedNodes.get(name)?.group.price ?? 0);
+  const need: Vector = [];
+  for (const name of managedNodes.keys()) {
+    const { used, others } = state.load(name);
+    addInto(need, used);
+    for (const { shape } of others) addInto(need, shape.need, -1);
   }
-  for (const purchase of supply.placements.builder.purchases) purchase.command = admission.command.id;
-  return { ...searched, consolidationGuard: next.guard };
+  return { cost, workload: digest(`${need[CPU]} ${need[MEMORY]}`) };
+}
+
+/**
+ * Under one workload, each search must start from a lower cost than the one before, or soon none starts: so they cannot
+ * loop. Returns the guard to keep if a consolidation starts now, and nothing if none may.
+ */
+function nextGuard({ memory, now }: ClusterView, { cost, workload }: ReturnType<typeof outlookOf>): Guard {
+  const last = memory.consolidationGuard;
+  if (!last || last.workload !== workload || cost <= last.cost - 1e-9) return { workload, cost, misses: 0, at: now };
+  return last.misses < MOST_MISSES ? { ...last, misses: last.misses + 1, at: now } : undefined;
+}
+
+/** Gives what is going already first call on room. Returns the nodes that stay. */
+function* staying(round: Round, minimums: MinimumLimits): Steps<Set<SimulatedNode>> {
+  const { view, commands, gate, timers, open, outgoing, supply } = round;
+  const { sandbox } = view;
+  const launching = new Set(
+    underWay(round)
+      .filter((command) => isAt(command, "launch"))
+      .flatMap(namesOf),
+  );
+  const names = [...commands.drains(), ...underWay(round)].flatMap(namesOf);
+  const going = new Set(
+    [...names, ...timers.all().map(({ node }) => node)].flatMap((name) => sandbox.node(name) ?? []),
+  );
+  const ready = open.filter((simNode) => !going.has(simNode));
+  for (const simNode of going) {
+    const managed = view.managedNodes.get(simNode.node.name);
+    if (managed) minimums.take(managed);
+    const destinations = launching.has(simNode.node.name) ? [...ready, ...supply.placements.future.keys()] : ready;
+    simulateDrain(sandbox, simNode, destinations, outgoing, gate);
+    if (view.meter.due(20)) yield;
+  }
+  return new Set(ready);
+}
+
+/** Starts the best consolidation, and the best of what is left, for as long as one pays. They stay in the sandbox. */
+function* startAll(
+  ground: Ground & { destinations: Set<SimulatedNode> },
+  minimums: MinimumLimits,
+  turn: number,
+  most: number,
+) {
+  const { round, destinations } = ground;
+  const {
+    view,
+    gate,
+    supply: { placements },
+  } = round;
+  const deadline = view.meter.spent + BUDGET;
+  let nodes = yield* replaceable(ground);
+  const podGroups = yield* groupPods(
+    view,
+    nodes.slice(0, most).flatMap(({ pods }) => pods),
+  );
+  yield* considerAll(placements, podGroups);
+  yield* rankOfferings(view, placements.builder, podGroups);
+  // Pending pods avoid a group that failed lately. No pod waits for a consolidation, so it may try once the backoff is over.
+  for (const offering of placements.builder.offerings) Object.assign(offering, { failedAt: undefined });
+
+  const started = new Map<Command, Consolidation>();
+  const allows = (set: readonly OldNode[]) => minimums.allow(set.map(({ managed }) => managed));
+  for (let left = most; left > 0 && nodes.length > 0; ) {
+    const best = yield* bestAmong(ground, nodes, allows, { turn, most: left, deadline });
+    if (!best) break;
+    const replacement = {
+      nodes: best.old.map(({ managed }) => managed.node.name),
+      launched: best.bought,
+      savingPerHour: dollars(best.saving),
+    };
+    const admission = gate.admit(replacing(best.old), { replacement }, best.bought > 0);
+    if (admission.ok) {
+      started.set(admission.command, best);
+      yield* attempt(ground, best.old);
+      for (const { managed, simNode } of best.old) {
+        minimums.take(managed);
+        destinations.delete(simNode);
+      }
+    }
+    left -= best.old.length;
+    nodes = nodes.filter(
+      (old) => !best.old.includes(old) && old.simNode.added.length === 0 && !gate.blocker(replacing([old])),
+    );
+  }
+  return started;
+}
+
+function* search(round: Round): Steps<Findings["remember"]> {
+  const {
+    view,
+    supply: { placements },
+    commands,
+  } = round;
+  const { memory, settings, now, sandbox } = view;
+  const last = memory.consolidationSearch ?? { at: -Infinity, round: -1 };
+  const rested = (now - last.at) / searchIntervalOf(settings);
+  // Pods that wait come first, and take up the room that is looked for.
+  if (rested < 1 || placements.builder.purchases.length > 0) return {};
+  const outlook = outlookOf(round);
+  const seen = digest(`${outlook.cost} ${outlook.workload} ${commands.drains().length}`);
+  if (seen === last.seen && rested < UNCHANGED_REST) return {};
+
+  const valuation = yield* round.valuation();
+  const demand = sampled(view, valuation.least);
+  const consolidationSearch = { at: now, round: last.round + 1, demand, seen };
+  const guard = nextGuard(view, outlook);
+  if (!guard) return { consolidationSearch };
+  // One that missed is not tried again as it was, but smaller.
+  const most =
+    Math.ceil(settings.replacement.maxNodes / 3 ** Math.max(0, guard.misses)) - underWay(round).flatMap(namesOf).length;
+  const checkpoint = sandbox.checkpoint();
+  const minimums = new MinimumLimits(view);
+  const ground = {
+    round,
+    valuation,
+    destinations: yield* staying(round, minimums),
+    trend: trendOf(view, demand, valuation.least),
+  };
+  const started = yield* startAll(ground, minimums, consolidationSearch.round, most);
+  sandbox.rollback(checkpoint);
+  for (const [{ id }, { purchases }] of started) {
+    for (const { offering, pinned, pods } of purchases) {
+      const simNode = placements.buy(offering, "replacement", pinned);
+      for (const pod of pods) sandbox.add(pod, simNode);
+      Object.assign(placements.builder.purchases.at(-1) ?? {}, { command: id });
+    }
+  }
+  if (started.size > 0)
+    return { consolidationSearch: { ...consolidationSearch, seen: undefined }, consolidationGuard: guard };
+  // The same search runs again as soon as the drain hook has answered.
+  return commands.all.some((command) => isOwn(command) && command.action === "inquire") ? {} : { consolidationSearch };
 }
 
 function* propose(round: Round): Steps<Findings> {
   const { view, commands, reserved } = round;
-  const { memory, settings, now } = view;
-  const { consolidationGuard: guard, consolidationSearch: last = { at: now - SEARCH_MS, round: -1 } } = memory;
-  const before = memory.commands.find((command) => isOwn(command) && command.replacement);
-  let remember: Findings["remember"];
-  if (before) {
-    remember = { consolidationSearch: { ...last, at: now } };
-    // Nothing was evicted, so a failed launch does not count against the next one.
-    if (guard && isAt(before, "launch") && launchOf(view, before).state === "failed")
-      remember.consolidationGuard = { ...guard, misses: Math.max(-1, guard.misses - 1) };
-  } else if (settings.replacement.enabled && settings.scaleDown.enabled) {
-    const found = isDue(round, last.at) ? yield* search(round, last.round + 1) : {};
-    remember = { consolidationSearch: last, ...found };
-  }
-  for (const command of commands.all.filter((each) => isOwn(each) && each.replacement)) {
+  const { memory, settings } = view;
+  const isOn = settings.replacement.enabled && settings.scaleDown.enabled;
+  const isAsking = commands.all.some((command) => isOwn(command) && command.action === "inquire");
+  const remember = { moved: movesIn(round), ...(isOn && !isAsking && (yield* search(round))) };
+  // Nothing was evicted, so a failed launch does not count against the next one.
+  const { consolidationGuard: guard } = memory;
+  const isFailed = (command: Immutable<Command>) =>
+    isOwn(command) && command.replacement && isAt(command, "launch") && launchOf(view, command).state === "failed";
+  if (guard && memory.commands.some(isFailed))
+    remember.consolidationGuard = { ...guard, misses: Math.max(-1, guard.misses - 1) };
+  for (const command of underWay(round)) {
     for (const name of command.reserved ?? []) reserved.add(name);
     if (isAt(command, "launch")) for (const name of namesOf(command)) reserved.add(name);
   }

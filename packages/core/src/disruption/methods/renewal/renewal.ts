@@ -117,7 +117,7 @@ function* begin(turn: Turn, deadline: number): Steps<Blocker | undefined> {
     due.blocker ??
     gate.blocker(proposalOf(turn, "renew")) ??
     commands.retryTimes.blocker(renewalKey(group.name), view.now) ??
-    (reserved.has(node.name) || simNode.added.length > 0 ? BUSY : undefined) ??
+    (reserved.has(node.name) || commands.hasTurn(node.name) || simNode.added.length > 0 ? BUSY : undefined) ??
     (view.meter.spent > deadline ? forNow("work-budget", "this pass ran out of work") : undefined);
   if (blocker) return blocker;
   const refusal = yield* drainNow(turn);

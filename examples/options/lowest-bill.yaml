@@ -1,0 +1,21 @@
+# The options for the lowest bill at few evictions. docs/lowest-bill.md says what each does and what it gave.
+# Surge and deletion costs need examples/deploy/rbac-surge.yaml.
+apiVersion: bellows/v1
+kind: Options
+spec:
+  scaleDown:
+    # Empty nodes go at once. The others are left to consolidation, which weighs their evictions.
+    utilizationThreshold: 0
+    gpuUtilizationThreshold: 0
+    unneededMs: 0
+    delayAfterAddMs: 0
+  replacement:
+    enabled: true
+    # Dollars an hour. Raise it for fewer evictions, or lower it for cheap nodes and small pods.
+    minSavingPerEviction: 0.08
+  steering:
+    closeNodes: true
+    sealNodes: true
+    deletionCost: true
+  surge:
+    enabled: true
