@@ -11,8 +11,9 @@ spec:
     delayAfterAddMs: 0
   replacement:
     enabled: true
-    # Dollars an hour. Raise it for fewer evictions, or lower it for cheap nodes and small pods.
-    minSavingPerEviction: 0.08
+    # Dollars an hour. Raise them for fewer evictions, or lower them for cheap nodes and small pods.
+    minSavingPerEviction: 0.015
+    patientSavingPerEviction: 0.08
   steering:
     closeNodes: true
     sealNodes: true

@@ -226,7 +226,9 @@ export interface ReplacementOptions {
   minSavingPercent?: number;
   /** The least saving for each pod evicted, in dollars an hour. Default: 0.001. */
   minSavingPerEviction?: number;
-  /** The most old nodes in one replacement. Default: 20. */
+  /** The same while demand is changing, when scale-in or new pods may soon mend the waste for free. Default: 0. */
+  patientSavingPerEviction?: number;
+  /** The most old nodes that are being replaced at once. Default: 20. */
   maxNodes?: number;
   /** How old a node must be to be replaced. Default: 15 min. */
   minNodeAgeMs?: number;

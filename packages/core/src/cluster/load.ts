@@ -15,6 +15,8 @@ export interface Load {
   readonly lowestPriority: number;
   /** The workloads by name, once they have been asked for. */
   sorted: readonly Pod[] | undefined;
+  /** The deletion cost that its pods were found to need no change for. */
+  deletionCost?: number | "none";
 }
 
 export function loadOf(all: Iterable<Pod>): Load {

@@ -171,6 +171,7 @@ const schema = z.strictObject({
       enabled: off,
       minSavingPercent: percent.default(5),
       minSavingPerEviction: amount.default(0.001),
+      patientSavingPerEviction: amount.default(0),
       maxNodes: count.min(1).default(20),
       minNodeAgeMs: amount.default(15 * MINUTE),
     })

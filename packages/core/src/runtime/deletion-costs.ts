@@ -64,8 +64,11 @@ export async function syncDeletionCosts(context: ExecutionContext): Promise<void
   for (const name of names) {
     // The pods of a node that is being drained are the best of all to lose.
     if (writes >= MOST_WRITES || context.commands.isDrained(name)) continue;
-    const changes = state.load(name).pods.filter((pod) => changeFor(pod, wanted.get(name))).length;
+    const [load, cost] = [state.load(name), wanted.get(name)];
+    if (load.deletionCost === (cost ?? "none")) continue;
+    const changes = load.pods.filter((pod) => changeFor(pod, cost)).length;
     if (changes > 0) due.push(name);
+    else load.deletionCost = cost ?? "none";
     writes += changes;
   }
   await inParallel(due, (name) => context.attempt(() => setDeletionCosts(context, name, wanted.get(name))));

@@ -15,6 +15,8 @@ type Search = NonNullable<PlannerMemory["consolidationSearch"]>;
 const RECALL = 4;
 /** A pod that was moved within that time counts as this many. */
 const MOVED_AGAIN = 3;
+/** Demand that moves by no more than this share stands still. */
+const STEADY = 0.005;
 /** Creation times are cut to the second, and a controller takes a moment. */
 const SLACK_MS = 2000;
 
@@ -70,4 +72,14 @@ export function trendOf({ now, settings }: ClusterView, samples: NonNullable<Sea
   ];
   if (Math.sign(earlier) !== Math.sign(later)) return 0;
   return Math.sign(later) * Math.min(Math.abs(earlier), Math.abs(later)) * settings.replacement.minNodeAgeMs;
+}
+
+/** Whether demand has stood still for twice `replacement.minNodeAgeMs`, so that waiting will mend nothing. */
+export function isSteady(
+  { now, settings }: ClusterView,
+  samples: NonNullable<Search["demand"]>,
+  least: number,
+): boolean {
+  const from = samples.findLastIndex(({ at }) => now - at >= 2 * settings.replacement.minNodeAgeMs);
+  return from >= 0 && samples.slice(from).every((sample) => Math.abs(sample.least - least) <= STEADY * least);
 }

@@ -19,7 +19,7 @@ import { searchIntervalOf } from "../../method.ts";
 import { MinimumLimits } from "../../minimum-limits.ts";
 import { launchOf } from "../../replace.ts";
 import { simulateDrain } from "../../simulate-drain.ts";
-import { movesIn, sampled, trendOf } from "./churn.ts";
+import { isSteady, movesIn, sampled, trendOf } from "./churn.ts";
 import { bestAmong, replaceable, replacing } from "./search.ts";
 import type { Consolidation, Ground, OldNode } from "./trial.ts";
 import { attempt, isWorthwhile } from "./trial.ts";
@@ -31,7 +31,7 @@ const BUDGET = 12_000_000;
 /** How many searches in a row may fail to lower the cost before the same workload is left as it is. */
 const MOST_MISSES = 3;
 /** A cluster that has not changed since a search found nothing is searched this many times more seldom. */
-const UNCHANGED_REST = 5;
+const UNCHANGED_REST = 3;
 
 type Guard = PlannerMemory["consolidationGuard"];
 
@@ -176,7 +176,9 @@ function* search(round: Round): Steps<Findings["remember"]> {
     Math.ceil(settings.replacement.maxNodes / 3 ** Math.max(0, guard.misses)) - underWay(round).flatMap(namesOf).length;
   const checkpoint = sandbox.checkpoint();
   const minimums = new MinimumLimits(view);
+  const { minSavingPerEviction, patientSavingPerEviction } = settings.replacement;
   const ground = {
+    perEviction: Math.max(minSavingPerEviction, isSteady(view, demand, valuation.least) ? 0 : patientSavingPerEviction),
     round,
     valuation,
     destinations: yield* staying(round, minimums),

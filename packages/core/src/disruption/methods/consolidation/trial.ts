@@ -34,6 +34,8 @@ export interface Ground {
   readonly destinations: ReadonlySet<SimulatedNode>;
   /** How far demand is expected to move, in dollars an hour. */
   readonly trend: number;
+  /** The least saving for each eviction, in dollars an hour. */
+  readonly perEviction: number;
 }
 
 export interface Consolidation {
@@ -56,14 +58,15 @@ export function isWorthwhile(
   before: number,
   after: number,
   evictions: number,
+  perEviction = replacement.minSavingPerEviction,
 ): boolean {
-  const least = Math.max((before * replacement.minSavingPercent) / 100, evictions * replacement.minSavingPerEviction);
+  const least = Math.max((before * replacement.minSavingPercent) / 100, evictions * perEviction);
   return before - after > Math.max(least, 1e-9);
 }
 
 /** Falling demand would soon leave the new nodes idle, and rising demand would soon need the room that is given up. */
-const pays = ({ round, trend }: Ground, set: readonly OldNode[], after: number) =>
-  isWorthwhile(round.view, priceOf(set), after, disruptionIn(set)) &&
+const pays = ({ round, trend, perEviction }: Ground, set: readonly OldNode[], after: number) =>
+  isWorthwhile(round.view, priceOf(set), after, disruptionIn(set), perEviction) &&
   (after === 0 || after > -trend) &&
   priceOf(set) - after > trend;
 
@@ -101,7 +104,9 @@ export function* estimate(ground: Ground, set: readonly OldNode[]): Steps<number
   // One node holds them all, or else it takes two.
   const whole = Math.min(cheapest(open.filter(({ sample }) => shortColumn(need, sample.free) < 0)), 2 * cheapest(open));
   const after = homeless.length === 0 ? 0 : Math.max(whole, valuation.worthOf(homeless));
-  return isWorthwhile(ground.round.view, priceOf(set), after, disruptionIn(set)) ? priceOf(set) - after : 0;
+  return isWorthwhile(ground.round.view, priceOf(set), after, disruptionIn(set), ground.perEviction)
+    ? priceOf(set) - after
+    : 0;
 }
 
 /** Plays the nodes' drains in the sandbox, and returns the pods that would be left pending. */
