@@ -1,4 +1,5 @@
 export type { Autoscaler, AutoscalerConfig, Recording } from "./api/autoscaler.ts";
+export type { Bill, BillFinding } from "./api/bill.ts";
 export { type Clock, systemClock } from "./api/clock.ts";
 export type {
   Cluster,
@@ -114,6 +115,7 @@ export {
 export type { GroupTemplate } from "./groups/template/build.ts";
 export { parseQuantity } from "./model/quantity.ts";
 export { resolveOptions } from "./model/settings.ts";
+export { explainBill } from "./planner/bill.ts";
 export { plan } from "./planner/plan.ts";
 export type { UsageTracker } from "./planner/scale-down-parts.ts";
 export {

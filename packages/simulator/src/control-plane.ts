@@ -31,6 +31,7 @@ export class ControlPlane {
   readonly world: World;
   readonly server: ApiServer;
   readonly machines: Machines;
+  readonly scheduler: Scheduler;
   readonly #workloads: Workloads;
   readonly #reviewBudgets: () => void;
 
@@ -44,7 +45,7 @@ export class ControlPlane {
     runNodeLifecycle(this.world);
     runDaemonSets(this.world);
     runVolumes(this.world);
-    new Scheduler(
+    this.scheduler = new Scheduler(
       this.world,
       this.#workloads,
       config.options?.schedulerNames ?? ["default-scheduler"],

@@ -2,6 +2,13 @@ export type { ApiObject, Node, Pod } from "./api/objects.ts";
 export type { CallFault } from "./api/server.ts";
 export { renderReport } from "./report/report.ts";
 export { simulate } from "./scenario/simulate.ts";
-export type { Progress, Sample, SimulateConfig, SimulationResult, TimelineEntry } from "./scenario/types.ts";
+export type {
+  Progress,
+  Sample,
+  SimulateConfig,
+  SimulationComparison,
+  SimulationResult,
+  TimelineEntry,
+} from "./scenario/types.ts";
 export { createSimulation } from "./simulation.ts";
 export type { Simulation, SimulationConfig, SimulationStatus, StrandedPod } from "./types.ts";

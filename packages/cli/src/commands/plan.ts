@@ -1,4 +1,4 @@
-import { createSnapshot, plan } from "@bellows/core";
+import { createSnapshot, explainBill, plan } from "@bellows/core";
 import { readCloudGroups } from "../connect/provider.ts";
 import { badFlag } from "../errors.ts";
 import type { Flags } from "../flags/parse.ts";
@@ -44,7 +44,7 @@ export const planCommand: Command = async (flags, terminal) => {
     ...(recording?.groups ?? cloudGroups.map((group) => ({ ...group, readAt: now }))),
     ...resolveGroups(groupDocuments, snapshot, now),
   ];
-  const result = plan({
+  const planInput = {
     snapshot,
     groups: [...new Map(groups.map((group) => [group.name, group])).values()],
     now,
@@ -53,10 +53,13 @@ export const planCommand: Command = async (flags, terminal) => {
     seed: flags.number("seed") ?? recording?.seed,
     stalenessMs: recording?.stalenessMs,
     explain: flags.bool("explain"),
-  });
+  };
+  const result = plan(planInput);
   const timings = { readMs: tenths(read - started), planMs: tenths(performance.now() - read) };
 
+  const bill = explainBill(planInput, result);
   warnOfOldGroups(groupDocuments, now, terminal);
-  if (flags.text("output") === "text") return printLines(terminal, describePlan(result, now, flags.bool("explain")));
-  return printData(terminal, flags.text("output"), { ...result, memory: undefined, timings });
+  if (flags.text("output") === "text")
+    return printLines(terminal, describePlan(result, bill, now, flags.bool("explain")));
+  return printData(terminal, flags.text("output"), { ...result, memory: undefined, bill, timings });
 };

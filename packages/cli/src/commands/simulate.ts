@@ -1,99 +1,18 @@
 import { access, constants, stat, writeFile } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 import { messageOf } from "@bellows/core/internal";
-import { type Progress, renderReport, type SimulationResult, simulate, type TimelineEntry } from "@bellows/simulator";
+import type { SimulationComparison } from "@bellows/simulator";
+import { renderReport, simulate } from "@bellows/simulator";
 import { badFlag, badInput, isMistake } from "../errors.ts";
+import { comparedOptions } from "../flags/options.ts";
 import { type InputObject, isFields } from "../input/objects.ts";
 import { type Placed, readInput } from "../input/read.ts";
 import type { Command } from "../main.ts";
 import { printData } from "../print/data.ts";
-import { count, dollars, duration, table, wrap } from "../print/text.ts";
-import { harmless, printLines, type Terminal } from "../terminal.ts";
-
-/** Each kind of entry's sign and ANSI style. */
-const LOOKS: Record<TimelineEntry["kind"], [sign: string, style: number]> = {
-  step: ["●", 1],
-  cluster: ["✓", 32],
-  "scale-up": ["▲", 32],
-  "scale-down": ["▼", 34],
-  relocation: ["→", 35],
-  renewal: ["↻", 36],
-  held: ["■", 33],
-  problem: ["!", 31],
-};
-const DIM = 2;
-const WIDTH = 110;
-const BAR_WIDTH = 24;
-const REDRAW_MS = 50;
-
-function clockOf(ms: number): string {
-  const seconds = Math.floor(ms / 1000);
-  const parts = [Math.floor(seconds / 3600), Math.floor(seconds / 60) % 60, seconds % 60];
-  return parts.map((part) => String(part).padStart(2, "0")).join(":");
-}
-
-function entryText({ elapsedMs, kind, what, why }: TimelineEntry, inColour: boolean): string {
-  const paint = (style: number, text: string) => (inColour ? `\x1b[${style}m${harmless(text)}\x1b[0m` : harmless(text));
-  const [sign, style] = LOOKS[kind];
-  const head = `${kind === "step" ? "\n" : ""}${paint(DIM, clockOf(elapsedMs))}  ${paint(style, `${sign} ${what}`)}`;
-  const indent = " ".repeat(12);
-  if (!why) return `${head}\n`;
-  if (indent.length + what.length + why.length + 3 <= WIDTH) return `${head}${paint(DIM, ` · ${why}`)}\n`;
-  return [head, ...wrap(harmless(why), indent).map((line) => paint(DIM, line)), ""].join("\n");
-}
-
-function statusLine({ sample, durationMs }: Progress): string {
-  const done = Math.round((BAR_WIDTH * sample.elapsedMs) / durationMs);
-  const figures = `${count(sample.nodes, "node")}, ${sample.pendingPods} pending, ${dollars(sample.dollarsPerHour)}/h`;
-  return `${clockOf(sample.elapsedMs)}  ${"█".repeat(done)}${"░".repeat(BAR_WIDTH - done)}  ${figures}`;
-}
-
-/** Prints the timeline as it unfolds. On a terminal it keeps a status line below, and holds the run to its pace. */
-function watcher(terminal: Terminal, withTimeline: boolean, paceMs: number) {
-  const live = terminal.stderr.isTTY === true && terminal.env.TERM !== "dumb";
-  const inColour = live && process.stdout.isTTY && !terminal.env.NO_COLOR;
-  const wipe = () => live && terminal.stderr.write("\r\x1b[K");
-  let began: number | undefined;
-  let drawnAt = -Infinity;
-
-  async function show(progress: Progress): Promise<void> {
-    const { name = "cluster", description, durationMs, sample, entries } = progress;
-    if (began === undefined && withTimeline) {
-      const title = `Simulating ${name} for ${duration(durationMs)}, from ${count(sample.nodes, "node")}`;
-      await printLines(terminal, [title, ...wrap(description?.replace(/\s+/g, " ") ?? "", "")]);
-    }
-    began ??= performance.now();
-    if (withTimeline && entries.length > 0) {
-      wipe();
-      drawnAt = -Infinity;
-      await terminal.write(entries.map((entry) => entryText(entry, inColour)).join(""));
-    }
-    if (!live) return;
-    if (performance.now() - drawnAt >= REDRAW_MS) {
-      terminal.stderr.write(`\r${statusLine(progress)}\x1b[K`);
-      drawnAt = performance.now();
-    }
-    const ahead = began + (paceMs * sample.elapsedMs) / durationMs - performance.now();
-    if (ahead >= 5) await sleep(ahead);
-  }
-  return { show, wipe };
-}
-
-function summary({ durationMs, final, totals }: SimulationResult): string[] {
-  const { nodesAdded, nodesRemoved, nodesLost, evictions, outages, podsHarmed } = totals;
-  return [
-    "",
-    `After ${duration(durationMs)}`,
-    ...table([
-      ["Nodes", `${final.nodes} (${nodesAdded} added, ${nodesRemoved} removed, ${nodesLost} lost to the cloud)`],
-      ["Pods", `${final.pendingPods} pending (${evictions} evicted, ${podsHarmed} terminated without a drain)`],
-      ["Outages", `${outages} (evictions of a workload's last ready pod)`],
-      ["Cost", `${dollars(final.dollarsPerHour)} an hour (${dollars(totals.dollars)} in all)`],
-    ]),
-  ];
-}
+import { comparisonLines, summary, watcher } from "../print/simulation.ts";
+import { table } from "../print/text.ts";
+import { printLines } from "../terminal.ts";
 
 /** How the simulator's errors name an object, with its namespace and without. */
 function titlesOf({ kind, metadata }: InputObject): string[] {
@@ -134,21 +53,31 @@ export const simulateCommand: Command = async (flags, terminal) => {
   const redefined = (name: string) =>
     groupDocuments.some(({ object }) => titlesOf(object).includes(`NodeGroup ${name}`));
   const forPeople = flags.text("output") === "text";
-  const { show, wipe } = watcher(terminal, forPeople, paceMs);
+  const variants = [{ label: "as given", options }];
+  for (const path of flags.list("compare"))
+    variants.push({ label: path, options: await comparedOptions(path, options, terminal) });
+  const start = flags.number("now") ?? recording?.now ?? Math.ceil(Date.now() / 1000) * 1000;
 
-  const result = await simulate({
-    objects: placed.map(({ object }) => object),
-    groups: recording?.groups.filter(({ name }) => !redefined(name)),
-    options,
-    durationMs,
-    seed: flags.number("seed"),
-    start: flags.number("now") ?? recording?.now ?? Math.ceil(Date.now() / 1000) * 1000,
-    onProgress: show,
-  })
-    .catch((error: unknown) => Promise.reject(located(error, placed)))
-    .finally(wipe);
-
-  if (forPeople) await printLines(terminal, summary(result));
+  const runs: SimulationComparison["runs"] = [];
+  for (const variant of variants) {
+    const { show, wipe } = watcher(terminal, forPeople && variants.length === 1, paceMs);
+    const result = await simulate({
+      objects: placed.map(({ object }) => object),
+      groups: recording?.groups.filter(({ name }) => !redefined(name)),
+      options: variant.options,
+      durationMs,
+      seed: flags.number("seed"),
+      start,
+      onProgress: show,
+    })
+      .catch((error: unknown) => Promise.reject(located(error, placed)))
+      .finally(wipe);
+    runs.push({ label: variant.label, result });
+  }
+  const comparison: SimulationComparison = { apiVersion: "bellows/v1", kind: "SimulationComparison", runs };
+  const result = runs.length === 1 && runs[0] ? runs[0].result : comparison;
+  if (forPeople)
+    await printLines(terminal, result.kind === "SimulationResult" ? summary(result) : comparisonLines(result));
   else await printData(terminal, flags.text("output"), result);
   if (!report) return;
   await writeFile(report, await renderReport(result));

@@ -29,19 +29,30 @@ function readDurations(fields: Fields, path: string): Fields {
 /** A file, and standard input above all, is read once however often its options are asked for. */
 const filesRead = new WeakMap<Flags, Fields[]>();
 
-async function optionFiles(flags: Flags, terminal: Terminal): Promise<Fields[]> {
-  const known = filesRead.get(flags);
-  if (known) return known;
+/** The options in these files, each as a layer over the one before. */
+async function readLayers(paths: readonly string[], flag: string, terminal: Terminal): Promise<Fields[]> {
   const layers: Fields[] = [];
-  await readObjects(flags.list("options"), terminal, ({ apiVersion, kind, spec }) => {
+  await readObjects(paths, terminal, ({ apiVersion, kind, spec }) => {
     if (apiVersion !== "bellows/v1" || kind !== "Options" || !isFields(spec)) {
-      throw badInput("--options takes a document with apiVersion bellows/v1, kind Options and the options in spec");
+      throw badInput(`${flag} takes a document with apiVersion bellows/v1, kind Options and the options in spec`);
     }
     layers.push(readDurations(spec, "spec"));
     resolveOptions(layers.reduce(merge, {}) as Options);
   });
+  return layers;
+}
+
+async function optionFiles(flags: Flags, terminal: Terminal): Promise<Fields[]> {
+  const layers = filesRead.get(flags) ?? (await readLayers(flags.list("options"), "--options", terminal));
   filesRead.set(flags, layers);
   return layers;
+}
+
+/** `base` with a file of `--compare` on top. */
+export async function comparedOptions(path: string, base: Options, terminal: Terminal): Promise<Options> {
+  const options = (await readLayers([path], "--compare", terminal)).reduce<unknown>(merge, base) as Options;
+  at(path, () => resolveOptions(options));
+  return options;
 }
 
 /** Core's options as `--options` and the flags set them, on top of `base`. Throws if core would refuse them. */

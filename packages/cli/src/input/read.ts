@@ -4,7 +4,7 @@ import { at, badFlag, badInput } from "../errors.ts";
 import { optionsFrom, usesPriorities, withPriorities } from "../flags/options.ts";
 import type { Flags } from "../flags/parse.ts";
 import { type Terminal, warn } from "../terminal.ts";
-import { Additions } from "./additions.ts";
+import { Additions, mayMakePods } from "./additions.ts";
 import { Field } from "./field.ts";
 import { type InputObject, isFields, readObjects, type Visitor } from "./objects.ts";
 import { PRIORITY_CONFIG_MAP, readPriorities } from "./priorities.ts";
@@ -66,7 +66,9 @@ function isKnown({ apiVersion, kind, message }: InputObject): boolean {
  */
 export async function readInput(flags: Flags, terminal: Terminal, visit: Visitor, live?: ObjectSource): Promise<Input> {
   const [files, added] = [flags.list("filename"), flags.list("add")];
-  if ([...files, ...added, ...flags.list("options")].filter((path) => path === "-").length > 1) {
+  if (
+    [...files, ...added, ...flags.list("options"), ...flags.list("compare")].filter((path) => path === "-").length > 1
+  ) {
     throw badFlag("standard input (-) can be read only once");
   }
   let options = await optionsFrom(flags, terminal);
@@ -104,7 +106,7 @@ export async function readInput(flags: Flags, terminal: Terminal, visit: Visitor
 
   await readObjects(added, terminal, (object, place) => {
     if (isKnown(object)) additions.addManifest(object, place);
-    else if (isFields(object.spec) && object.spec.template) {
+    else if (mayMakePods(object)) {
       warnings.add(`${place}: ${Field.of(object).title}: --add does not know this kind, so no pods are added for it`);
     }
   });

@@ -13,8 +13,12 @@ const UNSCHEDULABLE = {
 };
 
 /** How many pods a controller would start with, and the field that says so. */
-function wantedPods(kind: string, spec: Field): [number, Field] {
-  if (kind !== "Job" && kind !== "CronJob") return [spec.get("replicas").count() ?? 1, spec.get("replicas")];
+function wantedPods(kind: string, spec: Field, minimum: number): [number, Field] {
+  if (kind !== "Job" && kind !== "CronJob") {
+    const replicas = spec.get("replicas").count() ?? 1;
+    // An autoscaler leaves alone what has been scaled to zero.
+    return [replicas === 0 ? 0 : Math.max(replicas, minimum), spec.get("replicas")];
+  }
   const wanted = Math.min(spec.get("parallelism").count() ?? 1, spec.get("completions").count() ?? Infinity);
   return [spec.get("suspend").value === true ? 0 : wanted, spec.get("parallelism")];
 }
@@ -66,9 +70,9 @@ function mergeLabelKeys(spec: Field, labels: Fields): void {
 
 /**
  * The pending pods that a workload would create, each after its claims and their stand-in classes.
- * `room` is how many more pods may be added. Changes `workload`.
+ * `room` is how many more pods may be added. `minimum` is its autoscaler's. Changes `workload`.
  */
-export function* podsOf(workload: InputObject, admission: Admission, room: number): Iterable<InputObject> {
+export function* podsOf(workload: InputObject, admission: Admission, room: number, minimum = 0): Iterable<InputObject> {
   const { kind } = workload;
   const root = Field.of(workload);
   const name = root.get("metadata", "name").text() || root.get("metadata", "generateName").text()?.replace(/-$/, "");
@@ -79,7 +83,7 @@ export function* podsOf(workload: InputObject, admission: Admission, room: numbe
   const containers = template.get("spec", "containers");
   if (containers.list().length === 0) throw containers.mistake("is missing");
 
-  const [count, countField] = wantedPods(kind, spec);
+  const [count, countField] = wantedPods(kind, spec, minimum);
   if (count > room) {
     throw countField.mistake(`goes past the limit of ${LIMITS.addedPods.toLocaleString("en-US")} added pods`);
   }

@@ -1,4 +1,5 @@
 import type {
+  Bill,
   DueNode,
   GroupRefusal,
   OrderPurpose,
@@ -7,13 +8,9 @@ import type {
   Plan,
   RenewalStrategy,
 } from "@bellows/core";
+import { billLines } from "./bill.ts";
+import { type Detail, first } from "./lists.ts";
 import { alike, count, dollars, duration, some, table } from "./text.ts";
-
-/** How much of each list is shown. */
-interface Detail {
-  rows: number;
-  names: number;
-}
 
 const OUTCOMES: Record<PendingOutcome, string> = {
   unhelpable: "Pods that cannot be helped",
@@ -43,32 +40,48 @@ const section = (title: string, lines: readonly string[]) => (lines.length > 0 ?
 
 const sum = <T>(items: readonly T[], of: (item: T) => number) => items.reduce((total, item) => total + of(item), 0);
 
-/** The lines of the first few items, and a line for the rest. */
-function first<T>(items: readonly T[], { rows }: Detail, lines: (shown: T[]) => string[], indent = "  "): string[] {
-  const rest = items.length - rows;
-  const more = rest > 0 ? [`${indent}and ${rest.toLocaleString("en-US")} more; --explain lists all`] : [];
-  return [...lines(items.slice(0, rows)), ...more];
-}
+/** Marks an amount that counts any of these groups, if its price is not known. */
+const estimateNote = ({ status }: Plan, groups: readonly (string | undefined)[]) =>
+  status.groups.some(({ name, estimated }) => estimated && groups.includes(name)) ? " (estimated)" : "";
 
-function headline({ scaleUp, unneeded, pending, status, kept, removals, due = [] }: Plan): string[] {
-  const [added, saved] = [sum(scaleUp, (o) => o.dollarsPerHour), sum(unneeded, (node) => node.dollarsPerHour)];
-  const stuck = pending.filter(({ outcome }) => outcome === "unhelpable").length;
+function headline(plan: Plan): string[] {
+  const { scaleUp, unneeded, pending, status, kept, removals, replacement, due = [] } = plan;
+  const hourly = (sign: string, items: readonly { group: string; dollarsPerHour: number }[]) => {
+    const isEstimate = estimateNote(
+      plan,
+      items.map(({ group }) => group),
+    );
+    return `(${sign}${dollars(sum(items, (item) => item.dollarsPerHour))} an hour${isEstimate && ", estimated"})`;
+  };
+  const anyEstimate = estimateNote(
+    plan,
+    status.groups.filter(({ targetSize }) => targetSize > 0).map(({ name }) => name),
+  );
+  const added = scaleUp.filter(({ purpose }) => purpose !== "replacement");
+  const going = unneeded.filter(({ node }) => !replacement?.nodes.includes(node));
+  const successors = sum(scaleUp, (order) => (order.purpose === "replacement" ? order.count : 0));
   const renewing = due.filter(({ state }) => state !== "held").length;
-  const held = renewing === 0 && due.length > 0 ? ` ${count(due.length, "due node")} must wait.` : "";
   const steps = [
-    scaleUp.length > 0 &&
+    added.length > 0 &&
       `add ${count(
-        sum(scaleUp, (order) => order.count),
+        sum(added, (order) => order.count),
         "node",
-      )} (+${dollars(added)} an hour)`,
-    unneeded.length > 0 && `remove ${count(unneeded.length, "node")} (-${dollars(saved)} an hour)`,
+      )} ${hourly("+", added)}`,
+    going.length > 0 && `remove ${count(going.length, "node")} ${hourly("-", going)}`,
+    replacement &&
+      `consolidate ${count(replacement.nodes.length, "node")}${successors > 0 ? ` onto ${successors} new` : ""} (-${dollars(replacement.savingPerHour)} an hour${anyEstimate && ", estimated"})`,
     renewing > 0 && `renew ${count(renewing, "node")} of ${due.length} due`,
   ].filter(Boolean);
+  const stuck = pending.filter(({ outcome }) => outcome === "unhelpable").length;
+  const notes = [
+    stuck > 0 && ` ${count(stuck, "pod")} cannot be helped.`,
+    renewing === 0 && due.length > 0 && ` ${count(due.length, "due node")} must wait.`,
+  ].filter(Boolean);
   const nodes = count(kept.length + removals.length, "node");
-  const groups = `${count(status.groups.length, "node group")} at ${dollars(status.dollarsPerHour)} an hour`;
+  const groups = `${count(status.groups.length, "node group")} at ${dollars(status.dollarsPerHour)} an hour${anyEstimate}`;
   return [
     `Cluster: ${nodes}, ${count(pending.length, "pending pod")}; ${groups}.`,
-    `Plan: ${steps.join(", ") || "no nodes to add or remove"}.${stuck ? ` ${count(stuck, "pod")} cannot be helped.` : ""}${held}`,
+    `Plan: ${steps.join(", ") || "no nodes to add or remove"}.${notes.join("")}`,
     ...(status.groups.length === 0
       ? ["No node groups were given. Add NodeGroup documents with -f, or --cloud-provider."]
       : []),
@@ -135,16 +148,16 @@ function podLines(pods: readonly PendingPod[], detail: Detail): string[] {
   return first(alike(pods, keyOf), detail, (shown) => shown.flatMap(describe));
 }
 
-function unneededLines({ unneeded }: Plan, now: number, detail: Detail): string[] {
+function unneededLines(plan: Plan, now: number, detail: Detail): string[] {
   const wait = (at: number) => (at > now ? `in ${duration(at - now)}` : "now");
-  const sets = alike(unneeded, (node) => `${node.group} ${wait(node.removableAt)}`);
+  const sets = alike(plan.unneeded, (node) => `${node.group} ${wait(node.removableAt)}`);
   return first(sets, detail, (shown) =>
     table(
       shown.map((set) => [
         `-${set.length}`,
         set[0].group,
         wait(set[0].removableAt),
-        `saves ${dollars(sum(set, (node) => node.dollarsPerHour))} an hour`,
+        `saves ${dollars(sum(set, (node) => node.dollarsPerHour))} an hour${estimateNote(plan, [set[0].group])}`,
         `moves ${count(
           sum(set, (node) => node.moves.length),
           "pod",
@@ -206,9 +219,7 @@ function otherSteps(plan: Plan, detail: Detail): string[] {
     ...plan.relocations.map(
       ({ pods, from, to, state }) => `move ${some(pods, detail.names)} from ${from} to ${to ?? "a new node"}: ${state}`,
     ),
-    ...(replacement
-      ? [`replace ${some(replacement.nodes, detail.names)} to save ${dollars(replacement.savingPerHour)} an hour`]
-      : []),
+    ...(replacement ? [`consolidate ${some(replacement.nodes, detail.names)}`] : []),
     ...plan.unregistered.map(({ group, instance }) => `terminate ${instance} of ${group}, which never registered`),
     ...plan.cancellations.map((one) => `stop waiting for ${count(one.count, "node")} of ${one.group}`),
   ];
@@ -216,7 +227,7 @@ function otherSteps(plan: Plan, detail: Detail): string[] {
 }
 
 /** A plan for people: what would change and what it costs, then the reasons. `full` leaves nothing out. */
-export function describePlan(plan: Plan, now: number, full: boolean): string[] {
+export function describePlan(plan: Plan, bill: Bill, now: number, full: boolean): string[] {
   const detail: Detail = full ? { rows: Infinity, names: Infinity } : { rows: 10, names: 3 };
   return [
     headline(plan),
@@ -233,6 +244,7 @@ export function describePlan(plan: Plan, now: number, full: boolean): string[] {
         ),
       ),
     ),
+    section("The bill", billLines(bill, detail)),
     section("Nodes that stay", keptLines(plan, detail)),
     section(
       "Warnings",

@@ -175,6 +175,8 @@ export interface GroupStatus {
   inCooldown: boolean;
   /** One node's cost, by price or by estimate. */
   pricePerHour: number;
+  /** Present if that is an estimate from its size, as is then every amount that counts its nodes. */
+  estimated?: true;
   /** The resource name of its nodes' GPUs, if they have any. */
   gpuResource?: string;
   /** The value of its nodes' accelerator label, if they have one. */
@@ -213,6 +215,7 @@ export interface Warning {
     | "wrong-guess"
     | "order-conflicts"
     | "uncancelled-capacity"
+    | "unpriced-groups"
     | "rollout-stopped"
     | "repair-paused"
     | "surge-unavailable"

@@ -94,6 +94,14 @@ export function protectionOf(node: Node, pods: readonly Pod[], rules: Rules): Bl
   return found;
 }
 
+/** All that keeps the pod, where `protectionOf` gives the first: an annotation may hide a rule. */
+export function allProtections(node: Node, pod: Pod, rules: Rules): Blocker[] {
+  const blocker = podBlocker(pod, node, rules);
+  const isHiding = isWorkload(pod) && (blocker?.code === "pod-protected" || blocker?.code === "eviction-rule");
+  const [code, why] = (isHiding && builtInRule(pod, node, rules)) || [];
+  return [blocker ?? [], code ? { code, message: `pod ${pod.key} ${why}`, pod: pod.key } : []].flat();
+}
+
 /** Anchors before their followers, and large pods while there is most room. */
 export const inEvictionOrder = (pods: readonly Pod[]): Pod[] =>
   pods.toSorted(

@@ -48,7 +48,7 @@ export class Gate implements DrainRules {
   readonly cutoff: number;
   private readonly view: ClusterView;
   private readonly commands: CommandList;
-  private readonly rules: Rules;
+  readonly rules: Rules;
   /** By whether they count launches. */
   private readonly lazyBudgets = new Map<boolean, DisruptionBudgets>();
   private lazyMinimums: MinimumLimits | undefined;
@@ -133,14 +133,22 @@ export class Gate implements DrainRules {
     return this.view.settings.disruption.budgets.length > 0 && this.budgets(true).nodeBudgets.isClosed(managed, reason);
   }
 
+  /** The limit of zero that holds the node, if one does. */
+  standstill(managed: Readonly<ManagedNode>, empty: boolean, reason: CommandReason): Blocker | undefined {
+    if (this.isClosed(managed, reason)) return this.budgets(true).nodeBudgets.blocker(managed, reason);
+    const { maxDrains, maxEmptyRemovals, maxUnreadyRemovals } = this.view.settings.scaleDown;
+    const isBarred = empty ? maxEmptyRemovals === 0 : maxDrains === 0 || managed.group.settings.maxDrainPercent === 0;
+    return isBarred || (managed.status === "unready" && maxUnreadyRemovals === 0)
+      ? { code: "drain-limit", message: "no such node may be drained" }
+      : undefined;
+  }
+
   /** Whether the node is likely to be refused however long it waited its turn. */
   isStuck(managed: Readonly<ManagedNode>, empty: boolean, reason: CommandReason): boolean {
-    if (this.isClosed(managed, reason)) return true;
     // Also between its tries: two such nodes would otherwise take the same room from each other for ever.
-    if (this.commands.retryTimes.has(nodeKey(managed.node.uid))) return true;
-    const { maxDrains, maxEmptyRemovals, maxUnreadyRemovals } = this.view.settings.scaleDown;
-    if (managed.status === "unready" && maxUnreadyRemovals === 0) return true;
-    return empty ? maxEmptyRemovals === 0 : maxDrains === 0 || managed.group.settings.maxDrainPercent === 0;
+    return (
+      this.commands.retryTimes.has(nodeKey(managed.node.uid)) || this.standstill(managed, empty, reason) !== undefined
+    );
   }
 
   /** Starts a command for the proposal, or says why not. `buys` is whether nodes are ordered with it. */

@@ -3,7 +3,7 @@ import type { Learned } from "../memory/group-records.ts";
 import { emptyGroupMemory, type GroupMemory } from "../memory/group-records.ts";
 import { saysSpot } from "../model/labels.ts";
 import { resourcesOf, settingsFor } from "../model/settings.ts";
-import { compareText, groupBy } from "../util/collections.ts";
+import { compareText, groupBy, some } from "../util/collections.ts";
 import { copyOf } from "../util/immutable.ts";
 import type { Steps } from "../util/steps.ts";
 import { noteStartingNodes, settleBoots } from "./booting.ts";
@@ -150,6 +150,11 @@ export function* observeGroups(observation: Observation, sources: readonly NodeG
     accountFor(observation, group, awaitRegistration(observation, group, nodeless));
   }
   if (meter.due(6 * managedNodes.size)) yield;
+  const unpriced = groups.filter(({ priced }) => !priced).map(({ name }) => name);
+  if (settings.limits.maxDollarsPerHour !== undefined && unpriced.length > 0) {
+    const message = `limits.maxDollarsPerHour neither counts nor limits ${some(unpriced)}, whose prices are only estimates`;
+    observation.warnings.push({ code: "unpriced-groups", message });
+  }
   memory.orders = groups.flatMap((group) => group.orders);
   return { groups, managedNodes, ambiguous, health: judgeHealth(observation, managedNodes) };
 }

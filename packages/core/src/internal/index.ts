@@ -2,6 +2,7 @@
 
 export { isRenewal, RENEWAL_REASONS } from "../api/disruption-options.ts";
 export { GROUP_FIELD_NAMES } from "../groups/schema.ts";
+export { leastCostOf } from "../planner/bill.ts";
 export { balancedScore, leastAllocatedScore } from "../scheduler/scoring.ts";
 export { type BackoffCurve, backoffMs } from "../util/backoff.ts";
 export { check, having, method } from "../util/check.ts";

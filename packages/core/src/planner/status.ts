@@ -38,6 +38,7 @@ function statusOfGroup(view: ClusterView, group: Group, commands: CommandList): 
       .map(({ zone, until, kind, message }) => ({ zone, until, kind, message })),
     inCooldown: cooldownOf(view, memory) > 0,
     pricePerHour: dollars(group.price),
+    ...(!group.priced && { estimated: true as const }),
     ...(gpuResource && { gpuResource }),
     ...(gpuType && { gpuType }),
   };

@@ -1,19 +1,14 @@
-import { createHash } from "node:crypto";
-import { readFile } from "node:fs/promises";
-import { createRequire } from "node:module";
 import { BellowsError } from "@bellows/core";
-import type { Sample, SimulationResult, TimelineEntry } from "../scenario/types.ts";
-import { plural, span } from "../scenario/words.ts";
-import { SCRIPT } from "./script.ts";
-import { STYLE } from "./style.ts";
+import type { Sample, SimulationComparison, SimulationResult, TimelineEntry } from "../scenario/types.ts";
+import { plural } from "../scenario/words.ts";
+import { renderComparison } from "./comparison.ts";
+import { money, overBound, pageOf, text } from "./page.ts";
 
 /** More bands than this cannot be told apart, so the smallest groups share the last one. */
 const MOST_BANDS = 8;
 
-const text = (value: string | number) => String(value).replace(/[&<>"']/g, (char) => `&#${char.charCodeAt(0)};`);
 const peak = (values: number[]) => values.reduce((a, b) => Math.max(a, b), 0);
 const sum = (values: number[]) => values.reduce((a, b) => a + b, 0);
-const money = (dollars: number) => dollars.toLocaleString("en-US", { style: "currency", currency: "USD" });
 
 function clockOf(ms: number): string {
   const seconds = Math.floor(ms / 1000);
@@ -34,14 +29,18 @@ function bandsOf(samples: Sample[]): { label: string; values: number[] }[] {
   return [...groups, { label: `(${rest.length} more)`, values }];
 }
 
-function figuresOf({ final, totals, samples }: SimulationResult): string {
+function figuresOf({ final, totals, samples, estimated }: SimulationResult): string {
   const figures = [
-    ["Cost of the run", money(totals.dollars), `${money(final.dollarsPerHour)} an hour at the end`],
+    [
+      estimated ? "Estimated cost" : "Cost of the run",
+      money(totals.dollars),
+      totals.leastDollars ? `${overBound(totals)} the bound` : `${money(final.dollarsPerHour)} an hour at the end`,
+    ],
     ["Nodes at the peak", peak(samples.map(({ nodes }) => nodes)), `${final.nodes} at the end`],
     ["Nodes added", totals.nodesAdded, `${totals.nodesRemoved} removed, ${totals.nodesLost} lost`],
     ["Pods pending at the end", final.pendingPods, `${peak(samples.map((it) => it.pendingPods))} at the peak`],
     ["Evictions", totals.evictions, `${plural(totals.podsHarmed, "pod")} terminated undrained`],
-    ["Outages", totals.outages, "last ready pods evicted"],
+    ["Outages", totals.outages ?? "–", "last ready pods evicted"],
   ];
   return figures
     .map((figure) => figure.map(text))
@@ -68,64 +67,32 @@ function decisionsOf(timeline: TimelineEntry[]): string {
 ${rows.length > 0 ? table : '<p class="lead">The autoscaler found nothing to do.</p>'}`;
 }
 
-async function chartLibrary(file: string): Promise<string> {
-  try {
-    return await readFile(createRequire(import.meta.url).resolve(`uplot/dist/${file}`), "utf8");
-  } catch (cause) {
-    throw new BellowsError("internal", `cannot read ${file} of the uplot package; is it installed?`, { cause });
-  }
-}
-
-/** One HTML page, with charts and decisions, that loads nothing else. */
-export async function renderReport(result: SimulationResult): Promise<string> {
+/** One HTML page that loads nothing else: a run's charts and decisions, or several runs side by side. */
+export async function renderReport(result: SimulationResult | SimulationComparison): Promise<string> {
+  if (result?.apiVersion === "bellows/v1" && result.kind === "SimulationComparison") return renderComparison(result);
   if (result?.apiVersion !== "bellows/v1" || result.kind !== "SimulationResult") {
     throw new BellowsError("invalid-input", "renderReport: expected a bellows/v1 SimulationResult");
   }
-  const { name = "Simulated cluster", description, durationMs, seed, samples, timeline } = result;
-  const [library, libraryStyle] = await Promise.all(["uPlot.iife.min.js", "uPlot.min.css"].map(chartLibrary));
+  const { samples, timeline } = result;
   const groups = bandsOf(samples);
-  const data = JSON.stringify({
-    seconds: samples.map(({ elapsedMs }) => elapsedMs / 1000),
-    groups,
-    pending: samples.map(({ pendingPods }) => pendingPods),
-    cost: samples.map(({ dollarsPerHour }) => dollarsPerHour),
-    steps: timeline.filter(({ kind }) => kind === "step").map(({ elapsedMs }) => elapsedMs / 1000),
-  });
-  // A browser hashes a script after it has normalised its line ends.
-  const script = `${library}\n${SCRIPT}`.replace(/\r\n?/g, "\n");
-  const hash = createHash("sha256").update(script).digest("base64");
   const crowded = sum(groups.map(({ label }) => label.length + 10)) > 80;
-  return `<!doctype html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-${hash}'">
-<title>${text(name)} · Bellows</title>
-<style>${libraryStyle}${STYLE}</style>
-</head>
-<body>
-<main>
-<header>
-<p class="eyebrow">Bellows simulation · ${span(durationMs)} · seed ${text(seed)}</p>
-<h1>${text(name)}</h1>
-${description ? `<p class="lead">${text(description)}</p>` : ""}
-</header>
-<dl class="figures">
+  const body = `<dl class="figures">
 ${figuresOf(result)}
 </dl>
 <div class="charts">
 <section class="card wide${crowded ? " crowded" : ""}"><h2>Nodes by group</h2><div id="nodes"></div></section>
 <section class="card"><h2>Pending pods</h2><div id="pending"></div></section>
-<section class="card"><h2>Cost</h2><div id="cost"></div></section>
+<section class="card"><h2>${result.estimated ? "Estimated cost" : "Cost"}</h2><div id="cost"></div></section>
 </div>
 <section class="card">
 ${decisionsOf(timeline)}
-</section>
-</main>
-<script type="application/json" id="data">${data.replaceAll("<", "\\u003c")}</script>
-<script>${script}</script>
-</body>
-</html>
-`;
+</section>`;
+  return pageOf(result, body, {
+    seconds: samples.map(({ elapsedMs }) => elapsedMs / 1000),
+    groups,
+    pending: [{ label: "pods", values: samples.map(({ pendingPods }) => pendingPods) }],
+    cost: [{ label: "an hour", values: samples.map(({ dollarsPerHour }) => dollarsPerHour) }],
+    bound: samples[0]?.leastPerHour === undefined ? undefined : samples.map(({ leastPerHour }) => leastPerHour),
+    steps: timeline.filter(({ kind }) => kind === "step").map(({ elapsedMs }) => elapsedMs / 1000),
+  });
 }

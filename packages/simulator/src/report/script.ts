@@ -1,6 +1,6 @@
 /** Runs in the browser. It reads its data from the page, and sets names only as text. */
 export const SCRIPT = `
-const { seconds, groups, pending, cost, steps } = JSON.parse(document.getElementById("data").textContent);
+const { seconds, groups, pending, cost, bound, steps } = JSON.parse(document.getElementById("data").textContent);
 const COLOURS = ["#4c6ef5", "#12b886", "#f59f00", "#be4bdb", "#15aabf", "#fa5252", "#82c91e", "#868e96"];
 const FONT = "11px Inter, system-ui, sans-serif";
 const WHOLE = [0, 1, 2, 3, 4, 5].flatMap((power) => [1, 2, 5].map((digit) => digit * 10 ** power));
@@ -42,8 +42,8 @@ const plots = [];
 function chart(id, height, lines, { format = String, increments, numbered } = {}) {
   const host = document.getElementById(id);
   const axis = { font: FONT, stroke: "#5f6b82", ticks: { show: false }, grid: { stroke: "#eef0f5", width: 1 } };
-  const series = lines.map(({ label, colour, fill, values }) => ({
-    label, fill, stroke: colour, width: 1.5, points: { show: false }, paths: uPlot.paths.stepped({ align: 1 }),
+  const series = lines.map(({ label, colour, fill, dash, values }) => ({
+    label, fill, dash, stroke: colour, width: 1.5, points: { show: false }, paths: uPlot.paths.stepped({ align: 1 }),
     value: (plot, drawn, line, index) => format(values[index ?? values.length - 1]),
   }));
   const follow = (from) => {
@@ -69,13 +69,17 @@ function chart(id, height, lines, { format = String, increments, numbered } = {}
 // Stacked: each group is drawn at its running total, the tallest first.
 const tint = (colour) => "rgb(" + [1, 3, 5].map((at) => 255 - (255 - parseInt(colour.slice(at, at + 2), 16)) * 0.5) + ")";
 let below = seconds.map(() => 0);
-const layers = groups.map(({ label, values }, index) => {
+const layers = groups?.map(({ label, values }, index) => {
   below = below.map((sum, at) => sum + values[at]);
   return { label, values, drawn: below, colour: COLOURS[index], fill: tint(COLOURS[index]) };
 });
-chart("nodes", 230, layers.reverse(), { increments: WHOLE, numbered: true });
-chart("pending", 140, [{ label: "pods", values: pending, colour: "#e8590c", fill: "#e8590c33" }], { increments: WHOLE });
-chart("cost", 140, [{ label: "an hour", values: cost, colour: "#1b2233", fill: "#1b223314" }], { format: dollars });
+if (layers) chart("nodes", 230, layers.reverse(), { increments: WHOLE, numbered: true });
+// One run is filled in. Several are lines, each in its own colour.
+const styled = (lines, colour, opacity) =>
+  lines.map((line, index) => (layers ? { ...line, colour, fill: colour + opacity } : { ...line, colour: COLOURS[index % COLOURS.length] }));
+const floor = bound ? [{ label: "bound", values: bound, colour: layers ? "#0ca678" : "#1b2233", dash: [4, 3] }] : [];
+chart("pending", 140, styled(pending, "#e8590c", "33"), { increments: WHOLE });
+chart("cost", layers ? 140 : 300, [...styled(cost, "#1b2233", "14"), ...floor], { format: dollars });
 
 for (const box of document.querySelectorAll(".heading input")) {
   box.addEventListener("change", () => {

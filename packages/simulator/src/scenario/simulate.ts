@@ -6,6 +6,7 @@ import { z } from "zod";
 import { assemble, isDocument } from "../simulation.ts";
 import type { SimulationConfig } from "../types.ts";
 import { asFakeMachine, readScenario, type Scenario } from "./document.ts";
+import { followLeastCost } from "./least-cost.ts";
 import { Script } from "./steps.ts";
 import { Timeline } from "./timeline.ts";
 import type { Sample, SimulateConfig, SimulationResult, TimelineEntry } from "./types.ts";
@@ -37,6 +38,8 @@ function overlay<T extends object>(base: T | undefined, top: T | undefined): T {
   }
   return Object.fromEntries(merged) as T;
 }
+
+const rounded = (amount: number) => Math.round(amount * 1e4) / 1e4;
 
 function scenarioAmong(objects: readonly KubeObject[]): Scenario | undefined {
   const [first, second] = objects.filter((object) => isDocument(object, "Scenario")).map(readScenario);
@@ -74,6 +77,11 @@ export async function simulate(config: SimulateConfig): Promise<SimulationResult
   const { simulation, plane } = stage({ ...rest, seed }, scenario);
   const script = scenario && new Script(scenario, { simulation, plane });
   const story = new Timeline(simulation, plane);
+  const leastCost = followLeastCost(simulation, plane, overlay(scenario?.spec.options, config.options));
+  let estimated = false;
+  simulation.on("planned", ({ plan }) => {
+    estimated ||= plan.status.groups.some((group) => group.estimated && group.targetSize > 0);
+  });
   let timerResets = 0;
   simulation.on("nodeNeeded", () => timerResets++);
 
@@ -81,12 +89,12 @@ export async function simulate(config: SimulateConfig): Promise<SimulationResult
   const samples: Sample[] = [];
   const timeline: TimelineEntry[] = [];
   let status = simulation.status();
-  let dollars = 0;
+  let [dollars, leastDollars, pendingPodHours] = [0, 0, 0];
   let pendingSince = 0;
   try {
     for (let elapsedMs = 0; ; ) {
       const { nodes, nodesByGroup, pendingPods, dollarsPerHour } = status;
-      const sample = { elapsedMs, nodes, nodesByGroup, pendingPods, dollarsPerHour };
+      const sample = { elapsedMs, nodes, nodesByGroup, pendingPods, dollarsPerHour, leastPerHour: leastCost() };
       const over = elapsedMs >= durationMs;
       if (over || !isDeepStrictEqual({ ...samples.at(-1), elapsedMs }, sample)) samples.push(sample);
       for (const told of (!over && script?.playDue(elapsedMs)) || []) story.add("step", told);
@@ -98,7 +106,10 @@ export async function simulate(config: SimulateConfig): Promise<SimulationResult
 
       const next = Math.min(durationMs, script?.nextAt ?? Infinity, (Math.floor(elapsedMs / interval) + 1) * interval);
       await simulation.advance(next - elapsedMs);
-      dollars += (dollarsPerHour * (next - elapsedMs)) / HOUR_MS;
+      const hours = (next - elapsedMs) / HOUR_MS;
+      dollars += dollarsPerHour * hours;
+      leastDollars += sample.leastPerHour * hours;
+      pendingPodHours += pendingPods * hours;
       status = simulation.status();
       if (pendingPods === 0) pendingSince = elapsedMs;
       else if (status.pendingPods === 0 && next - pendingSince > 2 * interval) {
@@ -121,9 +132,21 @@ export async function simulate(config: SimulateConfig): Promise<SimulationResult
     nodesLost,
     evictions,
     outages,
-    dollars: Math.round(dollars * 1e4) / 1e4,
+    dollars: rounded(dollars),
+    leastDollars: rounded(leastDollars),
+    pendingPodHours: rounded(pendingPodHours),
     podsHarmed,
     timerResets,
   };
-  return { apiVersion: "bellows/v1", kind: "SimulationResult", ...heading, seed, final, totals, samples, timeline };
+  return {
+    apiVersion: "bellows/v1",
+    kind: "SimulationResult",
+    ...heading,
+    seed,
+    ...(estimated ? { estimated } : {}),
+    final,
+    totals,
+    samples,
+    timeline,
+  };
 }

@@ -111,6 +111,14 @@ export class Timeline {
     return ((pod && (workloadKey(pod) ?? detachedFrom(pod))) ?? key).replace(/^.*\//, "");
   }
 
+  /** An amount that comes from the prices of these groups, or of any. */
+  #hourly(dollars: number, groups?: readonly string[]): string {
+    const isEstimate = this.#plan?.status.groups.some(
+      ({ name, estimated }) => estimated && (groups?.includes(name) ?? true),
+    );
+    return `${isEstimate ? "an estimated " : ""}$${dollars.toFixed(2)} an hour`;
+  }
+
   #listenToScaleUp(): void {
     this.#simulation.on("scaledUp", ({ pods, ...order }) => {
       const owners = pods.map(({ namespace, name }) => this.#ownerOf(`${namespace}/${name}`));
@@ -165,7 +173,7 @@ export class Timeline {
     );
     on("drainStarted", (event) => {
       if (event.empty || !isScaleDown(event.purpose)) return;
-      const why = event.purpose === "replacement" ? "cheaper nodes are ready" : `${event.purpose} for long enough`;
+      const why = event.purpose === "replacement" ? "its pods have room for less" : `${event.purpose} for long enough`;
       down(`drain/${event.purpose}`, event, (nodes) => ({ what: `Draining ${nodes}`, why }));
     });
     on("drainAborted", (event) =>
@@ -184,7 +192,13 @@ export class Timeline {
           const saving = events.reduce((sum, { group }) => sum + price(group), 0);
           const waited = events.reduce((shortest, { unneededForMs }) => Math.min(shortest, unneededForMs), Infinity);
           const why = event.purpose === "replacement" ? "replaced" : `${event.purpose} for ${span(waited)}`;
-          return { what: `Removed ${nodes}`, why: `${why}; saves $${saving.toFixed(2)} an hour` };
+          return {
+            what: `Removed ${nodes}`,
+            why: `${why}; saves ${this.#hourly(
+              saving,
+              events.map(({ group }) => group),
+            )}`,
+          };
         }),
     );
   }
@@ -200,7 +214,7 @@ export class Timeline {
     }));
     this.#each("replacementStarted", "relocation", ({ nodes, savingPerHour }) => ({
       what: `Replacing ${some(nodes)}`,
-      why: `saves $${savingPerHour.toFixed(2)} an hour`,
+      why: `saves ${this.#hourly(savingPerHour)}`,
     }));
     this.#each("replacementFinished", "relocation", ({ nodes, outcome, message }) => ({
       what: `${outcome === "done" ? "Replaced" : "Gave up replacing"} ${some(nodes)}`,

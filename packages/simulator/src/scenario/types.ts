@@ -26,6 +26,8 @@ export interface TimelineEntry {
 export interface Sample extends Pick<SimulationStatus, "nodes" | "nodesByGroup" | "pendingPods" | "dollarsPerHour"> {
   /** Milliseconds from the start. */
   elapsedMs: number;
+  /** What the running pods would cost an hour if nodes and pods could be cut as finely as one likes. */
+  leastPerHour?: number;
 }
 
 /** How far a run has come. */
@@ -50,12 +52,18 @@ export interface SimulationResult extends Pick<Progress, "name" | "description" 
   kind: "SimulationResult";
   /** The seed that the run used. */
   seed: number;
+  /** Present if some price is an estimate from the nodes' size. */
+  estimated?: true;
   /** The cluster at the end. */
-  final: Omit<Sample, "elapsedMs">;
+  final: Omit<Sample, "elapsedMs" | "leastPerHour">;
   /** Counts over the whole run. */
   totals: Pick<SimulationStatus, "nodesAdded" | "nodesRemoved" | "nodesLost" | "evictions" | "outages"> & {
     /** What the run cost. */
     dollars: number;
+    /** The bound below that, from each sample's `leastPerHour`. */
+    leastDollars: number;
+    /** The time that pods waited for a node, summed. */
+    pendingPodHours: number;
     /** Pods that were on a machine, with no excuse, when the autoscaler terminated it. */
     podsHarmed: number;
     /** How often a node's unneeded timer was dropped. */
@@ -65,4 +73,14 @@ export interface SimulationResult extends Pick<Progress, "name" | "description" 
   samples: Sample[];
   /** What happened, in order. */
   timeline: TimelineEntry[];
+}
+
+/** Runs of one input under different options, as JSON. */
+export interface SimulationComparison {
+  /** The version of this format. */
+  apiVersion: "bellows/v1";
+  /** What sort of document this is. */
+  kind: "SimulationComparison";
+  /** Each run, with a name for its options. There must be at least one. */
+  runs: { label: string; result: SimulationResult }[];
 }

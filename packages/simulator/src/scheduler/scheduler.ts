@@ -68,7 +68,7 @@ interface Round {
 export class Scheduler {
   readonly #world: World;
   readonly #workloads: Workloads;
-  readonly #view: View;
+  readonly view: View;
   readonly #wake: () => void;
   readonly #pending = new Map<string, Pod>();
   /** Pending pods that have not been tried since the last change that could help them. */
@@ -82,7 +82,7 @@ export class Scheduler {
   constructor(world: World, workloads: Workloads, names: readonly string[], extensions: Extensions | undefined) {
     this.#world = world;
     this.#workloads = workloads;
-    this.#view = new View(world.store, extensions);
+    this.view = new View(world.store, extensions);
     this.#wake = world.queue(() => this.#schedule());
     const holdsRoom = (pod: Pod | undefined): pod is Pod => Boolean(pod?.spec.nodeName && !isFinished(pod));
     const tally = (pod: Pod, step: number) =>
@@ -142,16 +142,16 @@ export class Scheduler {
 
   #schedule(): void {
     const queue = this.#takeQueue();
-    this.#view.reservations.clear();
+    this.view.reservations.clear();
     if (queue.length === 0) {
       // Keeps the backlog bounded in a cluster that never needs the scheduler.
-      if (this.#view.backlog > 20_000) this.#view.checker();
+      if (this.view.backlog > 20_000) this.view.checker();
       return;
     }
     const nodes = acrossZones(this.#world.store.list("Node"));
     const seats = nodes.map((node): Seat => ({ node, takes: undefined, candidate: undefined }));
     const byName = new Map(seats.map((seat) => [seat.node.metadata.name, seat]));
-    const round: Round = { checker: this.#view.checker(), seats, byName, hopeless: new Map() };
+    const round: Round = { checker: this.view.checker(), seats, byName, hopeless: new Map() };
     for (const pod of queue) {
       if (pod.spec.schedulingGates?.length) this.#refuse(pod, "SchedulingGated");
       else if (pod.spec.resourceClaims?.length) this.#refuse(pod, "Unschedulable");
@@ -179,7 +179,7 @@ export class Scheduler {
     const target = waiting ? nominated.metadata.name : this.#preempt(round, pod);
     this.#refuse(pod, "Unschedulable", target);
     if (!target) return void round.hopeless.set(shape, needsCompany(pod));
-    this.#view.reservations.set(key, target);
+    this.view.reservations.set(key, target);
     round.checker.place(key, target);
   }
 
@@ -212,7 +212,7 @@ export class Scheduler {
     const { nominatedNodeName: _, ...status } = pod.status;
     const bound = { ...pod, spec: { ...pod.spec, nodeName }, status };
     this.#world.store.put(withCondition(bound, { type: "PodScheduled", status: "True" }, this.#world.now()));
-    if (boundClaims) round.checker = this.#view.checker();
+    if (boundClaims) round.checker = this.view.checker();
     else round.checker.place(keyOf(pod), nodeName);
     const seat = round.byName.get(nodeName);
     if (seat) seat.candidate = undefined;
@@ -222,9 +222,9 @@ export class Scheduler {
   #preempt(round: Round, pod: Pod): string | undefined {
     const outranks = [...this.#priorities].some(([priority, count]) => count > 0 && priority < priorityOf(pod));
     if (!outranks || pod.spec.preemptionPolicy === "Never") return undefined;
-    const choice = choosePreemption(this.#world, this.#view, round.checker, pod);
+    const choice = choosePreemption(this.#world, this.view, round.checker, pod);
     for (const victim of choice?.victims ?? []) deletePod(this.#world, victim);
-    round.checker = this.#view.checker();
+    round.checker = this.view.checker();
     return choice?.node;
   }
 

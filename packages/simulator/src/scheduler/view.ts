@@ -3,8 +3,8 @@ import { type ApiObject, isKind, keyOf, type Pod } from "../api/objects.ts";
 import { watchedKind } from "../api/server.ts";
 import type { Store } from "../api/store.ts";
 
-/** Watched kinds that no filter reads. */
-const UNFILTERED = ["PodDisruptionBudget", "DaemonSet", "ReplicaSet", "StatefulSet", "Job", "Deployment", "Service"];
+/** Watched kinds that neither a filter nor the least cost depends on. */
+const UNFILTERED = ["PodDisruptionBudget", "ReplicaSet", "StatefulSet", "Job", "Deployment", "Service"];
 
 /** The scheduler's copy of the cluster, in core's terms. It catches up only when it is needed. */
 export class View {
@@ -25,6 +25,12 @@ export class View {
   /** How many changes it has yet to take in. */
   get backlog(): number {
     return this.#behind.size;
+  }
+
+  /** The cluster as it is now. Earlier checkers are void. */
+  snapshot(): Snapshot {
+    this.#catchUp();
+    return this.#snapshot;
   }
 
   /** Filters for the cluster as it is now. Earlier ones are void. */

@@ -109,6 +109,10 @@ function switchedOff({ scaleDown }: Settings, { status }: Readonly<ManagedNode>)
 
 const RESERVED: Blocker = { code: "reserved", message: "pods are being moved to or from it" };
 
+/** Why the node is too busy for plain scale-down, if it is. */
+export const busyBlocker = (view: ClusterView, managed: Readonly<ManagedNode>, load: Load): Blocker | undefined =>
+  usageBlocker(managed.group, load, utilizationOf(view, managed, load));
+
 function* propose(round: Round): Steps<Findings> {
   const { view, commands, gate, timers, reserved, candidates } = round;
   const cooldowns = cooldownsIn(round);

@@ -1,0 +1,17 @@
+/** How much of each list is shown. */
+export interface Detail {
+  rows: number;
+  names: number;
+}
+
+/** The lines of the first few items, and a line for the rest. */
+export function first<T>(
+  items: readonly T[],
+  { rows }: Detail,
+  lines: (shown: T[]) => string[],
+  indent = "  ",
+): string[] {
+  const rest = items.length - rows;
+  const more = rest > 0 ? [`${indent}and ${rest.toLocaleString("en-US")} more; --explain lists all`] : [];
+  return [...lines(items.slice(0, rows)), ...more];
+}

@@ -1,0 +1,27 @@
+import type { Reason, StayCode } from "./reasons.ts";
+
+/** What the managed groups cost, the least that they could, and what holds the difference. Amounts are dollars an hour. */
+export interface Bill {
+  /** The cost of the nodes that have joined the cluster. */
+  dollarsPerHour: number;
+  /** What their pods would cost if nodes and pods could be cut as finely as one likes. No real cluster reaches it. */
+  leastPerHour: number;
+  /** Whether some price is an estimate from the nodes' size. */
+  estimated: boolean;
+  /** The difference, dearest part first. */
+  findings: BillFinding[];
+}
+
+/** Nodes that cost more than they must, for the same reasons. */
+export interface BillFinding {
+  /** Their names. */
+  nodes: string[];
+  /** Whether they could go altogether, because their pods fit on the other nodes. If not, they are larger or dearer than their pods need. */
+  removable: boolean;
+  /** Their part of the difference. */
+  dollarsPerHour: number;
+  /** The pods that hold them, as `namespace/name`. */
+  pods: string[];
+  /** All that holds each of them, with one example of each sort. */
+  blockers: (Reason<StayCode> & { remedy: string })[];
+}

@@ -1,0 +1,173 @@
+import type { Bill, BillFinding } from "../api/bill.ts";
+import type { Plan, PlanInput } from "../api/plan.ts";
+import type { Blocker } from "../disruption/blocker.ts";
+import { forNow, reasonOf } from "../disruption/blocker.ts";
+import { CommandList } from "../disruption/command-list.ts";
+import { allProtections, nodeProtection, workloadsOn } from "../disruption/eviction-rules.ts";
+import { Gate, SWITCHED_OFF } from "../disruption/gate.ts";
+import { busyBlocker } from "../disruption/methods/unneeded.ts";
+import { MinimumLimits } from "../disruption/minimum-limits.ts";
+import { healthBlocker, stateBlocker } from "../disruption/node-health.ts";
+import { UsageTracker } from "../disruption/usage-tracker.ts";
+import type { ManagedNode } from "../groups/group.ts";
+import { isActive } from "../groups/group.ts";
+import { offeringsOf } from "../groups/offering.ts";
+import { dollars } from "../groups/price.ts";
+import type { ClusterView } from "../groups/view.ts";
+import { isWorkload } from "../model/pod.ts";
+import { valuationOf } from "../scale-up/least-cost.ts";
+import type { SimulatedNode } from "../scheduler/simulated-node.ts";
+import { podsOn } from "../scheduler/simulated-node.ts";
+import { groupBy, sum } from "../util/collections.ts";
+import { finish, Meter } from "../util/steps.ts";
+import { observe } from "./observe.ts";
+import { situationOf } from "./plan.ts";
+import { CONSOLIDATING, REMEDIES } from "./remedies.ts";
+
+// Splits the difference between the bill and the least that it could be among the nodes, by what holds each.
+
+/** A node that must stay is blamed on its blockers only if it wastes this much of its price. Some room is always left over. */
+const OVERSIZED = 0.25;
+
+interface Line {
+  readonly managed: Readonly<ManagedNode>;
+  readonly simNode: SimulatedNode;
+  readonly waste: number;
+  blockers: Blocker[];
+  removable: boolean;
+}
+
+const viewOf = (input: PlanInput): ClusterView => finish(observe(situationOf(input), new Meter()));
+
+/** The least that the running pods could cost, in dollars an hour. */
+export function leastCostOf(input: PlanInput): number {
+  const view = viewOf(input);
+  return finish(valuationOf(view, offeringsOf(view))).least;
+}
+
+/** Everything that would keep the node even if its pods had room, minimums aside. */
+function blockersOf(view: ClusterView, gate: Gate, managed: Readonly<ManagedNode>, simNode: SimulatedNode): Blocker[] {
+  const { scaleDown } = view.settings;
+  const { node, status } = managed;
+  const pods = workloadsOn(simNode);
+  const found = [
+    scaleDown.enabled ? undefined : SWITCHED_OFF,
+    status === "unready" && !scaleDown.removeUnready ? forNow("unready", "unready nodes are not removed") : undefined,
+    healthBlocker(view, node.name),
+    nodeProtection(node),
+    ...simNode.load.pods.flatMap((pod) => allProtections(node, pod, gate.rules)),
+    ...pods.map((pod) => gate.pdbs.blocker([pod])).filter((blocker) => !blocker?.temporary),
+    gate.standstill(managed, pods.length === 0, "unneeded"),
+  ];
+  return found.filter((blocker) => blocker !== undefined);
+}
+
+/** Finds the nodes whose pods fit on the rest, whatever holds them. Those that nothing holds go first, to blame no blocker in vain. */
+function findRemovable(view: ClusterView, lines: readonly Line[], going: ReadonlySet<string>, excess: number): void {
+  const { sandbox, meter, settings } = view;
+  const isGoing = ({ managed }: Line) => going.has(managed.node.name);
+  const share = ({ managed, waste }: Line) => waste / (managed.group.price || 1);
+  const order = lines.toSorted(
+    (a, b) => +isGoing(b) - +isGoing(a) || a.blockers.length - b.blockers.length || share(b) - share(a),
+  );
+  const ready = new Set(view.ready);
+  const destinations = order
+    .map(({ simNode }) => simNode)
+    .filter((simNode) => ready.delete(simNode))
+    .reverse();
+  const tracker = new UsageTracker(sandbox, [...ready, ...destinations], settings.expendablePriorityCutoff, []);
+  const minimums = new MinimumLimits(view);
+  const deadline = meter.spent + settings.scaleDown.workBudget;
+  let left = excess;
+  const remove = (line: Line) => {
+    const { price } = line.managed.group;
+    // Pods that go to nodes outside the groups save more than the difference.
+    const isPossible = meter.spent < deadline && (price <= left + 1e-6 || ready.size > 0);
+    line.removable = isPossible && !tracker.reserve(line.simNode);
+    if (line.removable) left -= price;
+  };
+  const floored: Line[] = [];
+  for (const line of order) {
+    const minimum = minimums.blocker(line.managed);
+    if (minimum) {
+      line.blockers.push(minimum);
+      floored.push(line);
+    } else remove(line);
+    if (line.removable) minimums.take(line.managed);
+  }
+  for (const line of floored) remove(line);
+}
+
+function findingOf({ settings }: ClusterView, lines: readonly Line[], dollarsOf: (line: Line) => number): BillFinding {
+  const blockers = lines.flatMap((line) => line.blockers);
+  const remedyFor = ({ code }: Blocker) =>
+    settings.replacement.enabled && (code === "utilization" || code === "no-room")
+      ? CONSOLIDATING
+      : (REMEDIES[code] ?? "See the message.");
+  return {
+    nodes: lines.map(({ managed }) => managed.node.name),
+    removable: lines.every(({ removable }) => removable),
+    dollarsPerHour: dollars(sum(lines, dollarsOf)),
+    pods: [...new Set(blockers.flatMap(({ pod }) => pod ?? []))].sort(),
+    blockers: [...groupBy(blockers, ({ code }) => code).values()].flatMap(([first]) =>
+      first ? { ...reasonOf(first), remedy: remedyFor(first) } : [],
+    ),
+  };
+}
+
+/** Says what the cluster costs, the least that it could, and what holds the difference. `plan` is the plan of that input. */
+export function explainBill(input: PlanInput, plan: Pick<Plan, "unneeded" | "removals" | "replacement">): Bill {
+  const view = viewOf(input);
+  const valuation = finish(valuationOf(view, offeringsOf(view)));
+  const gate = new Gate(view, new CommandList(view, { commands: [], retryAfter: [] }));
+  const wasteOf = (managed: Readonly<ManagedNode>, simNode: SimulatedNode) =>
+    managed.group.price - valuation.worthOf(podsOn(simNode).filter(isWorkload));
+  const lines = view.state.sortedNodes().flatMap(({ name }): Line[] => {
+    const [managed, simNode] = [view.managedNodes.get(name), view.sandbox.node(name)];
+    if (!managed || !simNode || !isActive(managed)) return [];
+    return [
+      {
+        managed,
+        simNode,
+        waste: wasteOf(managed, simNode),
+        blockers: blockersOf(view, gate, managed, simNode),
+        removable: false,
+      },
+    ];
+  });
+  const going = new Set([
+    ...[...plan.unneeded, ...plan.removals].map(({ node }) => node),
+    ...(plan.replacement?.nodes ?? []),
+  ]);
+  const dollarsPerHour = sum(lines, ({ managed }) => managed.group.price);
+  findRemovable(view, lines, going, dollarsPerHour - valuation.least);
+
+  const dollarsOf = ({ managed, simNode, removable }: Line) =>
+    removable ? managed.group.price : Math.max(0, wasteOf(managed, simNode));
+  for (const line of lines) {
+    const { managed, simNode, removable, blockers } = line;
+    const busy = busyBlocker(view, managed, simNode.load);
+    const starting = stateBlocker(managed);
+    if (going.has(managed.node.name)) line.blockers = [forNow("waiting", "it is on its way out")];
+    else if (starting) line.blockers = [starting];
+    else if (!removable) {
+      const isOversized = dollarsOf(line) >= OVERSIZED * managed.group.price;
+      line.blockers = [
+        ...(isOversized ? blockers : []),
+        forNow("no-room", "its pods fit on no other node, but do not fill it"),
+      ];
+    } else if (busy && (blockers.length === 0 || !view.settings.replacement.enabled)) blockers.push(busy);
+    else if (blockers.length === 0)
+      blockers.push(forNow("work-budget", "the plan chose other nodes, or did not reach it"));
+  }
+  const keyOf = ({ removable, blockers }: Line) =>
+    `${removable} ${[...new Set(blockers.map(({ code }) => code))].sort()}`;
+  const costly = lines.filter((line) => dollars(dollarsOf(line)) > 0);
+  const findings = [...groupBy(costly, keyOf).values()].map((alike) => findingOf(view, alike, dollarsOf));
+  return {
+    dollarsPerHour: dollars(dollarsPerHour),
+    leastPerHour: valuation.least,
+    estimated: view.groups.some(({ priced }) => !priced),
+    findings: findings.sort((a, b) => b.dollarsPerHour - a.dollarsPerHour),
+  };
+}
