@@ -139,3 +139,33 @@ describe("--add", () => {
     });
   });
 });
+
+describe("--add with a HorizontalPodAutoscaler", () => {
+  const hpa = (name, minReplicas) => ({
+    apiVersion: "autoscaling/v2",
+    kind: "HorizontalPodAutoscaler",
+    metadata: { name, namespace: "default" },
+    spec: { minReplicas, maxReplicas: 20, scaleTargetRef: { apiVersion: "apps/v1", kind: "Deployment", name } },
+  });
+  it.each([
+    [undefined, 4],
+    [6, 6],
+    [0, 0],
+  ])("of minimum 4, replicas %s make %i pods, whether it is added or in the cluster", async (replicas, pods) => {
+    const web = () => workload("Deployment", "web", { replicas });
+    expect((await add([web(), hpa("web", 4)])).of("Pod")).toHaveLength(pods);
+    expect((await add([web()], [hpa("web", 4)])).of("Pod")).toHaveLength(pods);
+  });
+
+  it("names what it passed over and may make pods, and nothing else", async () => {
+    const custom = (apiVersion, kind) => ({ apiVersion, kind, metadata: { name: "x" }, spec: { instances: 3 } });
+    const { stderr } = await add([
+      hpa("elsewhere", 4),
+      custom("postgresql.cnpg.io/v1", "Cluster"),
+      custom("cert-manager.io/v1", "Certificate"),
+      custom("monitoring.coreos.com/v1", "ServiceMonitor"),
+      custom("v1", "ConfigMap"),
+    ]);
+    expect(stderr.match(/: [A-Z]\w+ /g).sort()).toEqual([": Cluster ", ": HorizontalPodAutoscaler "]);
+  });
+});

@@ -86,7 +86,7 @@ describe("plan for people", () => {
     );
     expect(stdout).toMatch(/small \(a\): .*\n +wanted .*32.*found .*4.*source: \w/);
     expect(stdout).toMatch(/Nodes that stay\n +1 node: utilization\n +busy: /);
-    expect(stdout.split("\n").length).toBeLessThan(25);
+    expect(stdout.split("\n").length).toBeLessThan(30);
   });
 
   it("says which nodes can go, when, and what that saves", async () => {
@@ -169,5 +169,32 @@ describe("nodes that are due", () => {
     const { stdout, stderr } = await plan(cluster, "--drift-enabled", "--options", options);
     expect(stdout, stderr).toContain("2 due nodes must wait");
     expect(stdout).toMatch(/one, two: held: disruption.budgets\[0\] allows no node until .* \(2h from now\)/);
+  });
+});
+
+describe("the bill", () => {
+  const tenOnSix = (price = 1) => [
+    { ...group("small"), spec: { ...group("small").spec, pricePerHour: price ?? undefined } },
+    ...Array.from({ length: 10 }, (_, i) => [
+      node(`n${i}`, "small"),
+      ...pods(`web${i}`, 6, "400m", { nodeName: `n${i}` }),
+    ]).flat(),
+  ];
+  const print = async (objects, ...more) =>
+    (await bellows(["plan", "-f", "-", ...more], JSON.stringify(list(objects)))).stdout;
+
+  it("is given by the month, with what holds the difference", async () => {
+    expect(await print(tenOnSix())).toMatch(
+      /\$7,300 a month\. .* \$4,380\.\n +\$2,920 a month: 4 nodes whose pods fit on the others\n.*\n.*threshold.*\n +remedy: Set replacement\.enabled/,
+    );
+    expect(JSON.parse(await print(tenOnSix(), "-o=json")).bill).toMatchObject({ dollarsPerHour: 10, leastPerHour: 6 });
+  });
+
+  it("is in the headline when nodes are consolidated, and an estimate is called one", async () => {
+    const options = fileWith({ apiVersion: "bellows/v1", kind: "Options", spec: { replacement: { enabled: true } } });
+    expect(await print(tenOnSix(), "--options", options)).toContain("Plan: consolidate 4 nodes (-$4.00 an hour).");
+    const estimated = await print(tenOnSix(null), "--options", options);
+    const [cluster, plan] = estimated.split("\n");
+    for (const line of [cluster, plan, /.* a month.*/.exec(estimated)[0]]) expect(line).toContain("estimated");
   });
 });

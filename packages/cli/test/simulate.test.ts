@@ -90,3 +90,25 @@ it.each([
   expect([status, stdout]).toEqual([2, ""]);
   expect(stderr).toMatch(message);
 });
+
+it("compares sets of options on the same input, in a table, as data and in a report", async () => {
+  const capped = fileWith("apiVersion: bellows/v1\nkind: Options\nspec: { limits: { maxNodes: 2 } }\n", "capped.yaml");
+  const report = join(folderWith(), "report.html");
+  const run = (...more) =>
+    bellows(["simulate", "-f", "-", "--for=1h", "--compare", capped, ...more], `${GROUP}---\n${DEPLOYMENT}`);
+  const { stdout } = await run("--report", report);
+  expect(stdout).toMatch(
+    /Options +Bill +Bound +Ratio +Evictions +Outages +Pod-hours pending\n +as given +\$1\.50 .* 0\.1\n/,
+  );
+  expect(stdout).toMatch(/capped\.yaml +\$0\.99\d .* 2\.1\n/);
+  expect(readFileSync(report, "utf8")).toContain("capped.yaml");
+  const { kind, runs } = JSON.parse((await run("-o=json")).stdout);
+  expect([kind, runs.map(({ result }) => result.final.nodes)]).toEqual(["SimulationComparison", [3, 2]]);
+});
+
+it("refuses a bad file to compare before it runs anything", async () => {
+  const bad = fileWith("apiVersion: bellows/v1\nkind: Options\nspec: { limits: { maxNodez: 2 } }\n", "bad.yaml");
+  const { status, stdout, stderr } = await bellows(["simulate", "-f", "-", "--compare", bad], GROUP);
+  expect([status, stdout]).toEqual([2, ""]);
+  expect(stderr).toMatch(/bad\.yaml.*maxNodez/);
+});

@@ -16,6 +16,10 @@ export interface DrainRules {
   surges(pod: Pod): boolean;
 }
 
+/** A StatefulSet makes a pod's successor only once the pod has gone. */
+const returnsLater = ({ deletionAt, evictionTraits: { owner } }: Pod): boolean =>
+  deletionAt !== undefined && owner?.kind === "StatefulSet";
+
 const isAlone = ({ topology }: Sandbox, { shape }: Pod, leaving: SimulatedNode): boolean =>
   isTiedToHost(shape) &&
   [...topology.tally(shape.affinity, true).byNode.keys()].every((simNode) => simNode === leaving);
@@ -32,7 +36,7 @@ export function simulateDrain(
   { cutoff, surges }: DrainRules,
 ): Pod[] {
   const evicted = simNode.load.pods.filter(
-    (pod) => needsRoom(pod) && pod.shape.priority >= cutoff && !simNode.removed?.has(pod),
+    (pod) => (needsRoom(pod) || returnsLater(pod)) && pod.shape.priority >= cutoff && !simNode.removed?.has(pod),
   );
   closeNode(sandbox, simNode);
   // Only a pod's terms can make its predecessor stand in its way.

@@ -114,7 +114,7 @@ export function* provision(
   for (const simNode of sealed) {
     const price = view.managedNodes.get(simNode.node.name)?.group.price ?? 0;
     const dear = podGroups.filter(({ offerings }) =>
-      offerings.every(({ group, block }) => block || group.price > price / 2),
+      offerings.every((offering) => offering.group.price > price / 2 || placements.builder.refusal(offering)),
     );
     for (const [name, pod] of reclaimDraining(placements, dear, [simNode])) reclaimed.set(name, pod);
   }

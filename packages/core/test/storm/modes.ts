@@ -106,6 +106,8 @@ const budgets = () => {
   };
 };
 
+const DELETION_COST = "controller.kubernetes.io/pod-deletion-cost";
+
 const replacement = () => {
   const early = [];
   const spec = { cpu: "3500m", nodeSelector: { pool: "swap" }, tolerations: [{ key: "swap", operator: "Exists" }] };
@@ -158,4 +160,26 @@ const vetoes = () => {
   };
 };
 
-export const MODES = { shortages, affinities, cordons, budgets, replacement, vetoes, ...RENEWAL_MODES };
+/** Consolidation with all its steering, among whatever else the storm brings. */
+const steering = () => {
+  let steered = false;
+  return {
+    options: {
+      replacement: { enabled: true, minNodeAgeMs: 2 * MINUTE },
+      steering: { closeNodes: true, sealNodes: true, deletionCost: true },
+    },
+    objects: [deployment("theirs", 3, { cpu: "100m", annotations: { [DELETION_COST]: "7" } })],
+    begin(sim) {
+      sim.on("planned", () => {
+        steered ||= sim.pods().some(({ metadata }) => metadata.annotations?.["bellows/deletion-cost"]);
+      });
+    },
+    verify({ sim }, check) {
+      check("pods get deletion costs", steered).toBe(true);
+      const costs = new Set(sim.pods({ app: "theirs" }).map(({ metadata }) => metadata.annotations[DELETION_COST]));
+      check("a cost that someone else set is kept", [...costs]).toEqual(["7"]);
+    },
+  };
+};
+
+export const MODES = { shortages, affinities, cordons, budgets, replacement, steering, vetoes, ...RENEWAL_MODES };

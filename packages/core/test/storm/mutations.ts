@@ -42,6 +42,12 @@ export const MUTATIONS = {
     from: '? "ready" : "booting"',
     to: '? "ready" : "ready"',
   },
+  "someone else's deletion cost is overwritten": {
+    storm: "storm of steering",
+    file: "runtime/deletion-costs.ts",
+    from: "cost !== undefined && mark !== VERSION + cost",
+    to: "false",
+  },
   "a due node is drained before its pods have room": {
     storm: "storm of retirement",
     file: "disruption/methods/renewal/renewal.ts",

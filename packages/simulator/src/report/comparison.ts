@@ -38,7 +38,7 @@ export function renderComparison({ runs }: SimulationComparison): Promise<string
     ];
     return `<tr>${cells.map((cell) => `<td>${text(cell)}</td>`).join("")}</tr>`;
   });
-  const body = `<section class="card"><table class="comparison">
+  const body = `<section class="card scrolls"><table class="comparison">
 <thead><tr>${heads.map((head) => `<th>${head}</th>`).join("")}</tr></thead>
 <tbody>\n${rows.join("\n")}\n</tbody></table></section>
 <div class="charts">

@@ -43,9 +43,10 @@ table.decisions { width: 100%; border-collapse: collapse; font-size: 13px; }
 [data-kind="scale-up"] { --tone: #087f5b; }
 [data-kind="scale-down"] { --tone: #3b5bdb; }
 [data-kind="relocation"] { --tone: #862e9c; }
+.scrolls { overflow-x: auto; }
 .comparison { width: 100%; border-collapse: collapse; font-variant-numeric: tabular-nums; }
 .comparison :is(th, td) { padding: 6px 8px; text-align: right; }
-.comparison :is(th, td):first-child { text-align: left; overflow-wrap: anywhere; }
+.comparison :is(th, td):first-child { text-align: left; }
 .comparison td { border-top: 1px solid #eef0f5; }
 [data-kind="renewal"] { --tone: #0b7285; }
 [data-kind="held"] { --tone: #b25e00; }

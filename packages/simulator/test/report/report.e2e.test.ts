@@ -59,9 +59,10 @@ describe.skipIf(!executablePath)("the report in a browser", () => {
       await page.mouse.move(box.x + (box.width * minute) / 50, box.y + 20);
       return (await Promise.all(["nodes", "pending", "cost"].map(legend))).flat().join(" ");
     };
-    await expect.poll(() => readAt(15), { timeout: 30_000 }).toBe("video 2 pods 0 an hour $0.68");
-    await expect.poll(() => readAt(38), { timeout: 30_000 }).toBe("video 0 pods 0 an hour $0.00");
-    await expect.poll(() => readAt(40.9), { timeout: 30_000 }).toBe("video 0 pods 4 an hour $0.68");
+    await expect.poll(() => readAt(15), { timeout: 30_000 }).toBe("video 2 pods 0 an hour $0.68 bound $0.00");
+    await expect.poll(() => readAt(38), { timeout: 30_000 }).toBe("video 0 pods 0 an hour $0.00 bound $0.00");
+    await expect.poll(() => readAt(40.9), { timeout: 30_000 }).toBe("video 0 pods 4 an hour $0.68 bound $0.00");
+    await expect.poll(() => readAt(45), { timeout: 30_000 }).toMatch(/^video 2 pods 0 an hour \$0.68 bound \$0.5\d$/);
 
     const order = page.locator("tr", { hasText: "Ordered 2 nodes of video" }).first();
     expect(await order.textContent()).toContain("for 4 pending pods of encoder");
@@ -86,6 +87,19 @@ describe.skipIf(!executablePath)("the report in a browser", () => {
     ]);
     expect(await legend("nodes")).toEqual([name, "2"]);
     expect(await page.textContent(".decisions")).toContain(`Ordered 2 nodes of ${name}`);
+    expect(trouble).toEqual([]);
+  });
+
+  it("compares runs in one table, with a line for each above the bound", async () => {
+    const result = await simulate({ objects: fromZero() });
+    const runs = ["<b>first</b>", "second"].map((label) => ({ label, result }));
+    const { page, trouble, legend } = await open({ apiVersion: "bellows/v1", kind: "SimulationComparison", runs });
+    expect(await page.locator("tbody td:first-child").allTextContents()).toEqual(
+      expect.arrayContaining(["<b>first</b>", "second"]),
+    );
+    expect((await legend("cost")).filter((_, at) => at % 2 === 0)).toEqual(["<b>first</b>", "second", "bound"]);
+    await page.setViewportSize({ width: 380, height: 700 });
+    await expect.poll(() => page.evaluate(() => document.documentElement.scrollWidth), { timeout: 30_000 }).toBe(380);
     expect(trouble).toEqual([]);
   });
 

@@ -1,4 +1,4 @@
-// Times the built `bellows plan` on generated workloads, or on snapshot files, each run in a process of its own.
+// Times the built `bellows plan` on generated workloads or on snapshot files, and simulates whole days.
 import { spawnSync } from "node:child_process";
 import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
@@ -6,12 +6,17 @@ import { basename, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import type { Plan } from "@bellows/core";
+import type { SimulationComparison } from "@bellows/simulator";
+import { days } from "./days.ts";
 import { workloads } from "./workloads.ts";
 
-const USAGE = `npm run bench -- [--seed N] [--runs N] [--unlike] [WORKLOAD | FILE]...
-Workloads: ${Object.keys(workloads).join(", ")}. Default: all, each at its usual size and at a tenth.`;
+const USAGE = `npm run bench -- [--seed N] [--runs N] [--unlike] [--compare FILE]... [DAY | WORKLOAD | FILE]...
+Days: ${Object.keys(days).join(", ")}, with the default options and those compared, by default lowest-bill.yaml.
+Workloads: ${Object.keys(workloads).join(", ")}, each at its usual size and at a tenth.
+Default: all.`;
 
 const PROGRAM = fileURLToPath(new URL("../../../cli/dist/bin.js", import.meta.url));
+const LOWEST_BILL = fileURLToPath(new URL("../../../../examples/options/lowest-bill.yaml", import.meta.url));
 const REPORT_MEMORY =
   "data:text/javascript,process.on('exit',()=>console.error('peak',process.resourceUsage().maxRSS))";
 
@@ -41,17 +46,36 @@ function measure(file: string, runs: number) {
   };
 }
 
+function simulateDay(file: string, compared: readonly string[]) {
+  const flags = ["--now=2030-01-01T00:00:00Z", ...compared.map((path) => `--compare=${path}`)];
+  const args = [PROGRAM, "simulate", "-f", file, "-o", "json", ...flags];
+  const { status, stdout, stderr } = spawnSync(process.execPath, args, { encoding: "utf8", maxBuffer: 2 ** 29 });
+  if (status !== 0) throw new Error(`bellows simulate failed on ${file}: ${stderr}`);
+  const { runs }: SimulationComparison = JSON.parse(stdout);
+  return runs.map(({ label, result: { totals } }, at) => ({
+    options: at === 0 ? "default" : basename(label),
+    bill: Math.round(totals.dollars),
+    bound: Math.round(totals.leastDollars),
+    ratio: Number((totals.dollars / totals.leastDollars).toFixed(3)),
+    evictions: totals.evictions,
+    outages: totals.outages,
+    "pod-hours pending": Number(totals.pendingPodHours.toFixed(1)),
+  }));
+}
+
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: {
     seed: { type: "string", default: "1" },
     runs: { type: "string", default: "3" },
     unlike: { type: "boolean" },
+    compare: { type: "string", multiple: true },
   },
 });
 const [seed, runs] = [Number(values.seed), Number(values.runs)];
 const pathOf = (name: string) => resolve(process.env.INIT_CWD ?? ".", name);
-const unknown = positionals.find((name) => !Object.hasOwn(workloads, name) && !existsSync(pathOf(name)));
+const names = [...Object.keys(days), ...Object.keys(workloads)];
+const unknown = positionals.find((name) => !names.includes(name) && !existsSync(pathOf(name)));
 if (unknown !== undefined || !Number.isInteger(seed) || !Number.isInteger(runs) || runs < 1) {
   console.error(
     `${unknown === undefined ? "--seed and --runs take whole numbers" : `${unknown} is no workload or file`}\n${USAGE}`,
@@ -61,22 +85,27 @@ if (unknown !== undefined || !Number.isInteger(seed) || !Number.isInteger(runs) 
 
 const folder = mkdtempSync(join(tmpdir(), "bellows-bench-"));
 const rows: Record<string, object> = {};
+const dayRows: object[] = [];
+function written(items: object[]): string {
+  const file = join(folder, "input.json");
+  writeFileSync(file, JSON.stringify({ apiVersion: "v1", kind: "List", items }));
+  return file;
+}
 try {
-  for (const name of positionals.length > 0 ? positionals : Object.keys(workloads)) {
+  for (const name of positionals.length > 0 ? positionals : names) {
     console.error(`measuring ${name}`);
+    const day = Object.hasOwn(days, name) ? days[name] : undefined;
+    if (day) {
+      const compared = values.compare?.map(pathOf) ?? [LOWEST_BILL];
+      dayRows.push(...simulateDay(written(day(seed)), compared).map((row) => ({ day: name, ...row })));
+      continue;
+    }
     const generate = Object.hasOwn(workloads, name) ? workloads[name] : undefined;
     if (!generate) {
       rows[basename(name)] = measure(pathOf(name), runs);
       continue;
     }
-    const [full, tenth] = [1, 0.1].map((scale) => {
-      const file = join(folder, "snapshot.json");
-      writeFileSync(
-        file,
-        JSON.stringify({ apiVersion: "v1", kind: "List", items: generate(seed, scale, values.unlike) }),
-      );
-      return measure(file, runs);
-    });
+    const [full, tenth] = [1, 0.1].map((scale) => measure(written(generate(seed, scale, values.unlike)), runs));
     if (!full || !tenth) continue;
     const growth = (key: "planMs" | "peakMiB") => Number((full[key] / tenth[key]).toFixed(1));
     rows[name] = { ...full, "time ×": growth("planMs"), "memory ×": growth("peakMiB") };
@@ -85,5 +114,5 @@ try {
 } finally {
   rmSync(folder, { recursive: true });
 }
-console.table(rows);
+for (const table of [dayRows, rows]) if (Object.keys(table).length > 0) console.table(table);
 console.log(`Median of ${runs}, seed ${seed}; Node ${process.version} on ${cpus().length} × ${cpus()[0]?.model}`);

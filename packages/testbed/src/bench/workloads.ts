@@ -3,15 +3,15 @@ import { seededRandom } from "@bellows/core/internal";
 import { node, type PodOptions, pod } from "@bellows/core/testing";
 
 const ZONES = ["us-east-1a", "us-east-1b", "us-east-1c"];
-const GPU = "nvidia.com/gpu";
+export const GPU = "nvidia.com/gpu";
 
-function randomOf(seed: number) {
+export function randomOf(seed: number) {
   const next = seededRandom(seed);
   const between = (low: number, high: number) => low + Math.floor(next() * (high - low + 1));
   return { next, between, pick: <T>(items: readonly T[]) => items[between(0, items.length - 1)] as T };
 }
 
-const repeat = <T>(count: number, make: (i: number) => T): T[] =>
+export const repeat = <T>(count: number, make: (i: number) => T): T[] =>
   Array.from({ length: Math.round(count) }, (_, i) => make(i));
 
 function groupDocument(name: string, zone: string, pricePerHour: number, allocatable: object, template: object = {}) {
@@ -77,7 +77,7 @@ const INSTANCE_TYPES = {
   "g5.48xlarge": [192, 768, 8, 16.288],
 } as const;
 
-function catalogue(): object[] {
+export function catalogue(): object[] {
   const groups = Object.entries(INSTANCE_TYPES).map(([name, [cores, gib, gpus, price]]) => {
     const size = {
       cpu: `${cores * 1000 - 150}m`,

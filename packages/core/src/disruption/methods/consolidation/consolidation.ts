@@ -8,7 +8,6 @@ import { addInto, CPU, MEMORY } from "../../../model/resources.ts";
 import { rankOfferings } from "../../../scale-up/expanders.ts";
 import { considerAll } from "../../../scale-up/packing/pack.ts";
 import { groupPods } from "../../../scale-up/pod-groups.ts";
-import type { SimulatedNode } from "../../../scheduler/simulated-node.ts";
 import { digest, sum } from "../../../util/collections.ts";
 import type { Immutable } from "../../../util/immutable.ts";
 import type { Steps } from "../../../util/steps.ts";
@@ -16,13 +15,12 @@ import { isAt, namesOf } from "../../command.ts";
 import type { CommandList } from "../../command-list.ts";
 import type { Findings, Method, Round } from "../../method.ts";
 import { searchIntervalOf } from "../../method.ts";
-import { MinimumLimits } from "../../minimum-limits.ts";
 import { launchOf } from "../../replace.ts";
-import { simulateDrain } from "../../simulate-drain.ts";
 import { isSteady, movesIn, sampled, trendOf } from "./churn.ts";
+import { Departures } from "./departures.ts";
 import { bestAmong, replaceable, replacing } from "./search.ts";
 import type { Consolidation, Ground, OldNode } from "./trial.ts";
-import { attempt, isWorthwhile } from "./trial.ts";
+import { isWorthwhile } from "./trial.ts";
 
 // Removes nodes whose pods fit elsewhere, and replaces nodes with cheaper ones, where that earns its evictions.
 
@@ -32,6 +30,8 @@ const BUDGET = 12_000_000;
 const MOST_MISSES = 3;
 /** A cluster that has not changed since a search found nothing is searched this many times more seldom. */
 const UNCHANGED_REST = 3;
+/** This soon after an eviction its successor may not be in view, and its room would seem free. */
+const SUCCESSOR_LAG_MS = 3000;
 
 type Guard = PlannerMemory["consolidationGuard"];
 
@@ -76,38 +76,10 @@ function nextGuard({ memory, now }: ClusterView, { cost, workload }: ReturnType<
   return last.misses < MOST_MISSES ? { ...last, misses: last.misses + 1, at: now } : undefined;
 }
 
-/** Gives what is going already first call on room. Returns the nodes that stay. */
-function* staying(round: Round, minimums: MinimumLimits): Steps<Set<SimulatedNode>> {
-  const { view, commands, gate, timers, open, outgoing, supply } = round;
-  const { sandbox } = view;
-  const launching = new Set(
-    underWay(round)
-      .filter((command) => isAt(command, "launch"))
-      .flatMap(namesOf),
-  );
-  const names = [...commands.drains(), ...underWay(round)].flatMap(namesOf);
-  const going = new Set(
-    [...names, ...timers.all().map(({ node }) => node)].flatMap((name) => sandbox.node(name) ?? []),
-  );
-  const ready = open.filter((simNode) => !going.has(simNode));
-  for (const simNode of going) {
-    const managed = view.managedNodes.get(simNode.node.name);
-    if (managed) minimums.take(managed);
-    const destinations = launching.has(simNode.node.name) ? [...ready, ...supply.placements.future.keys()] : ready;
-    simulateDrain(sandbox, simNode, destinations, outgoing, gate);
-    if (view.meter.due(20)) yield;
-  }
-  return new Set(ready);
-}
-
 /** Starts the best consolidation, and the best of what is left, for as long as one pays. They stay in the sandbox. */
-function* startAll(
-  ground: Ground & { destinations: Set<SimulatedNode> },
-  minimums: MinimumLimits,
-  turn: number,
-  most: number,
-) {
-  const { round, destinations } = ground;
+function* startAll(ground: Ground, departures: Departures, turn: number, most: number) {
+  const { round } = ground;
+  const { minimums } = departures;
   const {
     view,
     gate,
@@ -134,15 +106,13 @@ function* startAll(
       launched: best.bought,
       savingPerHour: dollars(best.saving),
     };
-    const admission = gate.admit(replacing(best.old), { replacement }, best.bought > 0);
-    if (admission.ok) {
+    const isSound = yield* departures.allows(best);
+    const admission = isSound ? gate.admit(replacing(best.old), { replacement }, best.bought > 0) : undefined;
+    if (admission?.ok) {
       started.set(admission.command, best);
-      yield* attempt(ground, best.old);
-      for (const { managed, simNode } of best.old) {
-        minimums.take(managed);
-        destinations.delete(simNode);
-      }
+      departures.add(best);
     }
+    yield* departures.play();
     left -= best.old.length;
     nodes = nodes.filter(
       (old) => !best.old.includes(old) && old.simNode.added.length === 0 && !gate.blocker(replacing([old])),
@@ -162,6 +132,7 @@ function* search(round: Round): Steps<Findings["remember"]> {
   const rested = (now - last.at) / searchIntervalOf(settings);
   // Pods that wait come first, and take up the room that is looked for.
   if (rested < 1 || placements.builder.purchases.length > 0) return {};
+  if (commands.drains().some(({ evictedAt = -Infinity }) => now - evictedAt < SUCCESSOR_LAG_MS)) return {};
   const outlook = outlookOf(round);
   const seen = digest(`${outlook.cost} ${outlook.workload} ${commands.drains().length}`);
   if (seen === last.seen && rested < UNCHANGED_REST) return {};
@@ -175,16 +146,17 @@ function* search(round: Round): Steps<Findings["remember"]> {
   const most =
     Math.ceil(settings.replacement.maxNodes / 3 ** Math.max(0, guard.misses)) - underWay(round).flatMap(namesOf).length;
   const checkpoint = sandbox.checkpoint();
-  const minimums = new MinimumLimits(view);
+  const departures = new Departures(round, underWay(round));
+  yield* departures.play();
   const { minSavingPerEviction, patientSavingPerEviction } = settings.replacement;
   const ground = {
     perEviction: Math.max(minSavingPerEviction, isSteady(view, demand, valuation.least) ? 0 : patientSavingPerEviction),
     round,
     valuation,
-    destinations: yield* staying(round, minimums),
+    destinations: departures.staying,
     trend: trendOf(view, demand, valuation.least),
   };
-  const started = yield* startAll(ground, minimums, consolidationSearch.round, most);
+  const started = yield* startAll(ground, departures, consolidationSearch.round, most);
   sandbox.rollback(checkpoint);
   for (const [{ id }, { purchases }] of started) {
     for (const { offering, pinned, pods } of purchases) {
