@@ -1,4 +1,4 @@
-# What `surge.enabled` needs beyond rbac.yaml.
+# What `surge.enabled` needs beyond rbac.yaml. `steering.deletionCost` needs only the first rule.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: { name: bellows-surge }

@@ -43,7 +43,7 @@ table.decisions { width: 100%; border-collapse: collapse; font-size: 13px; }
 [data-kind="scale-up"] { --tone: #087f5b; }
 [data-kind="scale-down"] { --tone: #3b5bdb; }
 [data-kind="relocation"] { --tone: #862e9c; }
-.scrolls { overflow-x: auto; }
+.scrolls { overflow-x: auto; margin: 20px 0 12px; }
 .comparison { width: 100%; border-collapse: collapse; font-variant-numeric: tabular-nums; }
 .comparison :is(th, td) { padding: 6px 8px; text-align: right; }
 .comparison :is(th, td):first-child { text-align: left; }
