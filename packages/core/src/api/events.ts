@@ -21,10 +21,23 @@ export interface AutoscalerEvents {
   planned: { plan: Plan; acting: boolean };
   /** A pass ended. `ok` is false if it could not plan, or could not store its intent. */
   passFinished: { ok: boolean; durationMs: number; observeMs: number; planMs: number; actMs: number };
-  /** The provider accepted an order. `pods` are those that it was packed for. */
-  scaledUp: { group: string; zone: string; count: number; purpose: OrderPurpose; pods: PodRef[] };
-  /** An order was refused, failed or timed out, and the group is backed off there. */
-  scaleUpFailed: { group: string; zone: string; kind: FailureKind | "timeout"; message: string };
+  /** The provider accepted an order. `pods` are those that it was packed for, and `instanceType` the type planned in a pool. */
+  scaledUp: {
+    group: string;
+    zone: string;
+    instanceType?: string;
+    count: number;
+    purpose: OrderPurpose;
+    pods: PodRef[];
+  };
+  /** An order was refused, failed or timed out, and the group is backed off there: with `instanceTypes`, only offerings of those. */
+  scaleUpFailed: {
+    group: string;
+    zone: string;
+    kind: FailureKind | "timeout";
+    message: string;
+    instanceTypes?: string[];
+  };
   /** A node's timer started. */
   nodeUnneeded: NodeEvent;
   /** A node's timer was dropped. */

@@ -1,6 +1,6 @@
 import type { PodRef, Taint } from "./cluster.ts";
 import type { RenewalReason } from "./disruption-options.ts";
-import type { NodeGroup } from "./provider.ts";
+import type { InstanceChoice, NodeGroup } from "./provider.ts";
 
 /** Amounts by resource name: CPU in millicores, everything else in its base unit, such as bytes. */
 export type Resources = Readonly<Record<string, number>>;
@@ -112,8 +112,8 @@ export interface Expansion {
 /** Returns the best of the choices; it is asked again about the rest, to rank them all. Must be pure. */
 export type Expander = (choices: readonly Expansion[]) => readonly Expansion[];
 
-/** Dollars an hour for one node of the group, or `undefined` to use the provider's price or the estimate. */
-export type Price = (group: NodeGroup) => number | undefined;
+/** Dollars an hour for one node of the group, or `undefined` to use the provider's price or the estimate. A pool's is asked for each offering. */
+export type Price = (group: NodeGroup, offering?: InstanceChoice & { zone: string }) => number | undefined;
 
 /** What a drain hook is asked about. */
 export interface DrainRequest {

@@ -110,6 +110,16 @@ export interface LimitOptions {
   gpus?: Record<string, { min?: number; max?: number }>;
   /** The most dollars an hour, over the groups whose price is known. */
   maxDollarsPerHour?: number;
+  /** Further limits, each over a set of groups. Default: none. */
+  scopes?: LimitScope[];
+}
+
+/** Limits on the nodes of some groups together, such as a team's. Scopes may overlap. */
+export interface LimitScope extends Omit<LimitOptions, "scopes"> {
+  /** Names it in reasons. Unique. */
+  name: string;
+  /** The groups' names. */
+  groups: string[];
 }
 
 /** The cluster, a zone or a group is failing when its unready ones exceed both numbers. */

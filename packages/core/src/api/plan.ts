@@ -1,6 +1,6 @@
 import type { RenewalReason } from "./disruption-options.ts";
 import type { Options } from "./options.ts";
-import type { NodeGroup } from "./provider.ts";
+import type { CapacityType, NodeGroup } from "./provider.ts";
 import type { GroupRefusal, PendingCode, Reason, StayCode } from "./reasons.ts";
 import type { Snapshot } from "./snapshot.ts";
 
@@ -39,6 +39,10 @@ export interface ScaleUp {
   group: string;
   /** Empty if the group has no zones. For a group that can only balance, the zone where they should land. */
   zone: string;
+  /** In a pool, the type that was planned for. The cloud may launch another that holds the same pods. */
+  instanceType?: string;
+  /** In a pool, the capacity type that was planned for. */
+  capacityType?: CapacityType;
   /** How many nodes to add. */
   count: number;
   /** Why they are ordered. */
@@ -169,11 +173,11 @@ export interface GroupStatus {
   nodes: NodeCounts;
   /** Whether none of its zones is failing. */
   healthy: boolean;
-  /** The zones that are backed off; an empty `zone` stands for all. */
-  backoff: { zone: string; until: number; kind: string; message: string }[];
+  /** The zones that are backed off; an empty `zone` stands for all. With `instanceTypes`, only offerings of those are. */
+  backoff: { zone: string; until: number; kind: string; message: string; instanceTypes?: string[] }[];
   /** Whether scale-down is held back by a recent change. */
   inCooldown: boolean;
-  /** One node's cost, by price or by estimate. */
+  /** One node's cost, by price or by estimate. For a pool, the mean of its nodes, or else its cheapest. */
   pricePerHour: number;
   /** Present if that is an estimate from its size, as is then every amount that counts its nodes. */
   estimated?: true;

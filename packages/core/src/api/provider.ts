@@ -23,7 +23,7 @@ export interface CloudProvider {
   watchNotices?(wake: () => void, signal: AbortSignal): Promise<void>;
 }
 
-/** A set of like machines that grows and shrinks as one. */
+/** A set of machines that grows and shrinks as one. With `instanceTypes` it is a pool, whose machines differ. */
 export interface NodeGroup {
   /** Unique among the provider's groups. */
   name: string;
@@ -43,6 +43,8 @@ export interface NodeGroup {
   zoneFallback?: boolean;
   /** What is known of a new node. */
   template: NodeTemplate;
+  /** The types that it may launch, at most 2,000. `template` is then what they share, and the bounds count them together. */
+  instanceTypes?: InstanceType[];
   /** Every instance, whether or not it has joined the cluster. */
   instances: Instance[];
   /** Recent launch failures. Listing one again is harmless. */
@@ -50,7 +52,7 @@ export interface NodeGroup {
   /** Dollars an hour for one node. Without it, Bellows estimates from the node's size. */
   pricePerHour?: number;
   /** Default: as the template's labels say, else `on-demand`. */
-  capacityType?: "on-demand" | "spot";
+  capacityType?: CapacityType;
   /** Changes whenever new nodes would differ. What was learned under another revision is dropped. */
   revision?: string;
   /** Why the group cannot grow now, if so. Its missing instances are then not waited for. */
@@ -65,12 +67,42 @@ export interface NodeGroup {
   warnings?: string[];
 }
 
+/** How a machine is paid for. */
+export type CapacityType = "on-demand" | "spot";
+
+/** One type of machine that a pool may launch. Its fields are laid over the pool's `template`. */
+export interface InstanceType extends Pick<NodeTemplate, "labels" | "taints" | "uncertainResources" | "volumeLimits"> {
+  /** Its nodes' `node.kubernetes.io/instance-type`. Unique in the pool. */
+  name: string;
+  /** Kubernetes quantities by resource name, after reservations. */
+  allocatable: Record<string, string | number>;
+  /** Those of the pool's zones that have it. Default: all. */
+  zones?: string[];
+  /** Dollars an hour. Without it, Bellows estimates from the size. */
+  pricePerHour?: number;
+  /**
+   * The ways to buy it, each with its own price. One without a zone holds in every zone that no other of its capacity
+   * type names. Default: the pool's `capacityType`, at `pricePerHour`.
+   */
+  offerings?: { capacityType: CapacityType; zone?: string; pricePerHour?: number }[];
+}
+
+/** A type of a pool, and a way to pay for it. */
+export interface InstanceChoice {
+  /** The type's name. */
+  instanceType: string;
+  /** How it is paid for. */
+  capacityType: CapacityType;
+}
+
 /** What a provider knows of a group's next node. Real nodes fill the gaps and correct the sizes. */
 export interface NodeTemplate {
   /** Labels in every zone. Bellows adds `topology.kubernetes.io/zone` and the host name. */
   labels?: Record<string, string>;
   /** Further labels, by zone. */
   zoneLabels?: Record<string, Record<string, string>>;
+  /** Further labels, by capacity type. */
+  capacityLabels?: Partial<Record<CapacityType, Record<string, string>>>;
   /** Whether `labels` has every label that a person configured. Default: false. */
   labelsComplete?: boolean;
   /** The taints that a node keeps. */
@@ -106,6 +138,10 @@ export interface Instance {
   nodeName?: string;
   /** Its zone, if known. */
   zone?: string;
+  /** In a pool, its type. Default: as its node's label says. */
+  instanceType?: string;
+  /** In a pool, how it is paid for. Default: as its node's labels say, else the pool's `capacityType`. */
+  capacityType?: CapacityType;
   /** When it was launched, in epoch milliseconds. Default: when Bellows first saw it. */
   launchedAt?: number;
   /** The group's `revision` at its launch, if known. */
@@ -133,6 +169,10 @@ export interface LaunchFailure {
   at: number;
   /** Absent if it concerns the whole group. */
   zone?: string;
+  /** In a pool, the type that failed. Absent if all did. */
+  instanceType?: string;
+  /** In a pool, the capacity type that failed. Absent if both did. */
+  capacityType?: CapacityType;
   /** The cloud's own words, for people. Never secrets. */
   message: string;
 }
@@ -149,6 +189,15 @@ export interface NodeOrder {
   count: number;
   /** The target size before this order. If it is another by now, refuse with `conflict`. Absent if there is none. */
   expectedSize?: number;
+  /**
+   * For a pool: the planned choice, then others that would hold the same pods within the limits, cheapest first. Any mix
+   * of them fills the order. A refusal for `capacity` or `quota` says that all failed.
+   */
+  choices?: InstanceChoice[];
+  /** When it was first sent, in epoch milliseconds. Nothing can have been launched for it earlier. Bellows always sets it. */
+  firstSentAt?: number;
+  /** Set if it may have been sent before, by this process or an earlier one. */
+  repeat?: true;
 }
 
 /**

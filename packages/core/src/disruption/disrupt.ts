@@ -43,13 +43,13 @@ function resumeDrains({ view, supply, commands, gate, timers }: Round): void {
   }
 }
 
-function reportOf({ managed: { node, group }, since, waitMs, moves }: Drainable): UnneededNode {
+function reportOf({ managed: { node, group, price }, since, waitMs, moves }: Drainable): UnneededNode {
   return {
     node: node.name,
     group: group.name,
     since,
     removableAt: since + waitMs,
-    dollarsPerHour: dollars(group.price),
+    dollarsPerHour: dollars(price),
     moves,
   };
 }

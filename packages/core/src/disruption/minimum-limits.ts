@@ -1,5 +1,5 @@
 import { type Group, isActive, type ManagedNode } from "../groups/group.ts";
-import { presentTotals, type Totals } from "../groups/limits.ts";
+import { machineOf, presentTotals, type Totals } from "../groups/limits.ts";
 import type { Template } from "../groups/template/build.ts";
 import type { ClusterView } from "../groups/view.ts";
 import type { Sandbox } from "../scheduler/sandbox.ts";
@@ -22,13 +22,14 @@ export class MinimumLimits {
     }
   }
 
-  blocker({ node, group, status }: ManagedNode): Blocker | undefined {
+  blocker(managed: ManagedNode): Blocker | undefined {
+    const { group, status } = managed;
     const { minSize } = group.source;
     // If good nodes could go first, the minimum would end up keeping the broken ones.
     const good = status === "ready" ? (this.ready.get(group) ?? 0) : Infinity;
     if (Math.min(this.sizes.get(group) ?? 0, good) <= minSize)
       return { code: "min-size", message: `group ${group.name} has a minimum of ${minSize}` };
-    const broken = this.totals.broken(node, group, -1);
+    const broken = this.totals.broken(machineOf(managed), group, -1);
     return broken === undefined ? undefined : { code: "cluster-minimum", message: broken };
   }
 
@@ -55,9 +56,10 @@ export class MinimumLimits {
     return taken.length === nodes.length;
   }
 
-  take({ node, group, status }: ManagedNode, times = 1): void {
+  take(managed: ManagedNode, times = 1): void {
+    const { group, status } = managed;
     if (status === "ready") bump(this.ready, group, -times);
     bump(this.sizes, group, -times);
-    this.totals.add(node, group, -times);
+    this.totals.add(machineOf(managed), group, -times);
   }
 }

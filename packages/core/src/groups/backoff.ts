@@ -1,35 +1,84 @@
 import type { Backoff, GroupMemory } from "../memory/group-records.ts";
 import { backoffMs } from "../util/backoff.ts";
 import type { Immutable } from "../util/immutable.ts";
+import type { OfferingId } from "./group.ts";
 import type { Observation } from "./view.ts";
 
-/** Keeps orders away from a group in one zone, or in all if `zone` is empty. Failures during the wait add nothing. */
+/** Some of a pool's offerings in one zone. A part that is absent stands for any. */
+type Offerings = readonly Pick<OfferingId, "instanceType" | "capacityType">[];
+
+const keyOf = ({ instanceType = "", capacityType }: OfferingId) => `${instanceType}/${capacityType ?? ""}`;
+const keysCovering = ({ instanceType, capacityType }: OfferingId) =>
+  [{ instanceType, capacityType }, { instanceType }, { capacityType }].map(keyOf);
+
+/** The names of the types that a backoff is for, unless it is for all. */
+export function typesIn({ offerings }: Immutable<Backoff>): { instanceTypes?: string[] } {
+  const names = offerings?.map((key) => key.slice(0, key.lastIndexOf("/")));
+  return names?.every(Boolean) ? { instanceTypes: [...new Set(names)] } : {};
+}
+
+/** Takes these offerings out of the backoffs, and drops a backoff that has none left. */
+function without(
+  backoffs: readonly Backoff[],
+  keys: readonly string[],
+  applies: (backoff: Backoff) => boolean,
+): Backoff[] {
+  return backoffs.flatMap((backoff) => {
+    if (!applies(backoff) || !backoff.offerings) return backoff;
+    const offerings = backoff.offerings.filter((key) => !keys.includes(key));
+    return offerings.length > 0 ? { ...backoff, offerings } : [];
+  });
+}
+
+/**
+ * Keeps orders away from a group in one zone, or in all if `zone` is empty. In a pool, `only` narrows that to some
+ * offerings. Failures during the wait add nothing.
+ */
 export function backOff(
   { now, settings, emit }: Pick<Observation, "now" | "settings" | "emit">,
   group: GroupMemory,
   zone: string,
   kind: Backoff["kind"],
   cause: string,
+  only: Offerings = [],
 ): void {
-  const message = cause.slice(0, 500);
-  const before = group.backoffs.find((backoff) => backoff.zone === zone);
-  if (before && before.until > now) return;
-  const count = Math.min((before?.count ?? 0) + 1, 30);
-  const wait = backoffMs(
-    { initialMs: settings.scaleUp.initialBackoffMs, maxMs: settings.scaleUp.maxBackoffMs },
-    count - 1,
+  const here = group.backoffs.filter((backoff) => backoff.zone === zone);
+  const named = only.map(keyOf).filter((key) => key !== "/");
+  // When a second type does not come up either, the fault lies with the pool.
+  const isSecond =
+    kind === "timeout" &&
+    here.some((each) => each.kind === kind && each.offerings?.some((key) => !named.includes(key)));
+  const isWhole = named.length === 0 || isSecond;
+  const keys = [...new Set(named)].filter(
+    (key) => !here.some((each) => each.until > now && each.offerings?.includes(key)),
   );
-  group.backoffs = group.backoffs.filter((backoff) => backoff !== before);
-  group.backoffs.push({ zone, count, failedAt: now, until: now + wait, kind, message });
-  emit("scaleUpFailed", { group: group.name, zone, kind, message });
+  const before = here.filter(({ offerings }) => (isWhole ? !offerings : offerings?.some((key) => keys.includes(key))));
+  if (isWhole ? before.some(({ until }) => until > now) : keys.length === 0) return;
+  const count = Math.min(Math.max(0, ...before.map((each) => each.count)) + 1, 30);
+  const { initialBackoffMs: initialMs, maxBackoffMs: maxMs } = settings.scaleUp;
+  const message = cause.slice(0, 500);
+  const until = now + backoffMs({ initialMs, maxMs }, count - 1);
+  const backoff = { zone, ...(!isWhole && { offerings: keys }), count, failedAt: now, until, kind, message };
+  const others = isWhole
+    ? group.backoffs.filter((each) => !before.includes(each))
+    : without(group.backoffs, keys, (each) => before.includes(each));
+  group.backoffs = [...others, backoff];
+  emit("scaleUpFailed", { group: group.name, zone, kind, message, ...typesIn(backoff) });
 }
 
-/** The failures that concern a zone, whether or not their wait is over. */
-export const failuresIn = ({ backoffs }: Immutable<GroupMemory>, zone: string): Backoff[] =>
-  backoffs.filter((backoff) => backoff.zone === zone || backoff.zone === "");
+/** The failures that concern an offering, whether or not their wait is over. */
+export function failuresIn({ backoffs }: Immutable<GroupMemory>, id: OfferingId): Immutable<Backoff>[] {
+  if (backoffs.length === 0) return [];
+  const keys = keysCovering(id);
+  return backoffs.filter(
+    ({ zone, offerings }) =>
+      (zone === id.zone || zone === "") && (!offerings || keys.some((key) => offerings.includes(key))),
+  );
+}
 
 /** A node that was ordered after a failure, and came up, clears it. */
-export function clearBackoff(group: GroupMemory, zone: string, orderedAt: number): void {
-  const cleared = failuresIn(group, zone).filter(({ failedAt }) => failedAt < orderedAt);
-  group.backoffs = group.backoffs.filter((backoff) => !cleared.includes(backoff));
+export function clearBackoff(group: GroupMemory, id: OfferingId, orderedAt: number): void {
+  const cleared = new Set(failuresIn(group, id).filter(({ failedAt }) => failedAt < orderedAt));
+  const kept = group.backoffs.filter((backoff) => backoff.offerings || !cleared.has(backoff));
+  group.backoffs = without(kept, keysCovering(id), (backoff) => cleared.has(backoff));
 }

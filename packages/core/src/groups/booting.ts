@@ -4,7 +4,15 @@ import { isWorkload } from "../model/pod.ts";
 import { isHard, tolerates } from "../model/taints.ts";
 import { filterRecord, own } from "../util/collections.ts";
 import { backOff } from "./backoff.ts";
-import { isActive, type ManagedNode, noteFailedBoot, type OpenGroup, templateIn } from "./group.ts";
+import {
+  declaredFor,
+  isActive,
+  type ManagedNode,
+  noteFailedBoot,
+  type OpenGroup,
+  offeringIdOf,
+  templateOf,
+} from "./group.ts";
 import { nodeFrom, type Template } from "./template/build.ts";
 import { missingDevices, UNCERTAIN_MS } from "./template/devices.ts";
 import { isDisruptionTaint, isStartupTaint, isTemporaryTaint, sameTaint } from "./template/temporary.ts";
@@ -44,7 +52,7 @@ function awaitsReports(
 ): boolean {
   const isWanted = (name: string) => [...state.pending].some(({ shape }) => own(shape.requests, name));
   const isAwaited = (name: string) =>
-    !group.source.template.uncertainResources?.includes(name) ||
+    !declaredFor(group, template).uncertainResources?.includes(name) ||
     (now - node.createdAt < UNCERTAIN_MS && isWanted(name));
   if (missingDevices(node, template.allocatable).some(isAwaited)) return true;
   return Object.keys(template.storage ?? {}).some((name) => !sandbox.storage.capacity.hasRoom(node, name, 0));
@@ -75,7 +83,7 @@ export function settleBoots(observation: Observation, group: OpenGroup): boolean
     const { node, instance } = managed;
     if (managed.status === "ready" && isStarting(observation, node)) managed.status = "unready";
     const startingNode = managed.status === "booting" && startingNodes.get(node.uid);
-    const template = startingNode && templateIn(group, node.zone);
+    const template = startingNode && templateOf(group, offeringIdOf(managed));
     if (!startingNode || !template) continue;
     const late =
       !group.stale &&
@@ -85,7 +93,9 @@ export function settleBoots(observation: Observation, group: OpenGroup): boolean
     managed.status = isStarting(observation, node) ? "unready" : "ready";
     if (late && managed.status === "unready") {
       noteFailedBoot(group, instance, observation.now);
-      backOff(observation, group.memory, template.zone, "timeout", `node ${node.name} did not become ready in time`);
+      backOff(observation, group.memory, template.zone, "timeout", `node ${node.name} did not become ready in time`, [
+        { instanceType: managed.instanceType },
+      ]);
     }
   }
   return ended;
@@ -95,8 +105,9 @@ export function settleBoots(observation: Observation, group: OpenGroup): boolean
  * A booting node as it will be. One that we ordered counts as what was ordered: the template is only corrected once
  * it has booted, and until then every node bought in its place would be just as wrong.
  */
-export function standIn({ sandbox }: Observation, { node, group, ordered }: ManagedNode): Node {
-  const template = templateIn(group, node.zone);
+export function standIn({ sandbox }: Observation, managed: ManagedNode): Node {
+  const { node, group, ordered } = managed;
+  const template = templateOf(group, offeringIdOf(managed));
   if (!template) return node;
   const future = nodeFrom(template, node.name, sandbox.columns);
   const least = (name: string) => (ordered ? (own(future.allocatable, name) ?? 0) : 0);

@@ -4,6 +4,7 @@ import type { Instance, LaunchFailure, NodeGroup, NodeTemplate, Notice } from ".
 import { zoneOf } from "../model/labels.ts";
 import { entry, groupBy } from "../util/collections.ts";
 import { groupDocumentSchema } from "./document-schema.ts";
+import { poolProblem } from "./fields.ts";
 
 /** A node group as it is kept in a file. Times are RFC 3339 text; the other fields are `NodeGroup`'s. */
 export interface NodeGroupDocument {
@@ -16,7 +17,14 @@ export interface NodeGroupDocument {
   /** How the group is set up. */
   spec: Pick<
     NodeGroup,
-    "maxSize" | "placement" | "zoneFallback" | "pricePerHour" | "capacityType" | "revision" | "options"
+    | "maxSize"
+    | "placement"
+    | "zoneFallback"
+    | "pricePerHour"
+    | "capacityType"
+    | "revision"
+    | "options"
+    | "instanceTypes"
   > & {
     /** Default: 0. */
     minSize?: number;
@@ -125,6 +133,8 @@ export function groupFromDocument(document: unknown, context: GroupDocumentConte
   if (spec.minSize > spec.maxSize) throw refuse(`spec.minSize ${spec.minSize} is above spec.maxSize ${spec.maxSize}`);
   const zone = firstRepeat(zones);
   if (zone) throw refuse(`spec.zones has ${zone} twice`);
+  const problem = poolProblem({ ...spec, zones });
+  if (problem) throw refuse(`spec.instanceTypes ${problem}`);
   const id = firstRepeat(listed?.map((instance) => instance.id) ?? []);
   if (id) throw refuse(`status.instances has ${id} twice`);
 
@@ -163,7 +173,7 @@ const timeText = (ms: number) => new Date(ms).toISOString();
 /** Writes a group as a document that `groupFromDocument` reads back as the same group. */
 export function groupToDocument(group: NodeGroup): NodeGroupDocument {
   const { minSize, maxSize, zones, placement, pricePerHour, capacityType, revision, options, template } = group;
-  const { targetSize, cannotGrow, cannotShrink, malformed, warnings, zoneFallback } = group;
+  const { targetSize, cannotGrow, cannotShrink, malformed, warnings, zoneFallback, instanceTypes } = group;
   return structuredClone({
     apiVersion: "bellows/v1",
     kind: "NodeGroup",
@@ -180,6 +190,7 @@ export function groupToDocument(group: NodeGroup): NodeGroupDocument {
       options,
       // A provider's default is the opposite of a document's.
       template: present({ ...template, taintsComplete: template.taintsComplete ?? false }),
+      instanceTypes,
     }),
     status: present({
       targetSize,

@@ -1,5 +1,6 @@
-import type { z } from "zod";
+import { z } from "zod";
 import type { Taint } from "../api/cluster.ts";
+import type { NodeGroup } from "../api/provider.ts";
 
 /** How values are read. A provider's answer is taken strictly; a document, as people type it. */
 export interface Values {
@@ -18,6 +19,33 @@ export interface Values {
   object<Shape extends z.ZodRawShape>(path: string, shape: Shape): z.ZodType<z.output<z.ZodObject<Shape>>>;
 }
 
+const MOST_TYPES = 2000;
+
+/** Runs before the items are read, so that the refusal is quick. */
+function refuseTooMany(value: unknown, context: z.RefinementCtx): unknown {
+  if (!Array.isArray(value) || value.length <= MOST_TYPES) return value;
+  context.addIssue({ code: "custom", message: `has ${value.length} types; the limit is ${MOST_TYPES}` });
+  return [];
+}
+
+/** What is wrong with a pool's types as a whole, after the name of the field. */
+export function poolProblem({
+  instanceTypes,
+  zones,
+  placement,
+}: Pick<NodeGroup, "instanceTypes" | "zones" | "placement">): string | undefined {
+  if (!instanceTypes) return undefined;
+  if (instanceTypes.length === 0) return "is empty";
+  if (placement === "balanced") return "cannot go with placement balanced: an order of a pool names its zone";
+  const names = new Set<string>();
+  for (const { name, zones: own = [], offerings = [] } of instanceTypes) {
+    if (names.size === names.add(name).size) return `has ${name} twice`;
+    const foreign = [...own, ...offerings.flatMap(({ zone }) => zone ?? [])].find((zone) => !zones.includes(zone));
+    if (foreign !== undefined) return `has ${name} in ${foreign}, which is not among the group's zones`;
+  }
+  return undefined;
+}
+
 /** The fields of a node group, in the two parts that a document has. */
 export function groupFields({
   text,
@@ -33,9 +61,31 @@ export function groupFields({
   map,
   object,
 }: Values) {
+  const capacityType = oneOf(...CAPACITY_TYPES);
+  const instanceType = object("spec.instanceTypes[]", {
+    name,
+    allocatable: map(quantity),
+    pricePerHour: amount.optional(),
+    labels: map(text).optional(),
+    taints: list(taint).optional(),
+    zones: list(text).optional(),
+    uncertainResources: list(name).optional(),
+    volumeLimits: map(count).optional(),
+    offerings: list(
+      object("spec.instanceTypes[].offerings[]", {
+        capacityType,
+        zone: text.optional(),
+        pricePerHour: amount.optional(),
+      }),
+    ).optional(),
+  });
   const template = object("spec.template", {
     labels: map(text).optional(),
     zoneLabels: map(map(text)).optional(),
+    capacityLabels: object("spec.template.capacityLabels", {
+      "on-demand": map(text).optional(),
+      spot: map(text).optional(),
+    }).optional(),
     labelsComplete: flag.optional(),
     taints: list(taint).optional(),
     taintsComplete: flag.optional(),
@@ -55,6 +105,8 @@ export function groupFields({
     providerId: text.optional(),
     nodeName: text.optional(),
     zone: text.optional(),
+    instanceType: text.optional(),
+    capacityType: capacityType.optional(),
     launchedAt: time.optional(),
     revision: text.optional(),
     notice: object("status.instances[].notice", { kind: oneOf("reclaim", "maintenance"), deadline: time }).optional(),
@@ -63,6 +115,8 @@ export function groupFields({
     kind: oneOf(...FAILURE_KINDS),
     at: time,
     zone: text.optional(),
+    instanceType: text.optional(),
+    capacityType: capacityType.optional(),
     message: text,
   });
   return {
@@ -73,9 +127,10 @@ export function groupFields({
       placement: oneOf("by-zone", "balanced").optional(),
       zoneFallback: flag.optional(),
       pricePerHour: amount.optional(),
-      capacityType: oneOf("on-demand", "spot").optional(),
+      capacityType: capacityType.optional(),
       revision: text.optional(),
       template,
+      instanceTypes: z.preprocess(refuseTooMany, list(instanceType)).optional(),
     },
     status: {
       readAt: time,
@@ -92,3 +147,4 @@ export function groupFields({
 
 export const INSTANCE_STATES = ["starting", "running", "stopping", "parked"] as const;
 export const FAILURE_KINDS = ["capacity", "quota", "configuration"] as const;
+export const CAPACITY_TYPES = ["on-demand", "spot"] as const;

@@ -1,8 +1,9 @@
-import type { Instance, NodeGroup } from "../api/provider.ts";
-import type { GroupMemory, Order, OrderedNode } from "../memory/group-records.ts";
+import type { CapacityType, Instance, InstanceChoice, NodeGroup, NodeTemplate } from "../api/provider.ts";
+import type { GroupMemory, Learned, Order, OrderedNode } from "../memory/group-records.ts";
 import type { Node } from "../model/node.ts";
 import type { GroupSettings } from "../model/settings.ts";
 import type { Immutable } from "../util/immutable.ts";
+import type { GroupType } from "./instance-types.ts";
 import type { Template } from "./template/build.ts";
 
 /** A node with its instance. */
@@ -11,16 +12,32 @@ export interface ManagedNode {
   readonly group: Group;
   readonly instance: Instance;
   status: "ready" | "unready" | "booting" | "leaving" | "parked";
+  /** The type that it was launched as, in a pool. */
+  readonly instanceType: string | undefined;
+  readonly capacityType: CapacityType | undefined;
+  /** Its cost in dollars an hour, and whether that is more than an estimate. */
+  price: number;
+  priced: boolean;
+  spot: boolean;
   /** Whether it is booting to fill an order of ours. */
   ordered?: boolean;
 }
 
+/** Picks out one of a group's offerings. In a plain group, the zone does. */
+export interface OfferingId {
+  readonly zone?: string;
+  readonly instanceType?: string;
+  readonly capacityType?: CapacityType;
+}
+
 /** A node that is on its way and counts as capacity, whether or not it has registered. */
-export interface UpcomingNode {
+export interface UpcomingNode extends OfferingId {
   readonly zone: string;
   readonly managed?: ManagedNode;
   /** What it was packed for, if we ordered it. */
   readonly ordered?: Immutable<OrderedNode>;
+  /** What the cloud may yet launch for it, in a pool. */
+  readonly choices?: readonly InstanceChoice[];
   /** Whether it is nothing more than a difference between target size and instances. */
   readonly anonymous?: boolean;
 }
@@ -41,6 +58,12 @@ export interface OpenGroup {
   readonly live: readonly Instance[];
   readonly managedNodes: ManagedNode[];
   orders: Order[];
+  readonly types: ReadonlyMap<string, GroupType>;
+  /** By the name of the type. */
+  readonly templatesByType: Map<string, readonly Template[]>;
+  /** What each type's templates were built with. */
+  readonly lessons: Map<string, Immutable<Learned> | undefined>;
+  /** One for each offering. */
   templates: readonly Template[];
   readonly upcoming: UpcomingNode[];
   /** Instances that are past their deadline to register. */
@@ -49,9 +72,6 @@ export interface OpenGroup {
   size: number;
   /** How much unfilled capacity to cancel. */
   cancel: number;
-  price: number;
-  priced: boolean;
-  spot: boolean;
 }
 
 /** A node group as one pass sees it. */
@@ -62,8 +82,26 @@ export interface Group extends Readonly<Omit<OpenGroup, "memory" | "orders">> {
 
 export const isActive = ({ status }: ManagedNode): boolean => status !== "leaving" && status !== "parked";
 
-export const templateIn = ({ templates }: Group, zone: string): Template | undefined =>
-  templates.find((template) => template.zone === zone) ?? templates[0];
+export const isPool = ({ source }: Pick<Group, "source">): boolean => source.instanceTypes !== undefined;
+
+/** The template of that offering, or the nearest to it. */
+export function templateOf({ templatesByType }: Group, id: OfferingId): Template | undefined {
+  const own = templatesByType.get(id.instanceType ?? "");
+  const all = own?.length ? own : (templatesByType.get("") ?? []);
+  const paid = all.filter(({ capacityType }) => capacityType === id.capacityType);
+  const nearest = paid.length > 0 ? paid : all;
+  return nearest.find(({ zone }) => zone === id.zone) ?? nearest[0];
+}
+
+export const offeringIdOf = ({ node: { zone }, instanceType, capacityType }: Readonly<ManagedNode>): OfferingId => ({
+  zone,
+  instanceType,
+  capacityType,
+});
+
+/** What the provider declares of that type. */
+export const declaredFor = ({ types, source }: Group, { instanceType = "" }: OfferingId): NodeTemplate =>
+  types.get(instanceType)?.declared ?? source.template;
 
 /** Whether the cloud, and not the order, picks a new node's zone. */
 export const canOnlyBalance = ({ source }: Group): boolean =>

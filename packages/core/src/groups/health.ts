@@ -34,7 +34,7 @@ export function judgeHealth({ state, settings }: Observation, managedNodes: Read
     const managed = managedNodes.get(node.name);
     // An unready node outside the groups may be a terminated machine's leftover, and must block nothing.
     if (managed ? !isActive(managed) || managed.status === "booting" : !node.ready) continue;
-    const spot = managed?.group.spot || saysSpot(node.labels);
+    const spot = managed?.spot || saysSpot(node.labels);
     witnesses.push({ group: managed?.group, zone: node.zone, ready: managed?.status !== "unready", spot });
   }
 

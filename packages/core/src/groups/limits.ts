@@ -1,111 +1,199 @@
 import type { Resources } from "../api/extensions.ts";
-import { acceleratorOf, type Labels } from "../model/labels.ts";
+import type { Warning } from "../api/plan.ts";
+import type { Labels } from "../model/labels.ts";
+import { acceleratorOf } from "../model/labels.ts";
+import type { Node } from "../model/node.ts";
 import { gpuResourceOf } from "../model/resources.ts";
 import type { Settings } from "../model/settings.ts";
-import { bump, own } from "../util/collections.ts";
-import { type Group, isActive, templateIn } from "./group.ts";
+import { bump, entry, some } from "../util/collections.ts";
+import type { Group, ManagedNode, OfferingId, UpcomingNode } from "./group.ts";
+import { isActive, templateOf } from "./group.ts";
 import type { ClusterView } from "./view.ts";
 
-interface Machine {
+/** What one machine counts toward the limits. */
+export interface Machine {
   readonly capacity: Resources;
   readonly labels: Labels;
+  readonly price?: number;
+  readonly priced?: boolean;
 }
 
-type Bound = readonly [option: string, total: string, limit: number | undefined];
+export const machineOf = ({ node: { capacity, labels }, price, priced }: Readonly<ManagedNode>): Machine => ({
+  capacity,
+  labels,
+  price,
+  priced,
+});
 
-/** The sums that the cluster's limits apply to. */
-export class Totals {
-  private readonly sums = { nodes: 0, cores: 0, memory: 0, dollars: 0 };
-  /** By resource name and by accelerator. */
-  private readonly gpus = new Map<string, number>();
-  private readonly countsGpus: boolean;
-  private readonly minimums: Bound[];
-  private readonly maximums: Bound[];
+/** Amounts by total: `nodes`, `cores`, `memory`, `dollars`, and `gpu TYPE` by resource name and by accelerator. */
+export type Charge = ReadonlyMap<string, number>;
 
-  constructor({ limits }: Settings) {
-    const gpus = Object.entries(limits.gpus);
-    this.countsGpus = gpus.length > 0;
-    const stated = (bounds: Bound[]) => bounds.filter(([, , limit]) => limit !== undefined);
-    this.minimums = stated([
+export function chargeOf({ capacity, labels, price = 0, priced }: Machine): Charge {
+  const charge = new Map([
+    ["nodes", 1],
+    ["cores", coresOf(capacity)],
+    ["memory", capacity.memory ?? 0],
+    ["dollars", priced ? price : 0],
+  ]);
+  const gpu = gpuResourceOf(capacity);
+  if (gpu) for (const type of [gpu, acceleratorOf(labels)]) if (type) charge.set(`gpu ${type}`, capacity[gpu] ?? 0);
+  return charge;
+}
+
+/** The most of each total that any of them counts. */
+export function worstOf(charges: readonly Charge[]): Charge {
+  const worst = new Map<string, number>();
+  for (const charge of charges)
+    for (const [total, amount] of charge) worst.set(total, Math.max(amount, worst.get(total) ?? 0));
+  return worst;
+}
+
+export const coresOf = ({ cpu = 0 }: Resources): number => Math.ceil(cpu / 1000);
+
+type Limits = Omit<Settings["limits"], "scopes">;
+
+interface Bound {
+  readonly option: string;
+  readonly total: string;
+  readonly limit: number;
+}
+
+/** The limits of the cluster or of one scope, with the sums that they apply to. */
+interface Account {
+  readonly minimums: readonly Bound[];
+  readonly maximums: readonly Bound[];
+  readonly sums: Map<string, number>;
+}
+
+function accountOf(path: string, limits: Limits): Account {
+  type Row = readonly [option: string, total: string, limit: number | undefined];
+  const gpus = Object.entries(limits.gpus);
+  const stated = (rows: Row[]) =>
+    rows.flatMap(([option, total, limit]) =>
+      limit === undefined ? [] : { option: `${path}.${option}`, total, limit },
+    );
+  return {
+    sums: new Map(),
+    minimums: stated([
       ["minNodes", "nodes", limits.minNodes],
       ["minCores", "cores", limits.minCores],
       ["minMemoryBytes", "memory", limits.minMemoryBytes],
-      ...gpus.map(([type, { min }]): Bound => [`gpus.${type}.min`, `gpu ${type}`, min]),
-    ]);
-    this.maximums = stated([
+      ...gpus.map(([type, { min }]): Row => [`gpus.${type}.min`, `gpu ${type}`, min]),
+    ]),
+    maximums: stated([
       ["maxNodes", "nodes", limits.maxNodes],
       ["maxCores", "cores", limits.maxCores],
       ["maxMemoryBytes", "memory", limits.maxMemoryBytes],
       ["maxDollarsPerHour", "dollars", limits.maxDollarsPerHour],
-      ...gpus.map(([type, { max }]): Bound => [`gpus.${type}.max`, `gpu ${type}`, max]),
-    ]);
+      ...gpus.map(([type, { max }]): Row => [`gpus.${type}.max`, `gpu ${type}`, max]),
+    ]),
+  };
+}
+
+const pathOf = ({ name }: { name: string }) => `limits.scopes[${name}]`;
+const hasBounds = ({ minimums, maximums }: Account) => minimums.length + maximums.length > 0;
+
+/** Counts machines toward the limits of the cluster, and of every scope that has their group. */
+export class Totals {
+  private readonly cluster: Account[];
+  private readonly byGroup = new Map<string, Account[]>();
+
+  constructor({ limits }: Settings) {
+    this.cluster = [accountOf("limits", limits)].filter(hasBounds);
+    for (const scope of limits.scopes) {
+      const account = accountOf(pathOf(scope), scope);
+      for (const name of new Set(scope.groups)) entry(this.byGroup, name, () => [...this.cluster]).push(account);
+    }
   }
 
-  get(total: "nodes" | "cores" | "memory"): number {
-    return this.sums[total];
+  /** Whether any limit counts the group's machines. Without a group, those outside all groups. */
+  counts(group?: Group): boolean {
+    return this.accountsOf(group).length > 0;
   }
 
   add(machine: Machine, group: Group | undefined, times: number): void {
-    const { sums } = this;
-    sums.nodes += times;
-    sums.cores += times * coresOf(machine);
-    sums.memory += times * (machine.capacity.memory ?? 0);
-    sums.dollars += times * dollarsOf(group);
-    if (this.countsGpus) for (const [total, amount] of gpusOf(machine)) bump(this.gpus, total, amount * times);
+    if (this.counts(group)) this.charge(chargeOf(machine), group, times);
+  }
+
+  charge(charge: Charge, group: Group | undefined, times: number): void {
+    for (const { sums } of this.accountsOf(group))
+      for (const [total, amount] of charge) bump(sums, total, amount * times);
   }
 
   /** The limit that adding such machines would break; a negative number removes them. */
   broken(machine: Machine, group: Group, times: number): string | undefined {
-    const bounds = times > 0 ? this.maximums : this.minimums;
-    if (bounds.length === 0) return undefined;
-    const each = { nodes: 1, cores: coresOf(machine), memory: machine.capacity.memory ?? 0, dollars: dollarsOf(group) };
-    const amounts = new Map([...Object.entries(each), ...gpusOf(machine)]);
-    const bound = bounds.find(([, total, limit = 0]) => {
-      const change = (amounts.get(total) ?? 0) * times;
-      return (
-        change !== 0 &&
-        Math.sign(times) * ((own(this.sums, total) ?? this.gpus.get(total) ?? 0) + change - limit) > 1e-6
-      );
-    });
-    return bound && `limits.${bound[0]} is ${bound[2]}`;
+    if (!this.counts(group)) return undefined;
+    const charge = chargeOf(machine);
+    for (const { minimums, maximums, sums } of this.accountsOf(group)) {
+      const bound = (times > 0 ? maximums : minimums).find(({ total, limit }) => {
+        const change = (charge.get(total) ?? 0) * times;
+        return change !== 0 && Math.sign(times) * ((sums.get(total) ?? 0) + change - limit) > 1e-6;
+      });
+      if (bound) return `${bound.option} is ${bound.limit}`;
+    }
+    return undefined;
   }
-}
 
-const coresOf = ({ capacity }: Machine) => Math.ceil((capacity.cpu ?? 0) / 1000);
-const dollarsOf = (group: Group | undefined) => (group?.priced ? group.price : 0);
+  /** How many more nodes the limits on their number leave to the group. */
+  nodesLeft(group: Group): number {
+    const left = this.accountsOf(group).flatMap(({ maximums, sums }) =>
+      maximums.filter(({ total }) => total === "nodes").map(({ limit }) => limit - (sums.get("nodes") ?? 0)),
+    );
+    return Math.min(...left);
+  }
 
-function gpusOf({ capacity, labels }: Machine): [string, number][] {
-  const gpu = gpuResourceOf(capacity);
-  if (!gpu) return [];
-  return [gpu, acceleratorOf(labels)].flatMap((type): [string, number][] =>
-    type ? [[`gpu ${type}`, capacity[gpu] ?? 0]] : [],
-  );
+  private accountsOf(group: Group | undefined): readonly Account[] {
+    return (group && this.byGroup.get(group.name)) ?? this.cluster;
+  }
 }
 
 /**
- * Sums the nodes that are there to stay. A Node outside the groups counts only while it is ready and was not
- * terminated by us, since it may have outlasted its machine.
+ * The nodes that are there to stay. A Node outside the groups counts only while it is ready and was not terminated by
+ * us, since it may have outlasted its machine.
  */
-export function presentTotals({ state, settings, managedNodes, memory }: ClusterView): Totals {
-  const totals = new Totals(settings);
+export function presentNodes({ state, managedNodes, memory }: ClusterView): Node[] {
   const terminated = memory.commands.filter(({ steps }) => steps[0] === "terminate" || steps[0] === "await-deletion");
   const gone = new Set(terminated.flatMap(({ nodes }) => nodes.map(({ uid }) => uid)));
-  for (const node of state.sortedNodes()) {
+  return state.sortedNodes().filter((node) => {
     const managed = managedNodes.get(node.name);
-    const counts = managed ? isActive(managed) && managed.status !== "booting" : node.ready && !gone.has(node.uid);
-    if (counts) totals.add(node, managed?.group, 1);
+    return managed ? isActive(managed) && managed.status !== "booting" : node.ready && !gone.has(node.uid);
+  });
+}
+
+export function presentTotals(view: ClusterView): Totals {
+  const totals = new Totals(view.settings);
+  if (!totals.counts() && view.settings.limits.scopes.length === 0) return totals;
+  for (const node of presentNodes(view)) {
+    const managed = view.managedNodes.get(node.name);
+    totals.add(managed ? machineOf(managed) : node, managed?.group, 1);
   }
   return totals;
 }
 
-/** The same, with the nodes that are being paid for or awaited. */
+/** The same, with the nodes that are being paid for or awaited. One whose type is still open counts as the worst. */
 export function committedTotals(view: ClusterView): Totals {
   const totals = presentTotals(view);
-  for (const group of view.groups) {
-    for (const { zone = "" } of [...group.upcoming, ...group.overdue]) {
-      const template = templateIn(group, zone);
-      if (template) totals.add(template, group, 1);
+  for (const group of view.groups.filter((each) => totals.counts(each))) {
+    const coming: (OfferingId & Pick<UpcomingNode, "choices">)[] = [...group.upcoming, ...group.overdue];
+    for (const id of coming) {
+      const templates = (id.choices ?? [id]).flatMap((choice) => templateOf(group, { ...choice, zone: id.zone }) ?? []);
+      totals.charge(worstOf(templates.map(chargeOf)), group, 1);
     }
   }
   return totals;
+}
+
+/** A limit in dollars cannot count a machine without a price. */
+export function unpricedWarnings({ limits }: Settings, groups: readonly Group[]): Warning[] {
+  const budgets = [
+    { path: "limits", ...limits, groups: undefined },
+    ...limits.scopes.map((scope) => ({ path: pathOf(scope), ...scope })),
+  ].filter(({ maxDollarsPerHour }) => maxDollarsPerHour !== undefined);
+  if (budgets.length === 0) return [];
+  const unpriced = groups.filter(({ templates }) => templates.some(({ priced }) => !priced)).map(({ name }) => name);
+  return budgets.flatMap(({ path, groups: within }) => {
+    const names = unpriced.filter((name) => within?.includes(name) ?? true);
+    const message = `${path}.maxDollarsPerHour neither counts nor limits the nodes of ${some(names)} whose prices are only estimates`;
+    return names.length > 0 ? { code: "unpriced-groups", message } : [];
+  });
 }

@@ -1,7 +1,9 @@
 import type { Instance } from "../api/provider.ts";
+import { INSTANCE_TYPE, labelOf, saysSpot } from "../model/labels.ts";
 import type { Node } from "../model/node.ts";
 import { entry } from "../util/collections.ts";
 import type { Group, ManagedNode } from "./group.ts";
+import { isPool } from "./group.ts";
 import type { Observation } from "./view.ts";
 
 export interface Matching {
@@ -12,6 +14,17 @@ export interface Matching {
 }
 
 const NONE: readonly Node[] = [];
+
+function boughtAs(
+  group: Group,
+  instance: Instance,
+  { labels }: Node,
+): Pick<ManagedNode, "instanceType" | "capacityType"> {
+  if (!isPool(group)) return { instanceType: undefined, capacityType: undefined };
+  const instanceType = instance.instanceType ?? labelOf(labels, INSTANCE_TYPE);
+  const offered = group.types.get(instanceType ?? "")?.listings[0]?.capacityType;
+  return { instanceType, capacityType: instance.capacityType ?? (saysSpot(labels) ? "spot" : offered) };
+}
 
 /** Pairs nodes with instances, and fills in each group's members. */
 export function matchNodes({ state }: Pick<Observation, "state">, groups: readonly Group[]): Matching {
@@ -34,7 +47,16 @@ export function matchNodes({ state }: Pick<Observation, "state">, groups: readon
         if (all.length > 1) matching.ambiguous.add(node.name);
         const gone = instance.state === "parked" ? "parked" : "leaving";
         const status = live?.has(instance) === false || node.deleting ? gone : node.ready ? "ready" : "unready";
-        const managed: ManagedNode = { node, group, instance, status };
+        const managed: ManagedNode = {
+          node,
+          group,
+          instance,
+          status,
+          ...boughtAs(group, instance, node),
+          price: 0,
+          priced: false,
+          spot: false,
+        };
         const first = matching.managedNodes.get(node.name);
         if (first) entry(contested, node, () => [first]).push(managed);
         else matching.managedNodes.set(node.name, managed);

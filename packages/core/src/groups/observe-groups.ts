@@ -1,19 +1,17 @@
 import type { NodeGroup } from "../api/provider.ts";
-import type { Learned } from "../memory/group-records.ts";
 import { emptyGroupMemory, type GroupMemory } from "../memory/group-records.ts";
-import { saysSpot } from "../model/labels.ts";
-import { resourcesOf, settingsFor } from "../model/settings.ts";
-import { compareText, groupBy, some } from "../util/collections.ts";
-import { copyOf } from "../util/immutable.ts";
+import { settingsFor } from "../model/settings.ts";
+import { compareText, groupBy } from "../util/collections.ts";
 import type { Steps } from "../util/steps.ts";
 import { noteStartingNodes, settleBoots } from "./booting.ts";
 import type { OpenGroup } from "./group.ts";
 import { judgeHealth } from "./health.ts";
+import { typesOf } from "./instance-types.ts";
+import { unpricedWarnings } from "./limits.ts";
 import { matchNodes } from "./match.ts";
 import { accountFor } from "./orders.ts";
-import { devicesPaidFor, estimatePrice } from "./price.ts";
-import { buildTemplatesOf, type CommonLabels, commonLabels } from "./template/build.ts";
-import { learn } from "./template/learn.ts";
+import { type CommonLabels, commonLabels } from "./template/build.ts";
+import { priceNodes, refreshTemplates } from "./template/refresh.ts";
 import { awaitRegistration } from "./unregistered.ts";
 import type { ClusterView, Observation } from "./view.ts";
 
@@ -33,6 +31,8 @@ function openGroup(observation: Observation, source: NodeGroup, known: GroupMemo
       revisedAt: now,
       rollout: undefined,
       learned: undefined,
+      types: undefined,
+      capacityLabels: undefined,
       lapses: 0,
       probed: false,
       rejectedShapes: [],
@@ -67,6 +67,8 @@ function openGroup(observation: Observation, source: NodeGroup, known: GroupMemo
   for (const warning of source.warnings ?? []) {
     observation.warnings.push({ code: "provider", message: `group ${source.name}: ${warning}` });
   }
+  const zones = source.zones.length > 0 ? source.zones : [""];
+  const typeInputs = [zones, source.template, source.instanceTypes, source.pricePerHour, source.capacityType];
   return {
     name: source.name,
     source,
@@ -74,33 +76,19 @@ function openGroup(observation: Observation, source: NodeGroup, known: GroupMemo
     memory,
     firstSight: !known,
     stale: observation.stale || outdated || source.malformed !== undefined,
-    zones: source.zones.length > 0 ? source.zones : [""],
+    zones,
     live: counted.filter(({ id }) => !terminated.has(id)),
     managedNodes: [],
     orders: [],
+    types: observation.memo.of(`types ${source.name}`, typeInputs, () => typesOf(source, zones)),
+    templatesByType: new Map(),
+    lessons: new Map(),
     templates: [],
     upcoming: [],
     overdue: [],
     size: 0,
     cancel: 0,
-    price: 0,
-    priced: false,
-    spot: false,
   };
-}
-
-function setPrice({ sandbox, memo }: Observation, group: OpenGroup): void {
-  const { source, templates } = group;
-  const ours = sandbox.guarded("price", () => sandbox.extensions.price?.(source), undefined);
-  const price = ours !== undefined && Number.isFinite(ours) && ours >= 0 ? ours : source.pricePerHour;
-  const { labels = {}, allocatable = {} } = templates[0] ?? {};
-  group.spot = source.capacityType ? source.capacityType === "spot" : saysSpot(labels);
-  group.priced = price !== undefined;
-  group.price =
-    price ??
-    memo.of(`estimate ${group.name}`, [source.template, templates, group.spot], () =>
-      estimatePrice(allocatable, group.spot, devicesPaidFor(resourcesOf(source.template.allocatable), labels)),
-    );
 }
 
 export interface ObservedGroups extends Pick<ClusterView, "managedNodes" | "ambiguous" | "health"> {
@@ -129,32 +117,14 @@ export function* observeGroups(observation: Observation, sources: readonly NodeG
   for (const group of groups) {
     if (meter.due(100 + 20 * group.managedNodes.length)) yield;
     noteStartingNodes(observation, group);
-    const refresh = () => {
-      if (!group.stale) learn(observation, group);
-      const {
-        name,
-        zones,
-        source,
-        memory: { learned },
-      } = group;
-      const lessons = learned ? copyOf<Learned>({ ...learned, seenAt: 0 }) : common();
-      const inputs = [source.template, zones, group.settings.template, settings.templates, lessons];
-      group.templates = observation.memo.of(`templates ${name}`, inputs, () =>
-        buildTemplatesOf({ ...group, memory: copyOf<GroupMemory>(group.memory) }, settings, common),
-      );
-    };
-    refresh();
-    if (settleBoots(observation, group)) refresh();
-    setPrice(observation, group);
+    yield* refreshTemplates(observation, group, common);
+    if (settleBoots(observation, group)) yield* refreshTemplates(observation, group, common);
+    priceNodes(group);
     group.orders = orders.get(group.name) ?? [];
     accountFor(observation, group, awaitRegistration(observation, group, nodeless));
   }
   if (meter.due(6 * managedNodes.size)) yield;
-  const unpriced = groups.filter(({ priced }) => !priced).map(({ name }) => name);
-  if (settings.limits.maxDollarsPerHour !== undefined && unpriced.length > 0) {
-    const message = `limits.maxDollarsPerHour neither counts nor limits ${some(unpriced)}, whose prices are only estimates`;
-    observation.warnings.push({ code: "unpriced-groups", message });
-  }
+  observation.warnings.push(...unpricedWarnings(settings, groups));
   memory.orders = groups.flatMap((group) => group.orders);
   return { groups, managedNodes, ambiguous, health: judgeHealth(observation, managedNodes) };
 }

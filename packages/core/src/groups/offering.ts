@@ -1,14 +1,17 @@
 import type { GroupBlockCode, Reason } from "../api/reasons.ts";
 import { NO_LOAD } from "../cluster/load.ts";
+import type { Backoff } from "../memory/group-records.ts";
 import { platformOf } from "../model/labels.ts";
 import type { Pod } from "../model/pod.ts";
 import { addInto } from "../model/resources.ts";
 import type { Sandbox } from "../scheduler/sandbox.ts";
 import type { SimulatedNode } from "../scheduler/simulated-node.ts";
-import { addTo } from "../util/collections.ts";
+import { entry } from "../util/collections.ts";
 import { formatDuration } from "../util/duration.ts";
+import type { Immutable } from "../util/immutable.ts";
 import { failuresIn } from "./backoff.ts";
-import { type Group, hasUncancelledCapacity, scopeOf } from "./group.ts";
+import type { OfferingId } from "./group.ts";
+import { declaredFor, type Group, hasUncancelledCapacity, offeringIdOf, scopeOf } from "./group.ts";
 import { hasOrderInDoubt } from "./orders.ts";
 import { nodeFrom, type Template } from "./template/build.ts";
 import { Daemons } from "./template/daemons.ts";
@@ -16,11 +19,13 @@ import type { ClusterView } from "./view.ts";
 
 export type Block = Reason<GroupBlockCode>;
 
-/** A node that could be bought: one group in one zone. */
-export interface Offering {
+/** A node that could be bought: one group in one zone, and in a pool one type and one way to pay for it. */
+export interface Offering extends OfferingId {
   readonly group: Group;
   readonly zone: string;
   readonly template: Template;
+  /** In dollars an hour. */
+  readonly price: number;
   readonly platform: string;
   readonly daemons: readonly Pod[];
   /** Such a node with its daemons' room taken. It is in no sandbox, so only its kind and size may be checked. */
@@ -39,8 +44,9 @@ function blockOf(
   { now, settings, health }: ClusterView,
   group: Group,
   { zone, allocatable }: Template,
+  failures: readonly Immutable<Backoff>[],
 ): Block | undefined {
-  const backoff = failuresIn(group.memory, zone).find(({ until }) => until > now);
+  const backoff = failures.find(({ until }) => until > now);
   if (group.source.malformed !== undefined) return { code: "malformed-group", message: group.source.malformed };
   if (!settings.scaleUp.enabled) return { code: "scale-up-disabled", message: "scale-up is switched off" };
   if (group.source.cannotGrow !== undefined) return { code: "group-cannot-grow", message: group.source.cannotGrow };
@@ -63,30 +69,39 @@ function blockOf(
 
 export function offeringsOf(view: ClusterView): Offering[] {
   const coming = new Daemons(view.sandbox);
-  const reclaimed = new Map<Group, Set<string>>();
+  const reclaimed = new Map<Group, OfferingId[]>();
   for (const [name, { kind }] of view.notices) {
     const managed = view.managedNodes.get(name);
-    if (managed && kind === "reclaim") addTo(reclaimed, managed.group, scopeOf(managed.group, managed.node.zone));
+    if (managed && kind === "reclaim")
+      entry(reclaimed, managed.group, () => []).push({
+        ...offeringIdOf(managed),
+        zone: scopeOf(managed.group, managed.node.zone),
+      });
   }
   return view.groups.flatMap((group) =>
     group.templates.map((template): Offering => {
       const node = nodeFrom(template, `(a new node of ${group.name})`, view.sandbox.columns);
-      const daemons = coming.on(node, group.memory.learned?.nodePods);
+      const daemons = coming.on(node, group.lessons.get(template.instanceType ?? "")?.nodePods);
       const free = [...node.room];
       for (const { shape } of daemons) addInto(free, shape.need, -1);
-      const { volumeLimits, zone } = template;
-      const failures = failuresIn(group.memory, zone).map(({ failedAt }) => failedAt);
+      const { volumeLimits, zone, price, instanceType, capacityType } = template;
+      const backoffs = failuresIn(group.memory, template);
+      const failures = backoffs.map(({ failedAt }) => failedAt);
       // Capacity that is being taken back is bought only if nothing else will do.
-      if (["", zone].some((scope) => reclaimed.get(group)?.has(scope)) || (!zone && reclaimed.has(group)))
-        failures.push(view.now);
+      const isThis = (id: OfferingId) =>
+        (!id.zone || !zone || id.zone === zone) && id.instanceType === instanceType && id.capacityType === capacityType;
+      if (reclaimed.get(group)?.some(isThis)) failures.push(view.now);
       return {
         group,
         zone,
+        instanceType,
+        capacityType,
+        price,
         template,
         platform: platformOf(template.labels),
         daemons,
         sample: { index: -1, node, load: NO_LOAD, free, added: [], removed: undefined, attached: [], volumeLimits },
-        block: blockOf(view, group, template),
+        block: blockOf(view, group, template, backoffs),
         failedAt: failures.length > 0 ? Math.max(...failures) : undefined,
         rank: 0,
         scarce: false,
@@ -106,18 +121,18 @@ export function addNodeOf({ template, daemons }: Offering, sandbox: Sandbox): Si
 
 /** Whether new nodes are dealt evenly over the two, rather than going to the cheaper. */
 export function areSimilar(a: Offering, b: Offering, { settings: { scaleUp } }: ClusterView): boolean {
-  if (a.group === b.group) return true;
-  if (!scaleUp.balanceSimilarGroups || a.group.spot !== b.group.spot || a.rank !== b.rank) return false;
-  if (a.platform !== b.platform) return false;
+  if (a.instanceType !== b.instanceType || a.template.spot !== b.template.spot) return false;
   const near = (x = 0, y = 0) => Math.abs(x - y) <= scaleUp.similarityTolerance * Math.max(x, y);
+  if (a.group === b.group) return near(a.price, b.price);
+  if (!scaleUp.balanceSimilarGroups || a.rank !== b.rank || a.platform !== b.platform) return false;
   const [ours, theirs] = [a.template.allocatable, b.template.allocatable];
   // Disk and uncertain resources are often known for a group with nodes and not for its empty twin.
   const compared = (name: string) =>
     name === "ephemeral-storage"
       ? name in ours && name in theirs
-      : !a.group.source.template.uncertainResources?.includes(name);
+      : !declaredFor(a.group, a).uncertainResources?.includes(name);
   return (
     Object.keys({ ...ours, ...theirs }).every((name) => !compared(name) || near(ours[name], theirs[name])) &&
-    (!(a.group.priced || b.group.priced) || near(a.group.price, b.group.price))
+    (!(a.template.priced || b.template.priced) || near(a.price, b.price))
   );
 }

@@ -1,32 +1,20 @@
-import { noteFailedBoot } from "./group.ts";
+import type { InstanceChoice } from "../api/provider.ts";
+import { failuresOf, failuresSince, heedFailedOfferings, heedFailures, LAG_MS } from "./failures.ts";
+import { isPool, noteFailedBoot, offeringIdOf } from "./group.ts";
 
 // Follows each order from the provider's answer to a settled node, so that no demand is ordered twice.
 
-import type { Instance, LaunchFailure } from "../api/provider.ts";
+import type { Instance } from "../api/provider.ts";
 import type { Order, OrderedNode } from "../memory/group-records.ts";
 import { bump, groupBy, least, sum } from "../util/collections.ts";
 import { backOff, clearBackoff } from "./backoff.ts";
-import {
-  canOnlyBalance,
-  type Group,
-  hasUncancelledCapacity,
-  type ManagedNode,
-  type OpenGroup,
-  scopeOf,
-  targetOf,
-} from "./group.ts";
+import { type Group, hasUncancelledCapacity, type ManagedNode, type OpenGroup, scopeOf, targetOf } from "./group.ts";
 import type { Observation } from "./view.ts";
 
-/** How long a cloud's readings may lag behind a write that it accepted. */
-const LAG_MS = 60_000;
-/** How far a failure's time may precede the order that it answers, by clocks that differ. */
-const SKEW_MS = 5_000;
 /** An order of unknown fate is sent this often, and only this soon; then the target size decides. */
 const MAX_ATTEMPTS = 3;
 const RESEND_MS = 5 * 60_000;
 const ZONES_KEPT = 20;
-/** How long a cloud that picks the zone gets to try another, after its first failure. */
-const FALLBACK_MS = 2 * 60_000;
 /** One conflict is a race with someone else's write. This many in a row are a fault. */
 const MANY_CONFLICTS = 3;
 
@@ -52,7 +40,15 @@ function claimInstances(
   const byZone = groupBy(open, ({ node }) => node.zone);
   const strays: Instance[] = [];
   for (const instance of group.live.filter(({ id }) => !known.has(id))) {
-    const match = byZone.get(zoneOf(instance) ?? "")?.pop();
+    const inZone = byZone.get(zoneOf(instance) ?? "") ?? [];
+    const isChoice = ({ instanceType }: InstanceChoice) => instanceType === instance.instanceType;
+    // In a pool, the order that planned for its type comes before one that only allows it.
+    const planned = inZone.findLastIndex(({ order }) => order.choices?.slice(0, 1).some(isChoice) ?? true);
+    const at =
+      planned >= 0
+        ? planned
+        : inZone.findLastIndex(({ order }) => !instance.instanceType || order.choices?.some(isChoice));
+    const [match] = at < 0 ? [] : inZone.splice(at, 1);
     if (match) match.node.instance = instance.id;
     else strays.push(instance);
   }
@@ -90,58 +86,35 @@ function followInstances(
         if (group.stale) return true;
         if (!node.listed) return group.source.readAt < order.answeredAt + LAG_MS;
         if (node.settledAt === undefined) {
+          const launched = group.source.instances.find(({ id }) => id === node.instance);
+          const choice = order.choices && (launched?.instanceType ? launched : order.choices[0]);
+          const spot = choice ? choice.capacityType === "spot" : group.templates[0]?.spot;
           // Losing a spot instance says nothing of its revision.
-          if (!group.spot && order.createdAt >= group.memory.revisedAt)
-            noteFailedBoot(group, undefined, observation.now);
+          if (!spot && order.createdAt >= group.memory.revisedAt) noteFailedBoot(group, undefined, observation.now);
           backOff(
             observation,
             group.memory,
             scopeOf(group, node.zone),
             "capacity",
             `instance ${node.instance} was lost before it was ready`,
+            choice && [choice],
           );
         }
         return false;
       }
       node.listed = true;
       if (order.purpose === "probe") group.memory.probed = true;
-      const status = managedNodes.get(node.instance)?.status;
-      if (status === "ready" && node.settledAt === undefined) {
+      const managed = managedNodes.get(node.instance);
+      const status = managed?.status;
+      if (managed?.status === "ready" && node.settledAt === undefined) {
         node.settledAt = observation.now;
         group.memory.bootMs = observation.now - order.createdAt;
-        clearBackoff(group.memory, managedNodes.get(node.instance)?.node.zone ?? node.zone, order.createdAt);
+        clearBackoff(group.memory, offeringIdOf(managed), order.createdAt);
       }
       return status === "ready" || status === "booting" || (!status && !overdue.has(node.instance));
     });
     if (order.nodes.length > 0 && !order.nodes.some(isUnfilled)) order.status = "accepted";
   }
-}
-
-/** The launch failures since `from` that concern the zone. One from the future is not believed. */
-const failuresSince = ({ now }: Observation, { source }: OpenGroup, from: number, zone = ""): LaunchFailure[] =>
-  (source.failures ?? []).filter(
-    (each) => each.at >= from && each.at <= now + LAG_MS && (!each.zone || !zone || each.zone === zone),
-  );
-
-/** Backs off after launch failures. Returns whether they are final, as they are not while the cloud may fall back. */
-function heedFailures(observation: Observation, group: OpenGroup, failures: readonly LaunchFailure[]): boolean {
-  const last = failures.at(-1);
-  if (!last) return false;
-  const first = Math.min(...failures.map(({ at }) => at));
-  const mayFallBack =
-    canOnlyBalance(group) &&
-    group.source.zoneFallback !== false &&
-    observation.now - first < FALLBACK_MS &&
-    failures.every(({ zone }) => zone) &&
-    group.zones.some((zone) => !failures.some((each) => each.zone === zone));
-  backOff(
-    observation,
-    group.memory,
-    mayFallBack ? (last.zone ?? "") : scopeOf(group, last.zone),
-    last.kind,
-    last.message,
-  );
-  return !mayFallBack;
 }
 
 /** Gives up on ordered nodes that failed, ran out of time or are not in the target size. Returns how many. */
@@ -155,13 +128,20 @@ function releaseUnfilled(observation: Observation, group: OpenGroup, gap: number
     if (unfilled.length === 0) continue;
     if (order.status !== "accepted" && gap !== undefined && unexplained <= 0) order.status = "accepted";
     const zone = order.zone ?? "";
-    const failures = failuresSince(observation, group, order.createdAt - SKEW_MS, zone);
+    const failures = failuresOf(observation, group, order);
     let count = unfilled.length;
     if (failures.length > 0) {
       if (!heedFailures(observation, group, failures)) continue;
     } else if (source.cannotGrow !== undefined) backOff(observation, memory, zone, "configuration", source.cannotGrow);
     else if (observation.now - order.createdAt >= group.settings.bootTimeoutMs) {
-      backOff(observation, memory, zone, "timeout", `${count} ordered instances were not launched in time`);
+      backOff(
+        observation,
+        memory,
+        zone,
+        "timeout",
+        `${count} ordered instances were not launched in time`,
+        order.choices,
+      );
     } else if (unexplained > 0 && source.readAt >= order.answeredAt + LAG_MS && !shouldSend(order, observation.now)) {
       count = Math.min(count, unexplained);
       if (order.status !== "unverified") {
@@ -221,6 +201,7 @@ export function accountFor(observation: Observation, group: OpenGroup, awaited: 
     claimInstances(observation, group, zoneOf);
     followInstances(observation, group, managedNodes);
   }
+  if (!group.stale) heedFailedOfferings(observation, group);
   const target = targetOf(group);
   const gap = target === undefined ? undefined : Math.max(0, target - group.live.length);
   if (!group.stale) memory.deadGap += releaseUnfilled(observation, group, gap);
@@ -242,19 +223,28 @@ export function accountFor(observation: Observation, group: OpenGroup, awaited: 
     return zone;
   };
   const entries = group.orders.flatMap(({ nodes }) => nodes);
+  const choicesOf = new Map(
+    group.orders.flatMap(({ nodes, choices }) => (choices ? nodes.map((node) => [node, choices] as const) : [])),
+  );
+  /** Until the cloud says what it launched, the planned choice stands for it. */
+  const planned = (ordered: OrderedNode | undefined) => {
+    const choices = ordered && choicesOf.get(ordered);
+    return choices && { ...choices[0], choices };
+  };
   const orderedAs = new Map(entries.map((node) => [node.instance, node]));
   for (const managed of group.managedNodes.filter(({ status }) => status === "booting")) {
     const ordered = orderedAs.get(managed.instance.id);
     managed.ordered = ordered !== undefined;
-    group.upcoming.push({ zone: managed.node.zone, managed, ordered });
+    group.upcoming.push({ ...offeringIdOf(managed), zone: managed.node.zone, managed, ordered });
   }
-  for (const { id, zone } of awaited) {
+  for (const { id, zone, instanceType, capacityType } of awaited) {
     const ordered = orderedAs.get(id);
-    group.upcoming.push({ zone: zone ?? ordered?.zone ?? guessZone(), ordered });
+    const launched = isPool(group) && instanceType ? { instanceType, capacityType } : planned(ordered);
+    group.upcoming.push({ ...launched, zone: zone ?? ordered?.zone ?? guessZone(), ordered });
   }
   for (const ordered of entries.filter(isUnfilled)) {
     bump(counts, ordered.zone);
-    group.upcoming.push({ zone: ordered.zone, ordered });
+    group.upcoming.push({ ...planned(ordered), zone: ordered.zone, ordered });
   }
   for (let i = 0; i < anonymous; i++) group.upcoming.push({ zone: guessZone(), anonymous: true });
 }

@@ -1,3 +1,5 @@
+import type { OfferingId } from "./group.ts";
+
 // A node that does not take the pods that it was bought for is paid for once, and then remembered.
 
 import type { Refusal } from "../api/reasons.ts";
@@ -19,8 +21,19 @@ const MOST_REMEMBERED = 200;
 /** How much earlier than its order a node may seem to be born, by clocks that differ. */
 const SKEW_MS = 5000;
 
-export const rejectedShapeIn = ({ now }: ClusterView, { memory }: Group, zone: string, { id }: Shape) =>
-  memory.rejectedShapes.find((each) => each.shape === id && each.until > now && (!each.zone || each.zone === zone));
+export const rejectedShapeIn = (
+  { now }: ClusterView,
+  { memory }: Group,
+  { zone, instanceType }: OfferingId,
+  { id }: Shape,
+) =>
+  memory.rejectedShapes.find(
+    (each) =>
+      each.shape === id &&
+      each.until > now &&
+      (!each.zone || each.zone === zone) &&
+      (!each.instanceType || each.instanceType === instanceType),
+  );
 
 type Cause = Pick<Refusal, "message" | "subject">;
 
@@ -43,12 +56,14 @@ function whyUnused(
 function remember(
   { now, settings, warnings }: Observation,
   { name, memory }: OpenGroup,
-  rejected: { shape: string; zone: string; since: number; message: string },
+  rejected: { shape: string; zone: string; instanceType: string | undefined; since: number; message: string },
 ): void {
   const before = memory.rejectedShapes.find(({ shape, zone }) => shape === rejected.shape && zone === rejected.zone);
   if (before && before.since >= rejected.since) return;
+  // One type of a pool may be at fault. When a second does not take the pods either, no more are tried for a while.
+  const instanceType = before && before.instanceType !== rejected.instanceType ? undefined : rejected.instanceType;
   const count = before?.count ?? 0;
-  const record = { ...rejected, until: now + factTtlMs(settings, count), count: count + 1 };
+  const record = { ...rejected, instanceType, until: now + factTtlMs(settings, count), count: count + 1 };
   memory.rejectedShapes = [...memory.rejectedShapes.filter((other) => other !== before), record].slice(
     -MOST_REMEMBERED,
   );
@@ -59,9 +74,12 @@ function remember(
 function forgive({ now, state }: Observation, { memory, managedNodes }: OpenGroup): void {
   const runs = (shape: string, { name }: Node) => state.load(name).pods.some((pod) => pod.shape.id === shape);
   memory.rejectedShapes = memory.rejectedShapes.filter(
-    ({ shape, since, until }) =>
+    ({ shape, since, until, instanceType }) =>
       now < until + FORGET_MS &&
-      !managedNodes.some(({ node }) => node.createdAt >= since - SKEW_MS && runs(shape, node)),
+      !managedNodes.some(
+        ({ node, instanceType: own }) =>
+          node.createdAt >= since - SKEW_MS && (instanceType ?? own) === own && runs(shape, node),
+      ),
   );
 }
 
@@ -84,10 +102,11 @@ export function noteRejectedShapes(observation: Observation, groups: readonly Op
   for (const group of groups.filter(({ stale }) => !stale)) {
     forgive(observation, group);
     if (group.orders.length === 0) continue;
-    const nodeNames = new Map(group.managedNodes.map(({ instance, node }) => [instance.id, node.name]));
+    const byInstance = new Map(group.managedNodes.map((managed) => [managed.instance.id, managed]));
     for (const { nodes, createdAt } of group.orders) {
       for (const { instance = "", settledAt, shapes, pinned, zone } of nodes) {
-        const simNode = sandbox.node(nodeNames.get(instance));
+        const managed = byInstance.get(instance);
+        const simNode = sandbox.node(managed?.node.name);
         if (settledAt === undefined || !simNode) continue;
         const { node, load } = simNode;
         const isDisturbed = node.cordoned || node.taints.some((taint) => isTemporaryTaint(taint, settings));
@@ -101,7 +120,13 @@ export function noteRejectedShapes(observation: Observation, groups: readonly Op
           // A volume or a selector may only have been wrong about this zone.
           const zonal = pod.shape.claims.length > 0 || isZonalLabel(cause.subject ?? "");
           const message = `node ${node.name} was bought for ${pod.key}, but ${cause.message}`;
-          remember(observation, group, { shape, zone: zonal ? zone : "", since: createdAt, message });
+          remember(observation, group, {
+            shape,
+            zone: zonal ? zone : "",
+            instanceType: managed?.instanceType,
+            since: createdAt,
+            message,
+          });
         }
       }
     }

@@ -7,7 +7,7 @@ import { groupOptionFields, quantity } from "../model/settings.ts";
 import { taint } from "../model/taints.ts";
 import { check, valueAt } from "../util/check.ts";
 import { isSame } from "../util/immutable.ts";
-import { FAILURE_KINDS, groupFields, INSTANCE_STATES } from "./fields.ts";
+import { CAPACITY_TYPES, FAILURE_KINDS, groupFields, INSTANCE_STATES, poolProblem } from "./fields.ts";
 
 const text = z.string();
 const count = z.int().min(0);
@@ -41,12 +41,17 @@ const group = z
     instances: status.instances.refine((all) => distinct(all.map(({ id }) => id)), "an id is listed twice"),
     options: z.object(groupOptionFields).optional(),
   })
-  .refine(({ minSize, maxSize }) => minSize <= maxSize, { path: ["minSize"], message: "exceeds maxSize" });
+  .refine(({ minSize, maxSize }) => minSize <= maxSize, { path: ["minSize"], message: "exceeds maxSize" })
+  .superRefine((value, context) => {
+    const message = poolProblem(value);
+    if (message) context.addIssue({ code: "custom", path: ["instanceTypes"], message });
+  });
 
 /** The names of a `NodeGroup`'s fields. */
 export const GROUP_FIELD_NAMES: readonly string[] = Object.keys(group.shape);
 
 const STATES = new Set<unknown>(INSTANCE_STATES);
+const CAPACITIES = new Set<unknown>([...CAPACITY_TYPES, undefined]);
 const isOptionalText = (value: unknown) => value === undefined || typeof value === "string";
 
 /** A copy of the instances if all are sound and none has a notice. A schema takes many times as long over thousands of them. */
@@ -56,11 +61,12 @@ function soundInstances(listed: unknown): Instance[] | undefined {
   for (const each of listed as (Instance | null | undefined)[]) {
     if (typeof each?.id !== "string" || each.id === "" || !STATES.has(each.state)) return undefined;
     if (each.notice !== undefined) return undefined;
-    const { id, state, providerId, nodeName, zone, launchedAt, revision } = each;
+    const { id, state, providerId, nodeName, zone, launchedAt, revision, instanceType, capacityType } = each;
+    if (!isOptionalText(instanceType) || !CAPACITIES.has(capacityType)) return undefined;
     const texts = isOptionalText(providerId) && isOptionalText(nodeName) && isOptionalText(zone);
     if (!texts || !isOptionalText(revision) || !(launchedAt === undefined || Number.isFinite(launchedAt)))
       return undefined;
-    copies.set(id, { id, state, providerId, nodeName, zone, launchedAt, revision });
+    copies.set(id, { id, state, providerId, nodeName, zone, launchedAt, revision, instanceType, capacityType });
   }
   return copies.size === listed.length ? [...copies.values()] : undefined;
 }

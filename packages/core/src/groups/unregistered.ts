@@ -2,7 +2,7 @@ import type { Warning } from "../api/plan.ts";
 import type { Instance, InstanceRemoval } from "../api/provider.ts";
 import { some } from "../util/collections.ts";
 import { backOff } from "./backoff.ts";
-import { noteFailedBoot, type OpenGroup, scopeOf } from "./group.ts";
+import { isPool, noteFailedBoot, type OpenGroup, scopeOf } from "./group.ts";
 import { mightBe } from "./match.ts";
 import { hasOrderInDoubt } from "./orders.ts";
 import type { ClusterView, Observation } from "./view.ts";
@@ -37,6 +37,7 @@ export function awaitRegistration(
         scopeOf(group, instance.zone),
         "timeout",
         `instance ${instance.id} did not register in time`,
+        isPool(group) ? [{ instanceType: instance.instanceType }] : [],
       );
     }
     (record.overdue ? group.overdue : awaited).push(instance);

@@ -48,6 +48,10 @@ export const storedGroup = z.object({
   /** Nodes born before this are of an older revision. */
   revisedAt: number,
   learned: learned.optional(),
+  /** For a pool, in place of `learned`: what the nodes of each type have shown. */
+  types: z.array(z.object({ name: text, learned })).optional(),
+  /** For a pool, the labels by which its nodes tell their capacity type. */
+  capacityLabels: z.record(text, labels).optional(),
   /** With drift on: since when the revision is known, and when a node of it last failed to become ready. */
   rollout: z.object({ since: number, failedAt: number.optional() }).optional(),
   /** How often a learned fact has expired. */
@@ -56,10 +60,22 @@ export const storedGroup = z.object({
   /** Young nodes: the taints that they were born with, if seen, and whether their boot is over. */
   newborns: z.array(z.object({ uid: text, born: z.array(taint).optional(), settled: z.boolean() })),
   /** Shapes that a node bought for them did not take. */
-  misfits: z.array(z.object({ shape: text, zone: text, since: number, until: number, count: number, message: text })),
+  misfits: z.array(
+    z.object({
+      shape: text,
+      zone: text,
+      instanceType: text.optional(),
+      since: number,
+      until: number,
+      count: number,
+      message: text,
+    }),
+  ),
   backoffs: z.array(
     z.object({
       zone: text,
+      /** In a pool, the offerings that failed, as `TYPE/CAPACITY`. An empty part stands for any. Absent if all did. */
+      offerings: z.array(text).optional(),
       count: number,
       failedAt: number,
       until: number,
@@ -99,6 +115,8 @@ export const storedOrder = z.object({
   zone: text.optional(),
   count: number,
   expectedSize: number.optional(),
+  /** For a pool, with the planned one first. */
+  choices: z.array(z.object({ instanceType: text, capacityType: z.enum(["on-demand", "spot"]) })).optional(),
   /** An earlier release refuses a value that it does not know, so never add one. */
   purpose: z.enum(["pending-pods", "min-size", "probe", "relocation", "replacement"]),
   /** A later purpose, which `purpose` stands in for. */

@@ -16,7 +16,13 @@ const withoutShapes: Trim = (memory) => ({
 
 const withoutLessons: Trim = (memory) => ({
   ...memory,
-  groups: memory.groups.map((group) => ({ ...group, learned: undefined, rejectedShapes: [], startingNodes: [] })),
+  groups: memory.groups.map((group) => ({
+    ...group,
+    learned: undefined,
+    types: undefined,
+    rejectedShapes: [],
+    startingNodes: [],
+  })),
   timers: [],
   moved: [],
   retryAfter: [],
@@ -35,7 +41,12 @@ export function* textsOf(memory: PlannerMemory): Generator<string> {
 export const contentOf = (memory: PlannerMemory): string =>
   JSON.stringify({
     ...withoutReservations(memory),
-    groups: memory.groups.map((group) => ({ ...group, listedAt: 0, learned: { ...group.learned, seenAt: 0 } })),
+    groups: memory.groups.map((group) => ({
+      ...group,
+      listedAt: 0,
+      learned: { ...group.learned, seenAt: 0 },
+      types: group.types?.map(({ name, learned }) => ({ name, ...learned, seenAt: 0 })),
+    })),
     plannedAt: 0,
     resumeAt: undefined,
     consolidationSearch: undefined,

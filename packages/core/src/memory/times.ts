@@ -12,7 +12,7 @@ function retime(memory: PlannerMemory, correct: (at: number) => number): void {
   for (const group of memory.groups) {
     fix(group, "listedAt", "gapSince", "cancelRefusedAt", "cleanedAt", "grewAt", "shrankAt");
     if (group.revisedAt > 0) fix(group, "revisedAt");
-    fix(group.learned, "seenAt");
+    for (const { learned } of [group, ...(group.types ?? [])]) fix(learned, "seenAt");
     fix(group.written, "at");
     fix(group.rollout, "since", "failedAt");
     for (const rejectedShape of group.rejectedShapes) rejectedShape.until += drift(rejectedShape.since);

@@ -3,6 +3,7 @@ export type Labels = Readonly<Record<string, string>>;
 export const HOSTNAME = "kubernetes.io/hostname";
 export const OS = "kubernetes.io/os";
 export const ARCH = "kubernetes.io/arch";
+export const INSTANCE_TYPE = "node.kubernetes.io/instance-type";
 export const ZONE = "topology.kubernetes.io/zone";
 export const REGION = "topology.kubernetes.io/region";
 export const BETA_ZONE = "failure-domain.beta.kubernetes.io/zone";
@@ -12,7 +13,7 @@ export const BETA_REGION = "failure-domain.beta.kubernetes.io/region";
 export const DEPRECATED_NAMES = [
   [OS, "beta.kubernetes.io/os"],
   [ARCH, "beta.kubernetes.io/arch"],
-  ["node.kubernetes.io/instance-type", "beta.kubernetes.io/instance-type"],
+  [INSTANCE_TYPE, "beta.kubernetes.io/instance-type"],
   [ZONE, BETA_ZONE],
   [REGION, BETA_REGION],
 ] as const;
@@ -35,6 +36,7 @@ export interface LabelSet {
   readonly labels: Labels;
 }
 
+const GKE_SPOT = "cloud.google.com/gke-spot";
 const CAPACITY_TYPE_LABELS = [
   "eks.amazonaws.com/capacityType",
   "karpenter.sh/capacity-type",
@@ -43,8 +45,10 @@ const CAPACITY_TYPE_LABELS = [
   "lifecycle",
 ];
 
+export const isCapacityLabel = (key: string): boolean => key === GKE_SPOT || CAPACITY_TYPE_LABELS.includes(key);
+
 export const saysSpot = (labels: Labels): boolean =>
-  labels["cloud.google.com/gke-spot"] === "true" || CAPACITY_TYPE_LABELS.some((key) => /spot/i.test(labels[key] ?? ""));
+  labels[GKE_SPOT] === "true" || CAPACITY_TYPE_LABELS.some((key) => /spot/i.test(labels[key] ?? ""));
 
 export const acceleratorOf = (labels: Labels): string | undefined =>
   labels["k8s.amazonaws.com/accelerator"] ??

@@ -88,18 +88,25 @@ const scaleUp = z
   .superRefine(ordered(["initialBackoffMs", "maxBackoffMs"]));
 
 const range = z.strictObject({ min: count.optional(), max: count.optional() }).superRefine(ordered(["min", "max"]));
-const limits = z
-  .strictObject({
-    minNodes: count.optional(),
-    maxNodes: count.optional(),
-    minCores: amount.optional(),
-    maxCores: amount.optional(),
-    minMemoryBytes: amount.optional(),
-    maxMemoryBytes: amount.optional(),
-    gpus: z.record(z.string(), range).default(() => ({})),
-    maxDollarsPerHour: amount.optional(),
-  })
-  .superRefine(ordered(["minNodes", "maxNodes"], ["minCores", "maxCores"], ["minMemoryBytes", "maxMemoryBytes"]));
+const limitFields = {
+  minNodes: count.optional(),
+  maxNodes: count.optional(),
+  minCores: amount.optional(),
+  maxCores: amount.optional(),
+  minMemoryBytes: amount.optional(),
+  maxMemoryBytes: amount.optional(),
+  gpus: z.record(z.string(), range).default(() => ({})),
+  maxDollarsPerHour: amount.optional(),
+};
+const inOrder = ordered(["minNodes", "maxNodes"], ["minCores", "maxCores"], ["minMemoryBytes", "maxMemoryBytes"]);
+const scope = z
+  .strictObject({ name: z.string().min(1), groups: z.array(z.string().min(1)).min(1), ...limitFields })
+  .superRefine(inOrder);
+const scopes = z
+  .array(scope)
+  .max(1000)
+  .refine((all) => new Set(all.map(({ name }) => name)).size === all.length, "a name is used twice");
+const limits = z.strictObject({ ...limitFields, scopes: scopes.default(() => []) }).superRefine(inOrder);
 
 const scaleDown = z.strictObject({
   enabled: on,

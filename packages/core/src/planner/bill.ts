@@ -9,6 +9,7 @@ import { busyBlocker } from "../disruption/methods/unneeded.ts";
 import { MinimumLimits } from "../disruption/minimum-limits.ts";
 import { healthBlocker, stateBlocker } from "../disruption/node-health.ts";
 import { UsageTracker } from "../disruption/usage-tracker.ts";
+import { isEstimated } from "../groups/cost.ts";
 import type { ManagedNode } from "../groups/group.ts";
 import { isActive } from "../groups/group.ts";
 import { offeringsOf } from "../groups/offering.ts";
@@ -66,7 +67,7 @@ function blockersOf(view: ClusterView, gate: Gate, managed: Readonly<ManagedNode
 function findRemovable(view: ClusterView, lines: readonly Line[], going: ReadonlySet<string>, excess: number): void {
   const { sandbox, meter, settings } = view;
   const isGoing = ({ managed }: Line) => going.has(managed.node.name);
-  const share = ({ managed, waste }: Line) => waste / (managed.group.price || 1);
+  const share = ({ managed, waste }: Line) => waste / (managed.price || 1);
   const order = lines.toSorted(
     (a, b) => +isGoing(b) - +isGoing(a) || a.blockers.length - b.blockers.length || share(b) - share(a),
   );
@@ -80,7 +81,7 @@ function findRemovable(view: ClusterView, lines: readonly Line[], going: Readonl
   const deadline = meter.spent + settings.scaleDown.workBudget;
   let left = excess;
   const remove = (line: Line) => {
-    const { price } = line.managed.group;
+    const { price } = line.managed;
     // Pods that go to nodes outside the groups save more than the difference.
     const isPossible = meter.spent < deadline && (price <= left + 1e-6 || ready.size > 0);
     line.removable = isPossible && !tracker.reserve(line.simNode);
@@ -121,7 +122,7 @@ export function explainBill(input: PlanInput, plan: Pick<Plan, "unneeded" | "rem
   const valuation = finish(valuationOf(view, offeringsOf(view)));
   const gate = new Gate(view, new CommandList(view, { commands: [], retryAfter: [] }));
   const wasteOf = (managed: Readonly<ManagedNode>, simNode: SimulatedNode) =>
-    managed.group.price - valuation.worthOf(podsOn(simNode).filter(isWorkload));
+    managed.price - valuation.worthOf(podsOn(simNode).filter(isWorkload));
   const lines = view.state.sortedNodes().flatMap(({ name }): Line[] => {
     const [managed, simNode] = [view.managedNodes.get(name), view.sandbox.node(name)];
     if (!managed || !simNode || !isActive(managed)) return [];
@@ -139,11 +140,11 @@ export function explainBill(input: PlanInput, plan: Pick<Plan, "unneeded" | "rem
     ...[...plan.unneeded, ...plan.removals].map(({ node }) => node),
     ...(plan.replacement?.nodes ?? []),
   ]);
-  const dollarsPerHour = sum(lines, ({ managed }) => managed.group.price);
+  const dollarsPerHour = sum(lines, ({ managed }) => managed.price);
   findRemovable(view, lines, going, dollarsPerHour - valuation.least);
 
   const dollarsOf = ({ managed, simNode, removable }: Line) =>
-    removable ? managed.group.price : Math.max(0, wasteOf(managed, simNode));
+    removable ? managed.price : Math.max(0, wasteOf(managed, simNode));
   for (const line of lines) {
     const { managed, simNode, removable, blockers } = line;
     const busy = busyBlocker(view, managed, simNode.load);
@@ -151,7 +152,7 @@ export function explainBill(input: PlanInput, plan: Pick<Plan, "unneeded" | "rem
     if (going.has(managed.node.name)) line.blockers = [forNow("waiting", "it is on its way out")];
     else if (starting) line.blockers = [starting];
     else if (!removable) {
-      const isOversized = dollarsOf(line) >= OVERSIZED * managed.group.price;
+      const isOversized = dollarsOf(line) >= OVERSIZED * managed.price;
       line.blockers = [
         ...(isOversized ? blockers : []),
         forNow("no-room", "its pods fit on no other node, but do not fill it"),
@@ -167,7 +168,7 @@ export function explainBill(input: PlanInput, plan: Pick<Plan, "unneeded" | "rem
   return {
     dollarsPerHour: dollars(dollarsPerHour),
     leastPerHour: valuation.least,
-    estimated: view.groups.some(({ priced }) => !priced),
+    estimated: view.groups.some(isEstimated),
     findings: findings.sort((a, b) => b.dollarsPerHour - a.dollarsPerHour),
   };
 }

@@ -7,7 +7,7 @@ import type { Disruptions } from "../disruption/disrupt.ts";
 import { recentUnreadyRemovals } from "../disruption/disruption-budgets.ts";
 import { APPROVAL_MS } from "../disruption/gate.ts";
 import { WATCH_MS } from "../groups/rejected-shapes.ts";
-import { dropFact } from "../groups/template/expire.ts";
+import { dropFacts } from "../groups/template/expire.ts";
 import type { ClusterView } from "../groups/view.ts";
 import type { Command, CommandNode } from "../memory/commands.ts";
 import type { GroupMemory, Order } from "../memory/group-records.ts";
@@ -62,8 +62,8 @@ function groupRecords(
     record.known = ordering.has(name) ? [...new Set([...record.known, ...source.instances.map(({ id }) => id)])] : [];
     if (grown.has(name)) record.grewAt = view.now;
     if (shrunk.has(name)) record.shrankAt = view.now;
-    const fact = expired.get(group);
-    if (fact) dropFact(record, fact);
+    const facts = expired.get(group);
+    if (facts) dropFacts(record, facts);
   }
   return records;
 }

@@ -73,7 +73,6 @@ export function* decide(situation: Situation, meter: Meter): Steps<Decision> {
   const status = statusOf(view, running.commands);
   const supply = yield* provision(yield* demandOf(view), view, running);
   const disruptions = yield* disrupt(METHODS, view, supply, running);
-  const { scaleUp, orders } = ordersOf(supply.placements);
   const { pending, expired } = yield* reportPending(
     supply,
     disruptions,
@@ -81,6 +80,8 @@ export function* decide(situation: Situation, meter: Meter): Steps<Decision> {
   );
   yield;
 
+  // After the explanations, since an order's other choices use up what is left of the limits.
+  const { scaleUp, orders } = yield* ordersOf(supply.placements);
   const removals = disruptions.commands
     .drains()
     .flatMap((command) =>

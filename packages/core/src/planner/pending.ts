@@ -1,7 +1,7 @@
 import type { PendingPod } from "../api/plan.ts";
 import type { Findings } from "../disruption/method.ts";
 import type { Group } from "../groups/group.ts";
-import type { Learned } from "../memory/group-records.ts";
+import type { ExpiredFacts } from "../groups/template/expire.ts";
 import { ownerOf } from "../model/pod.ts";
 import { type Verdict, verdict } from "../scale-up/demand/demand.ts";
 import { type Explanation, explain } from "../scale-up/explain.ts";
@@ -20,7 +20,7 @@ export function* reportPending(
 ): Steps<{ pending: PendingPod[]; expired: Explanation["expired"] }> {
   const { meter } = supply.placements.view;
   const verdicts = [...supply.verdicts, ...(moved ?? [])];
-  const expired = new Map<Group, Partial<Learned>>();
+  const expired = new Map<Group, ExpiredFacts>();
   function verdictOn(podGroup: PodEquivalenceGroup): Verdict {
     const note = notes?.get(podGroup);
     const group = supply.probes.get(podGroup)?.name;
@@ -28,7 +28,8 @@ export function* reportPending(
     if (group && !note)
       return { ...verdict("waiting", "probe", `a node of ${group} is being launched to learn what it is like`), group };
     const explanation = explain(supply.placements, podGroup);
-    for (const [each, fact] of explanation.expired) expired.set(each, fact);
+    for (const [each, facts] of explanation.expired)
+      expired.set(each, new Map([...(expired.get(each) ?? []), ...facts]));
     return { ...explanation.verdict, ...note };
   }
   for (const podGroup of stillWaiting(supply.podGroups)) {

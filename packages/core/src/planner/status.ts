@@ -1,8 +1,10 @@
 import type { ClusterStatus, GroupStatus, NodeCounts } from "../api/plan.ts";
 import type { CommandList } from "../disruption/command-list.ts";
 import { cooldownOf } from "../disruption/methods/unneeded.ts";
-import { type Group, isActive } from "../groups/group.ts";
-import { presentTotals } from "../groups/limits.ts";
+import { typesIn } from "../groups/backoff.ts";
+import { isEstimated, runningCost, usualPrice } from "../groups/cost.ts";
+import { type Group, isPool } from "../groups/group.ts";
+import { coresOf, presentNodes } from "../groups/limits.ts";
 import { dollars } from "../groups/price.ts";
 import type { ClusterView } from "../groups/view.ts";
 import { acceleratorOf } from "../model/labels.ts";
@@ -23,7 +25,7 @@ function statusOfGroup(view: ClusterView, group: Group, commands: CommandList): 
     if (commands.isDrained(node.name)) nodes.leaving++;
     else nodes[status === "booting" ? "starting" : status]++;
   }
-  const [template] = group.templates;
+  const [template] = isPool(group) ? [] : group.templates;
   const gpuResource = template && gpuResourceOf(template.allocatable);
   const gpuType = template && acceleratorOf(template.labels);
   return {
@@ -35,10 +37,16 @@ function statusOfGroup(view: ClusterView, group: Group, commands: CommandList): 
     healthy: !view.health.failing.has(group),
     backoff: memory.backoffs
       .filter(({ until }) => until > view.now)
-      .map(({ zone, until, kind, message }) => ({ zone, until, kind, message })),
+      .map((each) => ({
+        zone: each.zone,
+        until: each.until,
+        kind: each.kind,
+        message: each.message,
+        ...typesIn(each),
+      })),
     inCooldown: cooldownOf(view, memory) > 0,
-    pricePerHour: dollars(group.price),
-    ...(!group.priced && { estimated: true as const }),
+    pricePerHour: dollars(usualPrice(group)),
+    ...(isEstimated(group) && { estimated: true as const }),
     ...(gpuResource && { gpuResource }),
     ...(gpuType && { gpuType }),
   };
@@ -54,15 +62,13 @@ export function statusOf(view: ClusterView, commands: CommandList): ClusterStatu
     if (commands.isDrained(name)) nodes.leaving++;
     else nodes[ready ? "ready" : "unready"]++;
   }
-  const totals = presentTotals(view);
+  const present = presentNodes(view);
   return {
     healthy: !view.stale && !view.health.clusterFailing,
     nodes,
-    cores: totals.get("cores"),
-    memoryBytes: totals.get("memory"),
-    dollarsPerHour: dollars(
-      sum(view.groups, (g) => g.price * Math.max(g.live.length, g.managedNodes.filter(isActive).length)),
-    ),
+    cores: sum(present, ({ capacity }) => coresOf(capacity)),
+    memoryBytes: sum(present, ({ capacity }) => capacity.memory ?? 0),
+    dollarsPerHour: dollars(sum(view.groups, (group) => runningCost(group).dollars)),
     zonesInOutage: [...view.health.outages].sort(),
     groups,
   };

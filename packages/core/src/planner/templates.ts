@@ -22,7 +22,7 @@ export interface TemplateInput {
   now?: number;
 }
 
-/** The group's next node in each of its zones, as the planner sees it, with the source of each value. */
+/** The group's next node in each of its zones, and for a pool of each type, as the planner sees it, with the source of each value. */
 export function buildTemplates({
   group,
   snapshot = createSnapshot(),
@@ -33,5 +33,5 @@ export function buildTemplates({
   const { groups } = finish(observe(situation, new Meter()));
   return groups
     .flatMap(({ templates }) => templates)
-    .map(({ capacity, nameKeys, assumed, features, storage, ...template }) => template);
+    .map(({ capacity, nameKeys, assumed, features, storage, price, priced, spot, ...template }) => template);
 }

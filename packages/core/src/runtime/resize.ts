@@ -1,3 +1,6 @@
+import type { FailureKind, InstanceChoice, NodeOrder } from "../api/provider.ts";
+import { copyOf } from "../util/immutable.ts";
+
 // The writes to the cloud. Each may be answered, refused, or lost; a lost one is settled by a later reading.
 
 import type { InstanceRemoval, OrderResult, RemovalResult } from "../api/provider.ts";
@@ -79,10 +82,12 @@ type Answer = Exclude<OrderResult, { outcome: "unknown" }>;
 
 function settle(context: ExecutionContext, group: RecordedGroup, order: Order, result: Answer, repeat: boolean): void {
   const zone = order.zone ?? "";
+  const failed = (kind: FailureKind, message: string) =>
+    backOff(context, group.memory, zone, kind, message, kind === "configuration" ? [] : order.choices);
   const isConflict = result.outcome === "refused" && result.kind === "conflict";
   group.memory.conflicts = isConflict ? (group.memory.conflicts ?? 0) + 1 : undefined;
   if (result.outcome === "refused") {
-    if (result.kind !== "conflict") backOff(context, group.memory, zone, result.kind, result.message);
+    if (result.kind !== "conflict") failed(result.kind, result.message);
     // A refusal of a repeat does not show that the first attempt did nothing.
     if (repeat && (result.kind === "conflict" || order.expectedSize !== undefined)) order.status = "unverified";
     else drop(context, order);
@@ -90,7 +95,7 @@ function settle(context: ExecutionContext, group: RecordedGroup, order: Order, r
   }
   order.status = "accepted";
   const count = result.outcome === "partial" ? Math.min(result.count, order.count) : order.count;
-  if (result.outcome === "partial") backOff(context, group.memory, zone, result.kind, result.message);
+  if (result.outcome === "partial") failed(result.kind, result.message);
   order.nodes = order.nodes.filter((node, at) => at < count || node.instance !== undefined);
   // In a group that balances, only a listing tells which instance went to which zone.
   const ids = order.zone === undefined && group.zones.length > 1 ? [] : (result.instanceIds ?? []);
@@ -100,8 +105,16 @@ function settle(context: ExecutionContext, group: RecordedGroup, order: Order, r
   for (const node of order.nodes) node.instance ??= unclaimed.shift();
   if (!repeat || targetOf(group) === order.expectedSize) noteResize(context, group, order.expectedSize, count);
   const pods = (context.orderedFor.get(order.key) ?? []).map(refOf);
+  const planned = order.choices?.[0] && { instanceType: order.choices[0].instanceType };
   if (count > 0)
-    context.emit("scaledUp", { group: group.name, zone, count, purpose: order.renewal ?? order.purpose, pods });
+    context.emit("scaledUp", {
+      group: group.name,
+      zone,
+      ...planned,
+      count,
+      purpose: order.renewal ?? order.purpose,
+      pods,
+    });
 }
 
 async function send(context: ExecutionContext, group: RecordedGroup, orders: readonly Order[]): Promise<void> {
@@ -120,7 +133,9 @@ async function send(context: ExecutionContext, group: RecordedGroup, orders: rea
       await context.save();
     }
     const { key, zone, count, expectedSize } = order;
-    const request = { key, group: group.name, zone, count, expectedSize };
+    const request: NodeOrder = { key, group: group.name, zone, count, expectedSize, firstSentAt: order.createdAt };
+    if (order.choices) request.choices = copyOf<InstanceChoice[]>(order.choices);
+    if (repeat) request.repeat = true;
     order.attempts++;
     const result = await ask(context, `ordering nodes of ${group.name}`, orderResult, (signal) =>
       context.provider.addNodes(request, signal),

@@ -4,7 +4,7 @@ import { committedTotals, type Totals } from "../groups/limits.ts";
 import { addNodeOf, areSimilar, type Block, type Offering, offeringsOf } from "../groups/offering.ts";
 import type { ClusterView } from "../groups/view.ts";
 import type { SimulatedNode } from "../scheduler/simulated-node.ts";
-import { bump, entry, first, sum } from "../util/collections.ts";
+import { bump, entry, first, groupBy, sum } from "../util/collections.ts";
 
 export interface Purchase {
   readonly offering: Offering;
@@ -29,17 +29,33 @@ interface GroupDelta {
 
 /** Keeps one plan's purchases within every bound. They are undone when the sandbox is rolled back. */
 export class ScaleUpBuilder {
-  readonly offerings: readonly Offering[];
   readonly purchases: Purchase[] = [];
   private readonly view: ClusterView;
   private readonly deltas = new Map<Group, GroupDelta>();
   private readonly twins = new Map<Offering, Offering[]>();
+  private lazyOfferings: readonly Offering[] | undefined;
+  private byGroup: Map<Group, Offering[]> | undefined;
   private lazyTotals: Totals | undefined;
   private ordered = 0;
 
   constructor(view: ClusterView) {
     this.view = view;
-    this.offerings = offeringsOf(view);
+  }
+
+  get offerings(): readonly Offering[] {
+    this.lazyOfferings ??= offeringsOf(this.view);
+    return this.lazyOfferings;
+  }
+
+  offeringsIn(group: Group): readonly Offering[] {
+    this.byGroup ??= groupBy(this.offerings, (offering) => offering.group);
+    return this.byGroup.get(group) ?? [];
+  }
+
+  /** How many more nodes the group's maximum and the limits on the number of nodes allow. */
+  nodesLeft(group: Group): number {
+    const { size, total } = this.delta(group);
+    return Math.min(group.source.maxSize - size - total, this.totals().nodesLeft(group));
   }
 
   delta(group: Group): GroupDelta {
@@ -139,13 +155,11 @@ export class ScaleUpBuilder {
       const { zone } = offering;
       return zone ? (present.get(zone) ?? 0) + (bought.get(zone) ?? 0) : inGroup(offering);
     };
-    return first(
-      offerings,
-      (a, b) => inZone(a) - inZone(b) || inGroup(a) - inGroup(b) || a.group.price - b.group.price,
-    );
+    return first(offerings, (a, b) => inZone(a) - inZone(b) || inGroup(a) - inGroup(b) || a.price - b.price);
   }
 
-  private totals(): Totals {
+  /** What the limits count, this plan's purchases included. */
+  totals(): Totals {
     this.lazyTotals ??= committedTotals(this.view);
     return this.lazyTotals;
   }

@@ -3,11 +3,12 @@ import type { ExpanderName } from "../api/options.ts";
 import { areSimilar, type Offering } from "../groups/offering.ts";
 import type { ClusterView } from "../groups/view.ts";
 import { addInto, CPU, MEMORY, PODS } from "../model/resources.ts";
-import { digest, groupBy, sum } from "../util/collections.ts";
+import { digest, first, groupBy, sum } from "../util/collections.ts";
 import type { Steps } from "../util/steps.ts";
 import type { ScaleUpBuilder } from "./builder.ts";
 import { fillEstimate, mostPerNode } from "./packing/estimate.ts";
 import type { PodEquivalenceGroup } from "./pod-groups.ts";
+import { isAmong, undominated } from "./shortlist.ts";
 
 const lowest =
   (score: (choice: Expansion) => number): Expander =>
@@ -69,7 +70,22 @@ function* estimate(
     [CPU, MEMORY],
     (column) => 1 - (used[column] ?? 0) / Math.max(1, nodes * (sample.free[column] ?? 0)),
   );
-  return { group: group.source, nodes, pods: used[PODS] ?? 0, dollarsPerHour: nodes * group.price, waste };
+  return { group: group.source, nodes, pods: used[PODS] ?? 0, dollarsPerHour: nodes * offering.price, waste };
+}
+
+/** How many of a pool's types are estimated to speak for it. */
+const MOST_DELEGATES = 12;
+
+/** The offerings that a group is judged by. A pool's suit the most pods, and range from cheap to dear. */
+function delegatesOf(open: readonly Offering[], podGroups: readonly PodEquivalenceGroup[]): readonly Offering[] {
+  if (!open[0]?.instanceType) return open.slice(0, 1);
+  const reach = open.map((offering) => podGroups.filter(({ offerings }) => isAmong(offerings, offering)).length);
+  const most = Math.max(...reach);
+  const widest = undominated(
+    open.filter((_, at) => reach[at] === most),
+    () => "",
+  ).toSorted((a, b) => a.price - b.price);
+  return widest.filter((_, at) => at % Math.ceil(widest.length / MOST_DELEGATES) === 0);
 }
 
 /** Sets each offering's rank by the chain of expanders. Groups that tie share a rank, and the packer picks among them. */
@@ -89,15 +105,23 @@ export function* rankOfferings(
 
   const byGroup = groupBy(builder.offerings, ({ group }) => group.source);
   const needsEstimates = custom || chain.some((name) => name !== "priority" && name !== "random");
+  const waiting = podGroups.filter((podGroup) => podGroup.waiting.length > 0);
   let choices: Expansion[] = [];
   for (const [source, offerings] of byGroup) {
-    const offering = offerings.find((each) => !builder.refusal(each));
-    if (!offering) continue;
-    const served = podGroups.filter(
-      (podGroup) => podGroup.waiting.length > 0 && podGroup.offerings.some(({ group }) => group === offering.group),
-    );
-    const choice = yield* estimate(view, offering, served, needsEstimates ? source.maxSize - offering.group.size : 1);
-    if (choice.pods > 0 || !needsEstimates) choices.push(choice);
+    const estimates: Expansion[] = [];
+    for (const offering of delegatesOf(
+      offerings.filter((each) => !builder.refusal(each)),
+      waiting,
+    )) {
+      const isAlike = ({ group, instanceType }: Offering) =>
+        group === offering.group && instanceType === offering.instanceType;
+      const served = waiting.filter((podGroup) => podGroup.offerings.some(isAlike));
+      estimates.push(
+        yield* estimate(view, offering, served, needsEstimates ? source.maxSize - offering.group.size : 1),
+      );
+    }
+    const choice = first(estimates, (a, b) => b.pods - a.pods || a.dollarsPerHour - b.dollarsPerHour);
+    if (choice && (choice.pods > 0 || !needsEstimates)) choices.push(choice);
   }
   for (const offering of builder.offerings) offering.rank = byGroup.size;
   const priority = ({ group }: Expansion) =>

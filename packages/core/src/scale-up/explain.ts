@@ -2,10 +2,11 @@ import type { GroupBlockCode, GroupRefusal, Refusal, RefusalCode } from "../api/
 import type { Group } from "../groups/group.ts";
 import { addNodeOf, type Offering } from "../groups/offering.ts";
 import { rejectedShapeIn } from "../groups/rejected-shapes.ts";
+import type { ExpiredFacts } from "../groups/template/expire.ts";
 import { expiredFact } from "../groups/template/expire.ts";
-import type { Learned } from "../memory/group-records.ts";
+import type { ClusterView } from "../groups/view.ts";
 import { shortColumn } from "../model/resources.ts";
-import { entry, own } from "../util/collections.ts";
+import { entry, least, own } from "../util/collections.ts";
 import { type Verdict, verdict } from "./demand/demand.ts";
 import type { Placements } from "./placements.ts";
 import type { PodEquivalenceGroup } from "./pod-groups.ts";
@@ -84,7 +85,7 @@ export function refusalOf(
   if (offering.block?.code === "template-unknown" && filter.suits(offering.sample)) return offering.block;
   if (!filter.suits(offering.sample) || shortColumn(filter.need, offering.sample.free) >= 0)
     return filter.refusal(offering.sample);
-  const rejectedShape = rejectedShapeIn(view, offering.group, offering.zone, podGroup.pod.shape);
+  const rejectedShape = rejectedShapeIn(view, offering.group, offering, podGroup.pod.shape);
   return (
     sandbox.trial(() => filter.refusal(addNodeOf(offering, sandbox))) ??
     (rejectedShape && { code: "wrong-guess", message: rejectedShape.message }) ??
@@ -103,15 +104,42 @@ function remedyFor({ code, subject = "" }: Refusal<Code>, { group, template }: O
 
 export interface Explanation {
   readonly verdict: Verdict;
-  /** The learned facts that are to blame and have expired, one for each group at most. */
-  readonly expired: ReadonlyMap<Group, Partial<Learned>>;
+  /** The learned facts that are to blame and have expired. */
+  readonly expired: ReadonlyMap<Group, ExpiredFacts>;
+}
+
+interface Refused {
+  readonly offering: Offering;
+  readonly refusal: Refusal<Code>;
+}
+
+/** One line for offerings that are refused alike. Of a pool's types, the one that comes nearest speaks for the rest. */
+function lineOf({ sandbox }: ClusterView, alike: readonly [Refused, ...Refused[]]): GroupRefusal {
+  const { code, subject = "" } = alike[0].refusal;
+  const column = code === "insufficient-resource" ? sandbox.columns.of(subject) : -1;
+  const { offering, refusal } = least(alike, (each) => -(each.offering.sample.free[column] ?? 0)) ?? alike[0];
+  const field = FIELDS[code] && `${FIELDS[code]}:${refusal.subject}`;
+  const source =
+    field &&
+    (own(offering.template.sources, field) ?? "neither declared by the provider nor seen on the group's nodes");
+  const types = new Set(alike.flatMap((each) => each.offering.instanceType ?? [])).size;
+  const which =
+    types > 1 ? `${types} types, ${column < 0 ? "such as" : "even"} ${offering.instanceType}` : offering.instanceType;
+  return {
+    group: offering.group.name,
+    zones: [...new Set(alike.map((each) => each.offering.zone))].filter(Boolean),
+    ...refusal,
+    ...(which && { message: `${which}: ${refusal.message}` }),
+    ...(source && { source }),
+    remedy: remedyFor(refusal, offering),
+  };
 }
 
 /** Says, group by group, why none takes the pods. */
 export function explain(placements: Placements, podGroup: PodEquivalenceGroup): Explanation {
   const { view, builder } = placements;
-  const refusals = new Map<string, GroupRefusal>();
-  const expired = new Map<Group, Partial<Learned>>();
+  const refusals = new Map<string, Refused[]>();
+  const expired = new Map<Group, ExpiredFacts>();
   let temporary = false;
   for (const offering of builder.offerings) {
     const refusal = refusalOf(placements, podGroup, offering);
@@ -120,23 +148,14 @@ export function explain(placements: Placements, podGroup: PodEquivalenceGroup): 
       temporary = true;
       continue;
     }
-    const { group, zone, template } = offering;
-    const field = FIELDS[refusal.code] && `${FIELDS[refusal.code]}:${refusal.subject}`;
-    const fact = expiredFact(view, group, refusal);
-    if (fact) expired.set(group, fact);
+    const { group, instanceType } = offering;
+    const fact = expiredFact(view, offering, refusal);
+    if (fact) entry(expired, group, () => new Map()).set(instanceType ?? "", fact);
     temporary ||= fact !== undefined || TEMPORARY.has(refusal.code);
-    const source =
-      field && (own(template.sources, field) ?? "neither declared by the provider nor seen on the group's nodes");
-    const merged = entry(refusals, `${group.name} ${refusal.message}`, () => ({
-      group: group.name,
-      zones: [],
-      ...refusal,
-      ...(source && { source }),
-      remedy: remedyFor(refusal, offering),
-    }));
-    if (zone) merged.zones.push(zone);
+    const cause = instanceType ? `${refusal.code} ${refusal.subject}` : refusal.message;
+    entry(refusals, `${group.name} ${cause}`, () => []).push({ offering, refusal });
   }
-  const groups = [...refusals.values()];
+  const groups = [...refusals.values()].map((alike) => lineOf(view, alike as [Refused]));
   const hopeless = groups.length > 0 ? "no group can give it a node" : "there are no node groups";
   const why = temporary
     ? verdict("waiting", "no-group-fits", "a group that could take it is held back for now")

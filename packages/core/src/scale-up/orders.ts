@@ -1,14 +1,18 @@
 import { isRenewal } from "../api/disruption-options.ts";
 import type { OrderPurpose, ScaleUp } from "../api/plan.ts";
 import { canOnlyBalance, type Group, targetOf } from "../groups/group.ts";
+import type { Offering } from "../groups/offering.ts";
 import { dollars } from "../groups/price.ts";
 import type { Order } from "../memory/group-records.ts";
 import type { Pod } from "../model/pod.ts";
 import { bump, digest, groupBy, least } from "../util/collections.ts";
+import type { Steps } from "../util/steps.ts";
 import type { Purchase } from "./builder.ts";
+import { choicesFor } from "./choices.ts";
 import type { Placements } from "./placements.ts";
 
 interface Line {
+  readonly offering: Offering;
   readonly zone: string;
   readonly purpose: OrderPurpose;
   readonly pinned: boolean;
@@ -28,7 +32,7 @@ function linesOf({ builder, view }: Placements, group: Group, purchases: readonl
       const pods = simNode.added.slice(offering.daemons.length);
       const isForNotice =
         purpose === "pending-pods" && pods.length > 0 && pods.every(({ nodeName = "" }) => view.notices.has(nodeName));
-      return { command, zone: offering.zone, purpose: isForNotice ? "interrupted" : purpose, pinned, pods };
+      return { command, offering, zone: offering.zone, purpose: isForNotice ? "interrupted" : purpose, pinned, pods };
     })
     .filter(
       ({ pods, purpose }) => pods.length > 0 || purpose === "min-size" || purpose === "probe" || isRenewal(purpose),
@@ -61,8 +65,10 @@ export interface NewOrders {
 const split = (lines: readonly Line[], keyOf: (line: Line) => string) =>
   [...groupBy(lines, keyOf).values()] as [Line, ...Line[]][];
 
+const boughtOf = ({ zone, offering }: Line) => `${zone} ${offering.instanceType} ${offering.capacityType}`;
+
 /** Turns the purchases into orders. */
-export function ordersOf(placements: Placements): NewOrders {
+export function* ordersOf(placements: Placements): Steps<NewOrders> {
   const { memory, now, seed, groups } = placements.view;
   const scaleUp: ScaleUp[] = [];
   const orders = new Map<Order, Pod[]>();
@@ -73,32 +79,40 @@ export function ordersOf(placements: Placements): NewOrders {
     const lines = linesOf(placements, group, purchases).sort(
       (a, b) => group.zones.indexOf(a.zone) - group.zones.indexOf(b.zone),
     );
-    for (const part of split(lines, ({ zone, purpose }) => `${zone} ${purpose}`)) {
-      const [{ zone, purpose }] = part;
+    for (const part of split(lines, (line) => `${boughtOf(line)} ${line.purpose}`)) {
+      const [{ zone, purpose, offering }] = part;
+      const { instanceType, capacityType, price, priced } = offering.template;
       const nodes = part.map(({ pods }) => pods.map(({ key }) => key));
-      const dollarsPerHour = dollars(part.length * group.price);
+      const dollarsPerHour = dollars(part.length * price);
       scaleUp.push({
         group: group.name,
         zone,
+        ...(instanceType && { instanceType, capacityType }),
         count: part.length,
         purpose,
         dollarsPerHour,
-        estimated: !group.priced,
+        estimated: !priced,
         nodes,
       });
     }
     const target = targetOf(group);
     let expectedSize = target === undefined ? undefined : target - group.cancel;
-    const keyOf = ({ zone, purpose, command = "" }: Line) =>
-      canOnlyBalance(group) ? command : `${zone} ${purpose} ${command}`;
+    const keyOf = (line: Line) => `${line.command} ${canOnlyBalance(group) || `${boughtOf(line)} ${line.purpose}`}`;
     for (const part of split(lines, keyOf)) {
-      const [{ zone, purpose, command }] = part;
+      const [{ zone, purpose, command, offering }] = part;
+      const choices = choicesFor(
+        placements,
+        offering,
+        part.map(({ pods }) => pods),
+        purpose,
+      );
       const order: Order = {
         key: `bellows-${Math.floor(now).toString(36)}-${memory.sequence + orders.size + 1}-${digest(`${seed} ${group.name}`)}`,
         group: group.name,
         zone: group.source.placement === "balanced" ? undefined : zone || undefined,
         count: part.length,
         expectedSize,
+        ...(choices && { choices }),
         ...storedPurpose(purpose),
         command,
         status: "unknown",
@@ -107,6 +121,7 @@ export function ordersOf(placements: Placements): NewOrders {
         answeredAt: now,
         nodes: part.map(({ zone, pinned, pods }) => ({ zone, pinned, shapes: shapesOf(pods) })),
       };
+      if (choices && placements.view.meter.due(placements.builder.offeringsIn(group).length)) yield;
       if (expectedSize !== undefined) expectedSize += order.count;
       orders.set(
         order,

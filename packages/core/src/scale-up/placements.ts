@@ -72,11 +72,12 @@ export class Placements {
 
   /** Whether the kind may count on the node, whatever the filters say. */
   mayUse(podGroup: PodEquivalenceGroup, simNode: SimulatedNode): boolean {
-    const group = this.future.get(simNode)?.group ?? this.view.managedNodes.get(simNode.node.name)?.group;
-    if (!group) return true;
+    const known = this.future.get(simNode) ?? this.view.managedNodes.get(simNode.node.name);
+    if (!known) return true;
+    const { group, instanceType } = known;
     return (
       !(podGroup.pinnedIn.has(group) && this.unpinned.has(simNode)) &&
-      !rejectedShapeIn(this.view, group, simNode.node.zone, podGroup.pod.shape)
+      !rejectedShapeIn(this.view, group, { zone: simNode.node.zone, instanceType }, podGroup.pod.shape)
     );
   }
 

@@ -1,3 +1,5 @@
+import { undominated } from "./shortlist.ts";
+
 // A pod's image may exist for one operating system and architecture only, and nothing in the pod says so.
 
 import type { Offering } from "../groups/offering.ts";
@@ -52,7 +54,11 @@ export const platformPenalty = (podGroup: PodEquivalenceGroup, offering: Offerin
 export function withoutNeedlessPlatforms(podGroup: PodEquivalenceGroup, offerings: Offering[]): Offering[] {
   if (!podGroup.platforms) return offerings;
   const proven = offerings.filter((offering) => isProven(podGroup, offering));
+  if (proven.length === offerings.length) return offerings;
+  const rivals = undominated(proven, () => "");
   const matches = (ours: Offering, theirs: Offering) =>
-    ours.group.price <= theirs.group.price && shortColumn(theirs.sample.free, ours.sample.free) < 0;
-  return offerings.filter((offering) => proven.includes(offering) || !proven.some((ours) => matches(ours, offering)));
+    ours.price <= theirs.price && shortColumn(theirs.sample.free, ours.sample.free) < 0;
+  return offerings.filter(
+    (offering) => isProven(podGroup, offering) || !rivals.some((ours) => matches(ours, offering)),
+  );
 }

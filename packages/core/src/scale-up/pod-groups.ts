@@ -103,24 +103,29 @@ export function* groupPods(view: ClusterView, pods: readonly Pod[]): Steps<PodEq
   return all;
 }
 
+/** The labels, but for the host name, whose domains decide where the pod may go. */
+export function domainKeysOf({ sandbox }: ClusterView, { shape, labelSet }: Pod): string[] {
+  const repelling = sandbox.topology.profile(labelSet).repelledBy.map(({ term }) => term);
+  const terms = [...shape.affinity, ...shape.antiAffinity, ...shape.spreads, ...repelling];
+  return [...new Set(terms.map(({ topologyKey }) => topologyKey))].filter((key) => key !== HOSTNAME);
+}
+
 export function considerOfferings(
   view: ClusterView,
   podGroup: PodEquivalenceGroup,
   offerings: readonly Offering[],
 ): void {
-  const { shape, labelSet } = podGroup.pod;
+  const { shape } = podGroup.pod;
   podGroup.offerings = offerings.filter(
-    ({ sample, group, zone }) =>
-      shortColumn(shape.need, sample.free) < 0 &&
-      podGroup.filter.suits(sample) &&
-      !rejectedShapeIn(view, group, zone, shape),
+    (offering) =>
+      shortColumn(shape.need, offering.sample.free) < 0 &&
+      podGroup.filter.suits(offering.sample) &&
+      !rejectedShapeIn(view, offering.group, offering, shape),
   );
   const balancing = podGroup.offerings.filter(({ group }) => canOnlyBalance(group));
   if (balancing.length === 0) return;
   const { sandbox } = view;
-  const repelling = sandbox.topology.profile(labelSet).repelledBy.map(({ term }) => term);
-  const terms = [...shape.affinity, ...shape.antiAffinity, ...shape.spreads, ...repelling];
-  const zonal = terms.some(({ topologyKey }) => topologyKey !== HOSTNAME);
+  const zonal = domainKeysOf(view, podGroup.pod).length > 0;
   const suited = ({ sample }: Offering) => typeof sandbox.storage.match(podGroup.pod, sample) !== "string";
   const isPinned = (group: Group) =>
     zonal || balancing.filter((o) => o.group === group && suited(o)).length < group.zones.length;

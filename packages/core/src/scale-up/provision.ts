@@ -112,9 +112,9 @@ export function* provision(
   const booting = verdict("booting", "node-booting", "nodes that were ordered for it are still coming up");
   for (const pod of awaitRestOfBatch(placements, podGroups)) verdicts.set(pod, booting);
   for (const simNode of sealed) {
-    const price = view.managedNodes.get(simNode.node.name)?.group.price ?? 0;
+    const price = view.managedNodes.get(simNode.node.name)?.price ?? 0;
     const dear = podGroups.filter(({ offerings }) =>
-      offerings.every((offering) => offering.group.price > price / 2 || placements.builder.refusal(offering)),
+      offerings.every((offering) => offering.price > price / 2 || placements.builder.refusal(offering)),
     );
     for (const [name, pod] of reclaimDraining(placements, dear, [simNode])) reclaimed.set(name, pod);
   }

@@ -11,11 +11,14 @@ export function growToMinimum(placements: Placements): void {
   const { view, builder } = placements;
   if (!view.settings.scaleUp.enforceMinSize) return;
   for (const group of view.groups) {
-    const own = builder.offerings.filter((offering) => offering.group === group);
     while (group.size + builder.delta(group).total < group.source.minSize) {
-      const open = own.filter(
-        (offering) => (!offering.block || offering.block.code === "template-unknown") && !builder.limit(offering),
-      );
+      const open = builder
+        .offeringsIn(group)
+        .filter(
+          (offering) => (!offering.block || offering.block.code === "template-unknown") && !builder.limit(offering),
+        )
+        // A pool's cheapest type may be too small even for the DaemonSets.
+        .filter(({ instanceType, sample }) => !instanceType || sample.free.every((room) => room >= 0));
       const offering = builder.nextInTurn(open);
       if (!offering) break;
       placements.buy(offering, "min-size");
@@ -29,7 +32,7 @@ function probeFor(placements: Placements, podGroup: PodEquivalenceGroup): Group 
   let probed: Group | undefined;
   for (const offering of builder.offerings) {
     const { group, block, sample } = offering;
-    if (group.memory.learned) continue;
+    if (group.memory.learned ?? group.memory.types) continue;
     const refusal = refusalOf(placements, podGroup, offering);
     const unlabelled = refusal?.found === NO_SUCH_LABEL && !group.source.template.labelsComplete;
     const tooSmall =

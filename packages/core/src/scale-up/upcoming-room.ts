@@ -1,6 +1,9 @@
+import { templateOf } from "../groups/group.ts";
+import { least } from "../util/collections.ts";
+
 // Nodes that are on their way count as room, and first for the pods that they were ordered for.
 
-import type { Group, UpcomingNode } from "../groups/group.ts";
+import type { UpcomingNode } from "../groups/group.ts";
 import { addNodeOf, type Offering } from "../groups/offering.ts";
 import { daemonKey } from "../groups/template/daemons.ts";
 import type { Pod } from "../model/pod.ts";
@@ -15,14 +18,19 @@ export interface UpcomingRoom {
   readonly offering: Offering;
 }
 
-export function upcomingRoomOf({ builder }: Placements): UpcomingRoom[] {
-  const offerings = groupBy(builder.offerings, ({ group }) => group);
-  return [...offerings].flatMap(([group, own]: [Group, Offering[]]) =>
-    group.upcoming.flatMap((upcoming) => {
-      const offering = own.find(({ zone }) => zone === upcoming.zone) ?? own[0];
-      return offering ? [{ upcoming, offering }] : [];
-    }),
-  );
+export function upcomingRoomOf({ builder, view }: Placements): UpcomingRoom[] {
+  return view.groups
+    .filter(({ upcoming }) => upcoming.length > 0)
+    .flatMap((group) => {
+      const own = builder.offeringsIn(group);
+      const byTemplate = new Map(own.map((offering) => [offering.template, offering]));
+      return group.upcoming.flatMap((upcoming) => {
+        const template = templateOf(group, upcoming);
+        // A pool's machine of no known type counts as its cheapest.
+        const offering = (template && byTemplate.get(template)) ?? least(own, ({ price }) => price);
+        return offering ? [{ upcoming, offering }] : [];
+      });
+    });
 }
 
 export function addUpcoming(placements: Placements, { upcoming, offering }: UpcomingRoom): SimulatedNode {

@@ -35,14 +35,14 @@ function* rate(round: Round): Steps<Rated[]> {
   for (const simNode of view.ready.filter(({ node }) => !commands.isDrained(node.name))) {
     const managed = view.managedNodes.get(simNode.node.name);
     if (view.meter.due(20 + 5 * simNode.load.pods.length)) yield;
-    if (!managed || managed.group.price === 0) continue;
+    if (!managed || managed.price === 0) continue;
     const pods = [...workloadsOn(simNode), ...simNode.added];
     const lasting = pods.filter((pod) => pod.evictionTraits.owner?.kind !== "Job");
     const canEmpty = pods.length > 0 && !gate.protection(managed.node, lasting) && !gate.minimumBlocker(managed);
     const awaitsJobs = canEmpty && lasting.length === 0 && gate.protection(managed.node) !== undefined;
     rated.push({
       name: managed.node.name,
-      price: managed.group.price,
+      price: managed.price,
       worth: valuation.worthOf(pods),
       canEmpty,
       awaitsJobs,

@@ -90,7 +90,7 @@ function byPreference({ managedNodes }: ClusterView, waiting: readonly Idle[], f
   for (const managed of managedNodes.values()) if (isActive(managed)) bump(counts, zoneOf(managed));
   for (const { managed } of waiting) bump(counts, zoneOf(managed), -1);
   // Prices within about a tenth of each other count as equal.
-  const dearness = ({ managed }: Idle) => Math.round(10 * Math.log(managed.group.price + 1e-6));
+  const dearness = ({ managed }: Idle) => Math.round(10 * Math.log(managed.price + 1e-6));
   const bySort = (a: Idle, b: Idle) =>
     Math.sign(a.pods.length) - Math.sign(b.pods.length) ||
     +(b.reason === "unready") - +(a.reason === "unready") ||

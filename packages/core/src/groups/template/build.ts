@@ -1,11 +1,16 @@
 import type { Taint } from "../../api/cluster.ts";
 import type { Resources } from "../../api/extensions.ts";
-import { ARCH, DEPRECATED_NAMES, HOSTNAME, type Labels, OS, ZONE } from "../../model/labels.ts";
+import type { CapacityType } from "../../api/provider.ts";
+import type { GroupMemory, Learned } from "../../memory/group-records.ts";
+import { ARCH, DEPRECATED_NAMES, HOSTNAME, type Labels, OS, saysSpot, ZONE } from "../../model/labels.ts";
 import type { Node } from "../../model/node.ts";
 import type { Columns } from "../../model/resources.ts";
+import type { GroupSettings } from "../../model/settings.ts";
 import { resourcesOf, type Settings } from "../../model/settings.ts";
 import { own } from "../../util/collections.ts";
-import type { Group } from "../group.ts";
+import type { Immutable } from "../../util/immutable.ts";
+import type { GroupType, Listing } from "../instance-types.ts";
+import { devicesPaidFor, estimatePrice } from "../price.ts";
 import { isStartupTaint, sameTaint } from "./temporary.ts";
 
 /** A group's next node in one zone, before its DaemonSet pods. */
@@ -14,6 +19,10 @@ export interface GroupTemplate {
   group: string;
   /** Empty if the group has no zones. */
   zone: string;
+  /** In a pool, the type. */
+  instanceType?: string;
+  /** In a pool, how it is paid for. */
+  capacityType?: CapacityType;
   /** The labels that a new node will have. */
   labels: Readonly<Record<string, string>>;
   /** The taints that it will keep once it has started. */
@@ -28,6 +37,10 @@ export interface GroupTemplate {
 
 export interface Template extends GroupTemplate {
   readonly capacity: Resources;
+  /** In dollars an hour. It is an estimate from the size unless `priced`. */
+  readonly price: number;
+  readonly priced: boolean;
+  readonly spot: boolean;
   /** Labels whose value is the node's own name. */
   readonly nameKeys: readonly string[];
   /** Labels that are only guessed, so that a booting node is not kept waiting for them. */
@@ -61,14 +74,24 @@ const ASSUMED = "assumed";
 const LEARNED = "the group's nodes";
 const OVERRIDE = "the autoscaler's options";
 
-function buildTemplate(
-  { name, source, settings, memory: { learned } }: Group,
-  zone: string,
-  options: Settings,
-  common: () => CommonLabels,
-): Template {
-  const declared = source.template;
-  const override = settings.template;
+/** All that the templates of one type depend on. */
+export interface Ingredients {
+  readonly name: string;
+  readonly zones: readonly string[];
+  readonly capacityType: CapacityType | undefined;
+  readonly type: GroupType;
+  readonly override: GroupSettings["template"];
+  readonly learned: Immutable<Learned> | undefined;
+  readonly capacityLabels: Immutable<GroupMemory["capacityLabels"]>;
+  /** Absent once the type's own nodes have shown their labels. */
+  readonly common: CommonLabels | undefined;
+}
+
+type Unpriced = Omit<Template, "price" | "priced" | "spot">;
+
+function buildTemplate(from: Ingredients, { zone, capacityType }: Listing, options: Settings): Unpriced {
+  const { name, type, override, learned, common } = from;
+  const { declared } = type;
   const sources: Record<string, string> = {};
   /** Later layers win. A layer without a source is the provider's. */
   const merge = <Value>(kind: string, ...layers: [Readonly<Record<string, Value>> | undefined, string?][]) => {
@@ -83,13 +106,15 @@ function buildTemplate(
   };
   const inZone = (keys: readonly string[] = []) => Object.fromEntries(zone ? keys.map((key) => [key, zone]) : []);
   const zoneValued = Object.keys(declared.labels ?? {}).filter(
-    (key) => /zone/i.test(key) && source.zones.includes(declared.labels?.[key] ?? ""),
+    (key) => /zone/i.test(key) && from.zones.includes(declared.labels?.[key] ?? ""),
   );
   const labels = merge(
     "label",
-    [learned ? {} : { ...common().labels, ...inZone(common().zoneKeys) }, ASSUMED],
+    [common && { ...common.labels, ...inZone(common.zoneKeys) }, ASSUMED],
     [{ ...learned?.labels, ...own(learned?.zoneLabels, zone), ...inZone(learned?.zoneKeys) }, LEARNED],
+    [capacityType && own(from.capacityLabels, capacityType), LEARNED],
     [{ ...declared.labels, ...inZone(zoneValued) }],
+    [capacityType && declared.capacityLabels?.[capacityType]],
     [inZone([ZONE]), "the group's zones"],
     [own(declared.zoneLabels, zone)],
     [override?.labels, OVERRIDE],
@@ -100,7 +125,7 @@ function buildTemplate(
     const [from, to] = isStated(deprecated) ? [deprecated, current] : [current, deprecated];
     const value = labels[from];
     // Real nodes show whether they carry both names.
-    if (value === undefined || isStated(to) || labels[to] === value || (learned && !(to in labels))) continue;
+    if (value === undefined || isStated(to) || labels[to] === value || (!common && !(to in labels))) continue;
     labels[to] = value;
     sources[`label:${to}`] = ASSUMED;
   }
@@ -130,6 +155,7 @@ function buildTemplate(
   return {
     group: name,
     zone,
+    ...(capacityType && { instanceType: type.name, capacityType }),
     labels,
     taints,
     allocatable,
@@ -149,8 +175,18 @@ function buildTemplate(
 }
 
 /** Merges the user's overrides, what the provider declares and what real nodes have shown. */
-export const buildTemplatesOf = (group: Group, options: Settings, common: () => CommonLabels): Template[] =>
-  group.zones.map((zone) => buildTemplate(group, zone, options, common));
+export function buildTemplatesOf(from: Ingredients, options: Settings): Template[] {
+  const { declared, listings } = from.type;
+  return listings.map((listing) => {
+    const template = buildTemplate(from, listing, options);
+    const { labels, allocatable } = template;
+    const capacityType = listing.capacityType ?? from.capacityType;
+    const spot = capacityType ? capacityType === "spot" : saysSpot(labels);
+    const price =
+      listing.price ?? estimatePrice(allocatable, spot, devicesPaidFor(resourcesOf(declared.allocatable), labels));
+    return Object.assign(template, { price, priced: listing.price !== undefined, spot });
+  });
+}
 
 export function nodeFrom(template: Template, name: string, columns: Columns): Node {
   const { zone, taints, allocatable, capacity } = template;

@@ -1,4 +1,9 @@
-// What real nodes show about their group's next node.
+import type { NodeTemplate } from "../../api/provider.ts";
+import type { GroupMemory } from "../../memory/group-records.ts";
+import { isCapacityLabel } from "../../model/labels.ts";
+import type { Immutable } from "../../util/immutable.ts";
+
+// What real nodes show about the next node of their type.
 
 import type { Taint } from "../../api/cluster.ts";
 import type { Resources } from "../../api/extensions.ts";
@@ -23,6 +28,15 @@ import {
   isZonalLabel,
   sameTaint,
 } from "./temporary.ts";
+
+/** One type of a group, with its nodes and what they have shown so far. */
+export interface Subject extends Pick<OpenGroup, "settings" | "managedNodes"> {
+  /** Unique among all groups' types. */
+  readonly key: string;
+  readonly declared: NodeTemplate;
+  readonly memory: Immutable<GroupMemory>;
+  readonly learned: Learned | undefined;
+}
 
 type Witnesses = readonly [ManagedNode, ...ManagedNode[]];
 const any = (managedNodes: readonly ManagedNode[]): managedNodes is Witnesses => managedNodes.length > 0;
@@ -58,7 +72,7 @@ function leastOf(every: readonly Resources[]): Record<string, number> {
   );
 }
 
-function labelsOf(group: OpenGroup, witnesses: Witnesses, trusted: (key: string) => boolean) {
+function labelsOf(group: Subject, witnesses: Witnesses, trusted: (key: string) => boolean) {
   const [{ node: first, instance }] = witnesses;
   const keys = Object.keys(first.labels)
     .filter((key) => key !== HOSTNAME)
@@ -72,8 +86,9 @@ function labelsOf(group: OpenGroup, witnesses: Witnesses, trusted: (key: string)
     !nameKeys.includes(key) &&
     !isTemporaryLabel(key) &&
     first.labels[key] !== instance.id &&
-    !(group.source.template.mixedSizes && isSizeLabel(key));
-  const zoneLabels = { ...group.memory.learned?.zoneLabels };
+    !(group.declared.mixedSizes && isSizeLabel(key)) &&
+    !(witnesses[0].capacityType && isCapacityLabel(key));
+  const zoneLabels = { ...group.learned?.zoneLabels };
   const isZonal = (key: string) => isZonalLabel(key) && lasting(key);
   if (keys.some(isZonal)) {
     for (const [zone, inZone] of groupBy(witnesses, ({ node }) => node.zone))
@@ -83,13 +98,16 @@ function labelsOf(group: OpenGroup, witnesses: Witnesses, trusted: (key: string)
 }
 
 /** A taint is the group's own if a node is born with it and keeps it, and no healthy node is without it. */
-function taintsOf({ now, settings }: Observation, group: OpenGroup, healthy: readonly ManagedNode[]) {
-  const { learned, startingNodes } = group.memory;
+function taintsOf({ now, settings }: Observation, group: Subject, healthy: readonly ManagedNode[]) {
+  const {
+    learned,
+    memory: { startingNodes },
+  } = group;
   const has = (managedNodes: readonly ManagedNode[]) => (taint: Learned["taints"][number]) =>
     managedNodes.every(({ node }) => node.taints.some((each) => sameTaint(each, taint)));
   let taintsSince = learned?.taintsSince ?? 0;
   let taints = (learned?.taints ?? []).filter(has(healthy.filter(({ node }) => node.createdAt >= taintsSince)));
-  if (group.source.template.taintsComplete) return { taints: [], taintsSince };
+  if (group.declared.taintsComplete) return { taints: [], taintsSince };
 
   const isOld = ({ node }: ManagedNode) => now - node.createdAt >= group.settings.bootTimeoutMs;
   const born = new Map(startingNodes.map((startingNode) => [startingNode.uid, startingNode.born]));
@@ -112,13 +130,13 @@ function taintsOf({ now, settings }: Observation, group: OpenGroup, healthy: rea
  * A declared taint is a start-up taint if healthy nodes are without it. Unless one was watched losing it, most must
  * be, the newest among them: a person may have taken it off one node, or have declared it since the others were born.
  */
-function shedBy({ source, memory }: OpenGroup, healthy: Witnesses): Learned["shed"] {
-  const shed = (source.template.taints ?? []).flatMap((taint) => {
+function shedBy({ declared, memory, learned }: Subject, healthy: Witnesses): Learned["shed"] {
+  const shed = (declared.taints ?? []).flatMap((taint) => {
     const isIn = (taints: readonly Taint[] = []) => taints.some(({ key }) => key === taint.key);
     const without = healthy.filter(({ node }) => !isIn(node.taints));
     if (without.length === 0) return [];
     const watched =
-      Boolean(memory.learned?.shed?.some((each) => each.watched && sameTaint(each.taint, taint))) ||
+      Boolean(learned?.shed?.some((each) => each.watched && sameTaint(each.taint, taint))) ||
       memory.startingNodes.some(({ uid, born }) => isIn(born) && without.some(({ node }) => node.uid === uid));
     const lastBirth = (managedNodes: readonly ManagedNode[]) =>
       managedNodes.reduce((at, { node }) => Math.max(at, node.createdAt), 0);
@@ -152,19 +170,18 @@ function equipmentOf({ now, state, sandbox }: Observation, healthy: Witnesses) {
   };
 }
 
-const isOfRevision = ({ memory }: OpenGroup, { node, instance }: ManagedNode) =>
+const isOfRevision = ({ memory }: Subject, { node, instance }: ManagedNode) =>
   instance.revision !== undefined && memory.revision !== undefined
     ? instance.revision === memory.revision
     : (instance.launchedAt ?? node.createdAt) >= memory.revisedAt;
 
-/** Updates what is remembered of the group from its healthy nodes. A node that failed to boot teaches nothing. */
-export function learn(observation: Observation, group: OpenGroup): void {
+/** What is known once the healthy nodes have been looked at. A node that failed to boot teaches nothing. */
+export function learn(observation: Observation, group: Subject): Learned | undefined {
   const { now, settings, state } = observation;
-  const { memory, source } = group;
-  if (group.managedNodes.length === 0) return;
-  const { uncertainResources: uncertain = [] } = source.template;
-  const declared = observation.memo.of(`devices ${group.name}`, [source.template], () =>
-    filterRecord(resourcesOf(source.template.allocatable), (name) => isExtended(name) || uncertain.includes(name)),
+  const { learned, declared: template } = group;
+  const { uncertainResources: uncertain = [] } = template;
+  const declared = observation.memo.of(`devices ${group.key}`, [template], () =>
+    filterRecord(resourcesOf(template.allocatable), (name) => isExtended(name) || uncertain.includes(name)),
   );
   const promisesDevices = Object.keys(declared).length > uncertain.filter((name) => name in declared).length;
   const healthy = group.managedNodes.filter(
@@ -174,11 +191,11 @@ export function learn(observation: Observation, group: OpenGroup): void {
       !managed.node.taints.some((taint) => isStartupTaint(taint, settings)) &&
       !(promisesDevices && missingDevices(managed.node, declared).some((name) => !uncertain.includes(name))),
   );
-  if (!any(healthy)) return;
+  if (!any(healthy)) return learned;
   const taints = taintsOf(observation, group, healthy);
   const shown = { ...taints, shed: shedBy(group, healthy), ...equipmentOf(observation, healthy), seenAt: now };
   const young = healthy.filter(({ node }) => now - node.createdAt < group.settings.bootTimeoutMs);
-  const own = [...(source.template.taints ?? []), ...taints.taints];
+  const own = [...(template.taints ?? []), ...taints.taints];
   // Whatever taints or cordons a node may label it too.
   const isUndisturbed = ({ node }: ManagedNode) =>
     !node.cordoned && node.taints.every((t) => !isHard(t) || isOurs(t) || own.some((each) => sameTaint(each, t)));
@@ -190,20 +207,17 @@ export function learn(observation: Observation, group: OpenGroup): void {
 
   // One old node may have been changed by hand, and does not overrule what was seen before.
   const alone = witnesses.length === 1 && young.length === 0;
-  if (memory.learned && (alone || !any(undisturbed))) {
-    Object.assign(memory.learned, shown);
-    Object.assign(memory.learned.allocatable, corrections(memory.learned.allocatable));
-    return;
-  }
-  const doubtful = !any(undisturbed) || (alone && source.template.labelsComplete);
-  const sized = young.length > 0 && !source.template.mixedSizes ? young : healthy;
+  if (learned && (alone || !any(undisturbed)))
+    return { ...learned, ...shown, allocatable: { ...learned.allocatable, ...corrections(learned.allocatable) } };
+  const doubtful = !any(undisturbed) || (alone && template.labelsComplete);
+  const sized = young.length > 0 && !template.mixedSizes ? young : healthy;
   const limits = sized.map(({ node }) => volumeLimitsOf(state, node.name)).filter((each) => each !== undefined);
   const allocatable = leastOf(sized.map(({ node }) => node.allocatable));
-  memory.learned = {
+  return {
     ...labelsOf(group, witnesses, (key) => !doubtful || isSystemLabel(key)),
     ...shown,
     allocatable: { ...allocatable, ...corrections(allocatable) },
     capacity: leastOf(sized.map(({ node }) => node.capacity)),
-    volumeLimits: limits.length > 0 ? leastOf(limits) : (memory.learned?.volumeLimits ?? {}),
+    volumeLimits: limits.length > 0 ? leastOf(limits) : (learned?.volumeLimits ?? {}),
   };
 }

@@ -1,3 +1,5 @@
+import { isAmong, sitesFor, undominated } from "../shortlist.ts";
+
 // Pods that must share a node are placed as one, so that the node bought for the anchor holds its followers too.
 
 import type { OrderPurpose } from "../../api/plan.ts";
@@ -74,10 +76,18 @@ export function placeTogether(
   }
 
   const isPinned = ({ group }: Offering) => bundle.some(([podGroup]) => podGroup.pinnedIn.has(group));
+  const open = anchor.offerings.filter(
+    (offering) => !builder.refusal(offering, isPinned(offering)) && allowed(offering.sample),
+  );
+  const siteOf = sitesFor(
+    view,
+    bundle.map(([{ pod }]) => pod),
+  );
   const holds = new Map(
-    anchor.offerings
-      .filter((offering) => !builder.refusal(offering, isPinned(offering)) && allowed(offering.sample))
-      .map((offering) => [offering, held(() => addNodeOf(offering, view.sandbox))]),
+    undominated(
+      open,
+      (offering) => bundle.map(([{ offerings }]) => +isAmong(offerings, offering)) + siteOf(offering),
+    ).map((offering) => [offering, held(() => addNodeOf(offering, view.sandbox))]),
   );
   const most = Math.max(0, ...holds.values());
   if (most < (orPart ? 1 : size)) return undefined;
@@ -88,7 +98,7 @@ export function placeTogether(
   const offering = pickOffering(
     placements,
     best,
-    (each) => each.group.price * Math.max(1, builder.extra(each, isPinned(each))) * platformPenalty(anchor, each),
+    (each) => each.price * Math.max(1, builder.extra(each, isPinned(each))) * platformPenalty(anchor, each),
   );
   if (!offering) return undefined;
   const simNode = placements.buy(offering, purpose, isPinned(offering));

@@ -1,3 +1,7 @@
+import type { Group } from "../../groups/group.ts";
+import { isPool } from "../../groups/group.ts";
+import { isAmong, undominated } from "../shortlist.ts";
+
 // Buys nodes for pods that only their size constrains, by handing the sizes to the solver.
 
 import type { OrderPurpose } from "../../api/plan.ts";
@@ -23,6 +27,11 @@ interface Choice {
   readonly offerings: readonly Offering[];
 }
 
+/** Dollars an hour that are added to each node of a group, so that fewer and larger ones are bought. */
+type Surcharge = ReadonlyMap<Group, number>;
+/** The surcharges that are tried in turn, as multiples of a planned node's price. */
+const SURCHARGES = [0.1, 0.4, 2, 100];
+
 interface Packing {
   readonly nodes: { offerings: readonly Offering[]; content: [Choice, number][]; worth: number }[];
   readonly cost: number;
@@ -33,6 +42,7 @@ function* pack(
   { view }: Placements,
   choices: readonly Choice[],
   sets: readonly (readonly Offering[])[],
+  surcharge: Surcharge,
 ): Steps<Packing | undefined> {
   const { names } = view.sandbox.columns;
   const total = choices.reduce<number[]>((all, { podGroup }) => addInto(all, podGroup.filter.need), []);
@@ -43,7 +53,7 @@ function* pack(
       room: Float64Array.from(columns, (c) =>
         Math.max(1e-9, Math.min(...offerings.map(({ sample }) => sample.free[c] ?? 0))),
       ),
-      price: Math.min(...offerings.map(({ group }) => group.price)) + PER_NODE,
+      price: Math.min(...offerings.map(({ price, group }) => price + (surcharge.get(group) ?? 0))) + PER_NODE,
     }),
   );
   const binsByOfferings = new Map<readonly Offering[], number[]>();
@@ -51,7 +61,7 @@ function* pack(
   for (const { podGroup, offerings } of choices) {
     const size = Float64Array.from(columns, (column) => podGroup.filter.need[column] ?? 0);
     const open = entry(binsByOfferings, offerings, () =>
-      [...sets.keys()].filter((bin) => sets[bin]?.every((o) => offerings.includes(o))),
+      [...sets.keys()].filter((bin) => sets[bin]?.every((o) => isAmong(offerings, o))),
     );
     if (open.length === 0) return undefined;
     items.push({ size, bins: open, count: podGroup.waiting.length, worth: podGroup.worth });
@@ -70,44 +80,72 @@ function* pack(
 }
 
 /** Prefers a packing that fits all of a set of similar groups, so that it can be balanced, unless that costs much. */
-function* choosePacking(placements: Placements, choices: readonly Choice[]): Steps<Packing | undefined> {
+function* choosePacking(
+  placements: Placements,
+  choices: readonly Choice[],
+  surcharge: Surcharge,
+): Steps<Packing | undefined> {
   const { builder, view } = placements;
   const lists = [...new Set(choices.map(({ offerings }) => offerings))];
-  const offerings = builder.offerings.filter((offering) => lists.some((list) => list.includes(offering)));
-  const users = new Map(
-    offerings.map((offering) => [offering, lists.map((list) => +list.includes(offering)).join("")]),
+  const users = new Map<Offering, string>();
+  for (const [at, list] of lists.entries())
+    for (const offering of list) users.set(offering, `${users.get(offering) ?? ""} ${at}`);
+  const offerings = undominated(
+    builder.offerings.filter((offering) => users.has(offering)),
+    (offering) => `${users.get(offering)} ${offering.platform}`,
   );
   const setsBy = (key: (offering: Offering) => unknown) => [
     ...groupBy(offerings, (offering) => `${users.get(offering)} ${key(offering)}`).values(),
   ];
-  const exact = setsBy(({ sample, group }) => [group.price, ...sample.free]);
-  const tight = yield* pack(placements, choices, exact);
+  const exact = setsBy(({ sample, price, group }) => [price + (surcharge.get(group) ?? 0), ...sample.free]);
+  const tight = yield* pack(placements, choices, exact, surcharge);
   const leaders = new Map<Offering, number>();
   for (const [at, offering] of offerings.entries())
     for (const twin of builder.similarTo(offering)) entry(leaders, twin, () => at);
   const levelled = setsBy((offering) => leaders.get(offering));
   if (!tight || levelled.length >= exact.length) return tight;
-  const even = yield* pack(placements, choices, levelled);
+  const even = yield* pack(placements, choices, levelled, surcharge);
   return even && even.cost <= tight.cost * (1 + 2 * view.settings.scaleUp.similarityTolerance) ? even : tight;
 }
 
 /** Keeps pods on the platforms that they are known to run on, unless another is cheaper. */
-function* packOnPlatforms(placements: Placements, choices: readonly Choice[]): Steps<Packing | undefined> {
-  const cheapest = yield* choosePacking(placements, choices);
+function* packOnPlatforms(
+  placements: Placements,
+  choices: readonly Choice[],
+  surcharge: Surcharge,
+): Steps<Packing | undefined> {
+  const cheapest = yield* choosePacking(placements, choices, surcharge);
   if (choices.every(({ podGroup, offerings }) => offerings.every((offering) => isProven(podGroup, offering))))
     return cheapest;
+  const position = new Map(placements.builder.offerings.map((offering, at) => [offering, at]));
   const lists = new Map<string, readonly Offering[]>();
   const cautious = choices.map(({ podGroup, offerings }) => {
     const proven = offerings.filter((offering) => isProven(podGroup, offering));
     const kept = proven.length > 0 ? proven : offerings;
     return {
       podGroup,
-      offerings: entry(lists, kept.map(({ group, zone }) => `${group.name} ${zone}`).join(), () => kept),
+      offerings: entry(lists, kept.map((offering) => position.get(offering)).join(), () => kept),
     };
   });
-  const familiar = yield* choosePacking(placements, cautious);
+  const familiar = yield* choosePacking(placements, cautious, surcharge);
   const bill = ({ cost, nodes }: Packing) => dollars(cost - nodes.length * PER_NODE);
   return familiar && cheapest && bill(familiar) <= bill(cheapest) ? familiar : cheapest;
+}
+
+/** Where the cheapest packing needs more nodes than a pool has left, buys fewer and larger ones. */
+function* packWithinMaximums(placements: Placements, choices: readonly Choice[]): Steps<Packing | undefined> {
+  const surcharge = new Map<Group, number>();
+  let packing = yield* packOnPlatforms(placements, choices, surcharge);
+  for (const multiple of SURCHARGES) {
+    const planned = packing?.nodes.flatMap(({ offerings }) => offerings[0] ?? []) ?? [];
+    const byGroup = [...groupBy(planned, ({ group }) => group)];
+    const short = byGroup.filter(([group, own]) => isPool(group) && own.length > placements.builder.nodesLeft(group));
+    if (short.length === 0) break;
+    for (const [group, own] of short)
+      surcharge.set(group, (multiple * sum(own, ({ price }) => price)) / own.length + PER_NODE);
+    packing = yield* packOnPlatforms(placements, choices, surcharge);
+  }
+  return packing;
 }
 
 /** Goes round again for the pods left over whenever a group or a limit runs out. */
@@ -118,6 +156,7 @@ export function* packPlain(
   allowed: Allowed,
 ): Steps {
   const { builder, view } = placements;
+  if (podGroups.length === 0) return;
   const position = new Map(builder.offerings.map((offering, at) => [offering, at]));
   for (let bought = -1; bought < builder.purchases.length; ) {
     bought = builder.purchases.length;
@@ -139,7 +178,7 @@ export function* packPlain(
         });
       if (view.meter.due(podGroup.offerings.length)) yield;
     }
-    const packing = choices.length > 0 ? yield* packOnPlatforms(placements, choices) : undefined;
+    const packing = choices.length > 0 ? yield* packWithinMaximums(placements, choices) : undefined;
     // The best-filled first, in case there is not room in the limits for all.
     for (const { offerings, content } of packing?.nodes.sort((a, b) => b.worth - a.worth) ?? []) {
       const need = content.reduce<number[]>(
@@ -150,12 +189,12 @@ export function* packPlain(
         ...new Set([...offerings, ...offerings.slice(0, 1).flatMap((offering) => builder.similarTo(offering))]),
       ].filter(
         (twin) =>
-          shortColumn(need, twin.sample.free) < 0 && content.every(([choice]) => choice.offerings.includes(twin)),
+          shortColumn(need, twin.sample.free) < 0 && content.every(([choice]) => isAmong(choice.offerings, twin)),
       );
       const offering = pickOffering(
         placements,
         twins.filter((twin) => !builder.refusal(twin)),
-        ({ group }) => group.price,
+        ({ price }) => price,
       );
       if (!offering) continue;
       const simNode = placements.buy(offering, purpose);

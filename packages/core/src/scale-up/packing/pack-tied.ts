@@ -1,3 +1,5 @@
+import { isAmong, shortlistOf } from "../shortlist.ts";
+
 // Buys nodes one at a time for pods whose place depends on more than their size.
 
 import type { OrderPurpose } from "../../api/plan.ts";
@@ -23,12 +25,13 @@ function buyFor(
 ): boolean {
   const { builder, view } = placements;
   const pinned = ({ group }: Offering) => podGroup.pinnedIn.has(group);
-  const accepting = podGroup.offerings.filter(
-    (offering) =>
-      !builder.refusal(offering, pinned(offering)) &&
-      allowed(offering.sample) &&
-      view.sandbox.trial(() => podGroup.filter.accepts(addNodeOf(offering, view.sandbox))),
-  );
+  const accepts = (offering: Offering) =>
+    !builder.refusal(offering, pinned(offering)) &&
+    allowed(offering.sample) &&
+    view.sandbox.trial(() => podGroup.filter.accepts(addNodeOf(offering, view.sandbox)));
+  const shortlist = shortlistOf(view, podGroup);
+  let accepting = shortlist.filter(accepts);
+  if (accepting.length === 0 && shortlist !== podGroup.offerings) accepting = podGroup.offerings.filter(accepts);
   // An anchor draws its followers into its zone, so that zone must have nodes for them.
   const zonal = stillWaiting(podGroup.followers).filter(({ pod }) => !isTiedToHost(pod.shape));
   const shared = accepting.filter(({ zone }) =>
@@ -39,12 +42,16 @@ function buyFor(
     (each): Batch => ({ podGroup: each, count: each.waiting.length, most: mostPerNode(view, each) }),
   );
   const offering = pickOffering(placements, offerings, (each) => {
-    const fitting = batches.filter((batch) => batch.podGroup.offerings.includes(each));
+    const fitting = batches.filter((batch) => isAmong(batch.podGroup.offerings, each));
     view.meter.spent += 2 * batches.length;
-    const worth = sum(fillEstimate(each.sample.free, fitting), ([batch, count]) => batch.podGroup.worth * count);
-    return (
-      (each.group.price * Math.max(1, builder.extra(each, pinned(each))) * platformPenalty(podGroup, each)) / worth
-    );
+    const content = fillEstimate(each.sample.free, fitting);
+    const worth = sum(content, ([batch, count]) => batch.podGroup.worth * count);
+    const cost =
+      (each.price * Math.max(1, builder.extra(each, pinned(each))) * platformPenalty(podGroup, each)) / worth;
+    if (!each.instanceType) return cost;
+    // A pool that would run out of nodes of this size buys larger ones, nearly whatever they cost.
+    const needed = Math.ceil(podGroup.waiting.length / (content[0]?.[1] ?? 1));
+    return cost * Math.max(1, needed / builder.nodesLeft(each.group)) ** 8;
   });
   return (
     offering !== undefined && placements.placeOn(podGroup, placements.buy(offering, purpose, pinned(offering)), 1) > 0

@@ -74,6 +74,7 @@ export function* pack(
   const { view, builder, placed } = placements;
   const checkpoint = view.sandbox.checkpoint();
   const waiting = stillWaiting(podGroups);
+  if (waiting.length === 0) return;
   yield* packAll(placements, waiting, purpose, allowed);
   const wanted = new Set(stillWaiting(waiting).flatMap(({ offerings }) => offerings));
   const exhausted = new Set([...wanted].filter((offering) => !offering.block && builder.limit(offering)));

@@ -1,3 +1,4 @@
+import { committedCost } from "../../../groups/cost.ts";
 import type { ManagedNode } from "../../../groups/group.ts";
 import { dollars } from "../../../groups/price.ts";
 import type { ClusterView } from "../../../groups/view.ts";
@@ -42,7 +43,7 @@ function advance(command: Command, view: ClusterView, commands: CommandList): vo
   const launch = isAt(command, "launch") ? launchOf(view, command) : undefined;
   if (launch?.state !== "ready") return;
   const old = namesOf(command).flatMap((name) => view.managedNodes.get(name) ?? []);
-  const costOf = (set: readonly Readonly<ManagedNode>[]) => sum(set, ({ group }) => group.price);
+  const costOf = (set: readonly Readonly<ManagedNode>[]) => sum(set, ({ price }) => price);
   const evictions = sum(old, ({ node }) => view.state.load(node.name).workloads);
   if (!isWorthwhile(view, costOf(old), costOf(launch.nodes), evictions))
     commands.fail(command, { code: "drain-failed", message: "the saving is no longer there" });
@@ -55,8 +56,7 @@ function outlookOf(round: Round) {
     commands,
   } = round;
   const going = new Set([...underWay(round), ...commands.drains()].flatMap(namesOf));
-  const cost =
-    sum(groups, ({ size, price }) => size * price) - sum(going, (name) => managedNodes.get(name)?.group.price ?? 0);
+  const cost = sum(groups, committedCost) - sum(going, (name) => managedNodes.get(name)?.price ?? 0);
   const need: Vector = [];
   for (const name of managedNodes.keys()) {
     const { used, others } = state.load(name);

@@ -34,7 +34,7 @@ export function* replaceable({ round: { view, gate, reserved }, destinations, va
       managed,
       simNode,
       pods,
-      waste: managed.group.price - valuation.worthOf(pods),
+      waste: managed.price - valuation.worthOf(pods),
       disruption: disruptionOf(view, pods),
     };
     if (pods.length > 0 && old.disruption < Infinity && !gate.blocker(replacing([old]))) nodes.push(old);

@@ -49,8 +49,7 @@ export interface Consolidation {
 /** How often a node is added for pods that the scheduler's spreading would strand. */
 const MOST_MARGINS = 3;
 
-export const priceOf = (set: readonly Pick<OldNode, "managed">[]): number =>
-  sum(set, ({ managed }) => managed.group.price);
+export const priceOf = (set: readonly Pick<OldNode, "managed">[]): number => sum(set, ({ managed }) => managed.price);
 export const disruptionIn = (set: readonly OldNode[]): number => sum(set, ({ disruption }) => disruption);
 
 export function isWorthwhile(
@@ -100,7 +99,7 @@ export function* estimate(ground: Ground, set: readonly OldNode[]): Steps<number
   sandbox.rollback(checkpoint);
   const need = needOf(homeless);
   const open = supply.placements.builder.offerings.filter(({ block }) => !block);
-  const cheapest = (fitting: readonly Offering[]) => Math.min(...fitting.map(({ group }) => group.price));
+  const cheapest = (fitting: readonly Offering[]) => Math.min(...fitting.map(({ price }) => price));
   // One node holds them all, or else it takes two.
   const whole = Math.min(cheapest(open.filter(({ sample }) => shortColumn(need, sample.free) < 0)), 2 * cheapest(open));
   const after = homeless.length === 0 ? 0 : Math.max(whole, valuation.worthOf(homeless));
@@ -177,7 +176,7 @@ export function* attempt(ground: Ground, set: readonly OldNode[]): Steps<Consoli
       !pays(
         ground,
         set,
-        sum(own(), ({ offering }) => offering.group.price),
+        sum(own(), ({ offering }) => offering.price),
       )
     )
       return undefined;
@@ -198,7 +197,7 @@ export function* attempt(ground: Ground, set: readonly OldNode[]): Steps<Consoli
         pods: simNode.added.slice(offering.daemons.length),
       }))
       .filter(({ pods }) => pods.length > 0);
-    const saving = priceOf(set) - sum(used, ({ offering }) => offering.group.price);
+    const saving = priceOf(set) - sum(used, ({ offering }) => offering.price);
     return { old: set, purchases: used, bought: used.length + surplus() - surplusBefore, saving };
   }
   return undefined;

@@ -33,16 +33,27 @@ function stopOf({ now, settings }: ClusterView, group: Group): Blocker | undefin
     : undefined;
 }
 
+/** Whether its pool has dropped its type, or the way that it is paid for. */
+function isDelisted({ group, instanceType, instance: { capacityType } }: ManagedNode): boolean {
+  if (!instanceType) return false;
+  const listings = group.types.get(instanceType)?.listings ?? [];
+  return !listings.some((listing) => listing.capacityType === (capacityType ?? listing.capacityType));
+}
+
 export const drift: Cause = (view) => {
   const due: Due[] = [];
   const warnings: Warning[] = [];
   if (!view.settings.drift.enabled) return { due };
   for (const group of view.groups) {
-    const drifted = group.managedNodes.filter((managed) => isActive(managed) && hasDrifted(group, managed.instance));
+    const drifted = group.managedNodes.filter(
+      (managed) => isActive(managed) && (hasDrifted(group, managed.instance) || isDelisted(managed)),
+    );
     const blocker = drifted.length > 0 ? stopOf(view, group) : undefined;
     if (blocker) warnings.push({ code: "rollout-stopped", message: `group ${group.name}: ${blocker.message}` });
     for (const managed of drifted.sort(oldestFirst)) {
-      const message = `its revision is ${managed.instance.revision}, and its group's is ${group.source.revision}`;
+      const message = isDelisted(managed)
+        ? `its pool no longer has ${managed.capacityType ?? "the type"} ${managed.instanceType}`
+        : `its revision is ${managed.instance.revision}, and its group's is ${group.source.revision}`;
       due.push({ managed, reason: "drifted", message, blocker });
     }
   }

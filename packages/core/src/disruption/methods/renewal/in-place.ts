@@ -23,10 +23,12 @@ function unrestOf(turn: Turn): Blocker | undefined {
   const isGrowing =
     group.upcoming.length + group.overdue.length + round.supply.placements.builder.delta(group).count > 0;
   if (isGrowing || othersInGroup(turn).some(({ drain }) => drain)) return IN_TURN;
-  const block = room.offeringsOf(group).find((offering) => offering.block)?.block;
+  // In a pool, a node like this one is the successor to count on.
+  const alike = room.offeringsOf(group).filter(({ instanceType }) => instanceType === managed.instanceType);
+  const block = (alike.length > 0 ? alike : room.offeringsOf(group)).find((offering) => offering.block)?.block;
   if (block) return atMaximum(`a successor might not come: ${block.message}`);
   // An unready node is no loss, even if none comes.
-  const [failure] = managed.status === "unready" ? [] : group.memory.backoffs;
+  const [failure] = managed.status === "unready" ? [] : group.memory.backoffs.filter(({ offerings }) => !offerings);
   return failure && atMaximum(`its last launch failed: ${failure.message}`);
 }
 

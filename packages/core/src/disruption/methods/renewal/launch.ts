@@ -1,5 +1,6 @@
 import type { RenewalStrategy } from "../../../api/plan.ts";
 import type { Group } from "../../../groups/group.ts";
+import { isPool } from "../../../groups/group.ts";
 import type { Command } from "../../../memory/commands.ts";
 import type { Purchase } from "../../../scale-up/builder.ts";
 import { least } from "../../../util/collections.ts";
@@ -33,7 +34,9 @@ function* search(turn: Turn): Steps<Blocker | "in-place" | undefined> {
   if (own.ok) return undefined;
   if (own.isFull && othersInGroup(turn).some(({ renewal }) => renewal?.strategy !== "other-group")) return IN_TURN;
   const blocked = room.offeringsOf(group).filter(({ block }) => block);
-  const shortage = own.isFull ? undefined : refusalIn(turn, group, blocked);
+  // A pool always has some offering that is out of stock. It is short only of those that would do.
+  const isShort = !own.isFull && (!isPool(group) || !(yield* room.unsuited([own.pod], group, blocked)));
+  const shortage = isShort ? refusalIn(turn, group, blocked) : undefined;
   if (shortage && due.reason !== "unhealthy") return shortage;
   if (round.view.groups.length > 1 && (yield* room.find(due, simNode, true)).ok) return undefined;
   if (own.isFull || (!shortage && due.managed.status === "unready")) return "in-place";
@@ -80,9 +83,13 @@ function wrongGuess(
   for (const { offering } of purchases.filter(
     ({ simNode, offering }) => simNode.added.length > offering.daemons.length,
   )) {
-    const idle = offering.group.managedNodes.find(({ node, status }) => {
+    const idle = offering.group.managedNodes.find(({ node, status, instanceType }) => {
       const simNode = view.sandbox.node(node.name);
-      const isAlike = status === "ready" && node.createdAt >= stepAt && (!offering.zone || node.zone === offering.zone);
+      const isAlike =
+        status === "ready" &&
+        instanceType === offering.instanceType &&
+        node.createdAt >= stepAt &&
+        (!offering.zone || node.zone === offering.zone);
       return isAlike && simNode?.load.workloads === 0 && simNode.added.length === 0;
     });
     if (idle)

@@ -99,10 +99,10 @@ export class RenewalRoom {
   }
 
   /** A pod that could run on no node of the group, even if it could grow. */
-  *unsuited(pods: readonly Pod[], group: Group): Steps<Pod | undefined> {
+  *unsuited(pods: readonly Pod[], group: Group, offerings = this.offeringsOf(group)): Steps<Pod | undefined> {
     const { view } = this.round;
     const podGroups = yield* groupPods(view, pods);
-    for (const podGroup of podGroups) considerOfferings(view, podGroup, this.offeringsOf(group));
+    for (const podGroup of podGroups) considerOfferings(view, podGroup, offerings);
     return podGroups.find(({ offerings }) => offerings.length === 0)?.pod;
   }
 
@@ -112,8 +112,8 @@ export class RenewalRoom {
       if (added.some(({ nodeName }) => nodeName === name)) this.round.reserved.add(node.name);
   }
 
-  offeringsOf(group: Group): Offering[] {
-    return this.round.supply.placements.builder.offerings.filter((offering) => offering.group === group);
+  offeringsOf(group: Group): readonly Offering[] {
+    return this.round.supply.placements.builder.offeringsIn(group);
   }
 
   /** Whether its own maximum or the cluster's keeps the group from growing. */
