@@ -1,5 +1,5 @@
 import { BellowsError, parseQuantity } from "@bellows/core";
-import { check, GROUP_FIELD_NAMES } from "@bellows/core/internal";
+import { check, GROUP_FIELD_NAMES, poolProblem } from "@bellows/core/internal";
 import { z } from "zod";
 import type { FakeGroup } from "./types.ts";
 
@@ -44,6 +44,8 @@ export const outage = z.strictObject({ forMs: amount }).partial();
 const shortage = outage.extend({
   group: z.string(),
   zone: z.string().optional(),
+  instanceType: z.string().optional(),
+  capacityType: z.enum(["on-demand", "spot"]).optional(),
   report: z.enum(["at-once", "later", "silent"]).optional(),
 });
 export const quota = shortage.extend({ limit: count });
@@ -80,7 +82,10 @@ export function checkGroup(given: FakeGroup): void {
   const where = `groups[${given.name}]`;
   checkArgument(where, group, given);
   if ((given.minSize ?? 0) > (given.maxSize ?? 100)) refuse(`${where}.minSize is above its maxSize`);
-  for (const [name, quantity] of Object.entries({ ...given.template?.allocatable, ...given.machine?.allocatable })) {
+  const problem = poolProblem({ ...given, zones: given.zones ?? [] });
+  if (problem) refuse(`${where}.instanceTypes ${problem}`);
+  const sized = [given.template, given.machine, ...(given.instanceTypes ?? [])];
+  for (const [name, quantity] of sized.flatMap((each) => Object.entries(each?.allocatable ?? {}))) {
     try {
       parseQuantity(quantity);
     } catch (cause) {

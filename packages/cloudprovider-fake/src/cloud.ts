@@ -3,9 +3,10 @@ import { copyOf } from "@bellows/core/internal";
 import { unreliableCalls } from "./calls.ts";
 import * as schemas from "./check.ts";
 import { checkArgument, checkGroup, refuse } from "./check.ts";
-import { Group, inOutage, type Limit, type Region } from "./group.ts";
+import { Group, inOutage, type Region } from "./group.ts";
 import { ledger } from "./ledger.ts";
 import { machineOf } from "./machine.ts";
+import type { Limit } from "./shortages.ts";
 import type { FakeCloud, FakeCloudOptions, FakeGroup, Machine, Shortage } from "./types.ts";
 import { cancelCapacity, placeOrder, removeInstances } from "./writes.ts";
 
@@ -68,11 +69,15 @@ export function fakeCloud(options: FakeCloudOptions): FakeCloud {
   }
 
   function impose(shortage: Shortage, size: Pick<Limit, "kind" | "available" | "limit">): () => void {
-    const { zone, report = "at-once", forMs = Infinity } = shortage;
+    const { zone, instanceType, capacityType, report = "at-once", forMs = Infinity } = shortage;
     const group = named(shortage.group);
     if (zone !== undefined && !group.spec.zones?.includes(zone)) refuse(`group ${shortage.group} has no zone ${zone}`);
+    if (instanceType !== undefined && !group.spec.instanceTypes?.some(({ name }) => name === instanceType))
+      refuse(`group ${shortage.group} has no instance type ${instanceType}`);
+    if (capacityType !== undefined && !group.spec.instanceTypes)
+      refuse(`group ${shortage.group} is no pool, so it has one capacity type`);
     return atPresent((now) => {
-      const limit = { ...size, zone, report, until: now + forMs };
+      const limit = { ...size, zone, instanceType, capacityType, report, until: now + forMs };
       group.limits.add(limit);
       return () => void atPresent(() => group.limits.delete(limit));
     });
@@ -85,7 +90,8 @@ export function fakeCloud(options: FakeCloudOptions): FakeCloud {
       call("listGroups", signal, (stale) =>
         atPresent((now) => {
           if (!listing || !(stale || now - listing.at < staleMs)) listing = { at: now, groups: describe(now) };
-          return listing.groups.map(({ instances, ...settings }) => ({
+          return listing.groups.map(({ instances, instanceTypes, ...settings }) => ({
+            ...(instanceTypes && { instanceTypes }),
             ...copyOf<typeof settings>(settings),
             instances: instances.map((instance) => ({ ...instance })),
           }));

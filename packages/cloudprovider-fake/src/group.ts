@@ -1,15 +1,18 @@
 import { createHash } from "node:crypto";
-import type { FailureKind, Instance, LaunchFailure, NodeGroup, NodeTemplate } from "@bellows/core";
+import type { Instance, InstanceChoice, LaunchFailure, NodeGroup, NodeTemplate } from "@bellows/core";
 import { copyOf } from "@bellows/core/internal";
+import { Catalogue } from "./catalogue.ts";
 import { refuse } from "./check.ts";
 import { GROUP_LABEL, type Server } from "./machine.ts";
 import { happens, randomFor } from "./random.ts";
+import { covers, describeLimit, isNarrow, type Limit } from "./shortages.ts";
 import type { AdoptedInstance, FakeGroup, FaultRates, Termination, Timing } from "./types.ts";
 
 /** A group with a target size tries a failed launch again after this long. */
 const RETRY_MS = 60_000;
 const FAILURE_LISTED_MS = 600_000;
 const FAILURES_KEPT = 20;
+const POOL_FAILURES_KEPT = 200;
 const DEFAULT_TEMPLATE: NodeTemplate = { allocatable: { cpu: "4", memory: "16Gi", pods: "110" } };
 
 /** What groups share. */
@@ -24,27 +27,16 @@ export interface Region {
   terminated(server: Server, at: number, cause: Termination["cause"]): void;
 }
 
-/** A stockout or quota. `available` falls with each launch; `limit` bounds the live instances. */
-export interface Limit {
-  zone: string | undefined;
-  kind: FailureKind;
-  report: "at-once" | "later" | "silent";
-  until: number;
-  available: number;
-  limit: number;
-}
-
 /** A launch that is owed. Without a zone, the cloud picks one. */
 interface Slot {
   zone: string | undefined;
   dueAt: number;
+  /** In a pool. Default: whatever it has. */
+  choices?: readonly InstanceChoice[];
 }
 
 export const inOutage = (region: Region, zone: string, at: number): boolean =>
   region.outages.size > 0 && [...region.outages].some((outage) => outage.zone === zone && at < outage.until);
-
-export const describeLimit = (limit: Limit): string =>
-  `launches ${limit.zone ? `in ${limit.zone} ` : ""}fail for reasons of ${limit.kind}`;
 
 const listedAs = (listed: Server["listed"], state: Instance["state"]): Instance => Object.assign({ state }, listed);
 
@@ -69,7 +61,7 @@ export class Group {
   nextAt = Infinity;
   #stopping: { server: Server; until: number }[] = [];
   #failures: LaunchFailure[];
-  #described: { spec: FakeGroup; settings: NodeGroup } | undefined;
+  #described: { spec: FakeGroup; settings: NodeGroup; catalogue: Catalogue } | undefined;
   #live = 0;
   readonly #liveByZone = new Map<string, number>();
   readonly #region: Region;
@@ -92,7 +84,11 @@ export class Group {
   }
 
   get keepsTargetSize(): boolean {
-    return this.spec.keepsTargetSize ?? true;
+    return this.spec.keepsTargetSize ?? !this.spec.instanceTypes;
+  }
+
+  get catalogue(): Catalogue {
+    return this.#current().catalogue;
   }
 
   get bounds(): { minSize: number; maxSize: number } {
@@ -108,11 +104,12 @@ export class Group {
     }
     for (const { state = "running", ...given } of instances) {
       const zone = given.zone ?? this.#emptiestZones()[0] ?? "";
-      const server = this.#make(given.id, zone, now, this.#ms("bootMs"));
+      const choice = this.catalogue.complete(given, zone);
+      const server = this.#make(given.id, zone, now, this.#ms("bootMs"), choice);
       // A made-up name beside a real one would contradict the instance's real node.
       const named = given.providerId || given.nodeName;
       const names = named ? {} : { providerId: server.providerId, nodeName: server.nodeName };
-      server.listed = { ...given, ...names, zone: zone || undefined };
+      server.listed = { ...given, ...names, ...choice, zone: zone || undefined };
       server.providerId = given.providerId || server.providerId;
       server.nodeName = given.nodeName || server.nodeName;
       server.reclaimAt = given.notice?.deadline ?? Infinity;
@@ -126,9 +123,9 @@ export class Group {
     }
   }
 
-  owe(count: number, zone: string | undefined, now: number): void {
+  owe(count: number, zone: string | undefined, now: number, choices?: Slot["choices"]): void {
     const dueAt = now + this.#ms("launchMs");
-    for (let n = 0; n < count; n++) this.slots.push({ zone, dueAt });
+    for (let n = 0; n < count; n++) this.slots.push({ zone, dueAt, choices });
     if (count > 0) this.nextAt = Math.min(this.nextAt, dueAt);
   }
 
@@ -145,17 +142,25 @@ export class Group {
     this.#count(server, -1);
     while (this.#stopping[0] && this.#stopping[0].until <= at) this.#stopping.shift();
     this.#stopping.push({ server, until: at + this.#ms("stopMs") });
-    if (replace && this.keepsTargetSize && !server.parked) {
-      this.owe(1, this.spec.placement === "balanced" ? undefined : server.zone, at);
+    if (replace && (this.keepsTargetSize || cause === "removed") && !server.parked) {
+      const { instanceType, capacityType } = server.listed;
+      const like = instanceType && capacityType ? [{ instanceType, capacityType }] : undefined;
+      this.owe(1, this.spec.placement === "balanced" ? undefined : server.zone, at, like);
     }
     this.#region.terminated(server, at, cause);
   }
 
   /** How many more nodes an order could get before a limit that reports at once, and that limit. */
-  room(zone: string | undefined, now: number): { count: number; limit?: Limit } {
+  room({ zone, choices = [] }: Omit<Slot, "dueAt">, now: number): { count: number; limit?: Limit } {
+    const telling = [...this.limits].filter((limit) => limit.report === "at-once" && now < limit.until);
+    const narrow = choices.map((choice) => telling.find((limit) => isNarrow(limit) && covers(limit, zone, choice)));
+    const left = [...new Set(narrow)].reduce(
+      (all, limit) => all + (limit ? Math.max(0, this.#left(limit)) : Infinity),
+      0,
+    );
     const within = (scope: string | undefined) => {
       const owed = this.slots.filter((slot) => scope === undefined || slot.zone === scope).length;
-      const limits = [...this.limits].filter((l) => l.zone === scope && l.report === "at-once" && now < l.until);
+      const limits = telling.filter((limit) => limit.zone === scope && !isNarrow(limit));
       const [limit] = limits.sort((a, b) => this.#left(a) - this.#left(b));
       return { count: limit ? Math.max(0, this.#left(limit) - owed) : Infinity, limit };
     };
@@ -163,7 +168,8 @@ export class Group {
     const zones = (zone === undefined ? (this.spec.zones ?? []) : [zone]).map(within);
     const unplaced = zone === undefined ? this.slots.filter((slot) => slot.zone === undefined).length : 0;
     const count = Math.max(0, zones.reduce((sum, room) => sum + room.count, 0) - unplaced);
-    return zones[0] && count < whole.count ? { count, limit: zones[0].limit } : whole;
+    const wide = zones[0] && count < whole.count ? { count, limit: zones[0].limit } : whole;
+    return narrow[0] && left < wide.count ? { count: left, limit: narrow[0] } : wide;
   }
 
   /** Carries out what is due at `nextAt`. */
@@ -189,26 +195,39 @@ export class Group {
     for (const { listed, parked, bootedAt } of this.servers.values())
       instances.push(listedAs(listed, parked ? "parked" : now < bootedAt ? "starting" : "running"));
     for (const { server } of this.#stopping) instances.push(listedAs(server.listed, "stopping"));
-    if (this.#described?.spec !== this.spec) this.#described = { spec: this.spec, settings: this.#settings() };
-    const group = copyOf<NodeGroup>(this.#described.settings);
+    const { instanceTypes, ...settings } = this.#current().settings;
+    const group: NodeGroup = { ...copyOf<typeof settings>(settings), ...(instanceTypes && { instanceTypes }) };
     group.failures = copyOf<LaunchFailure[]>(this.#failures.filter(({ at }) => now - at < FAILURE_LISTED_MS));
     if (this.keepsTargetSize) group.targetSize = this.size;
     return Object.assign(group, { readAt: now, instances });
   }
 
+  #current() {
+    if (this.#described?.spec !== this.spec) {
+      const settings = this.#settings();
+      this.#described = { spec: this.spec, settings, catalogue: new Catalogue(settings) };
+    }
+    return this.#described;
+  }
+
   /** What a listing shows of the spec. */
   #settings(): NodeGroup {
     const { launchMs, bootMs, readyMs, stopMs, machine, keepsTargetSize, targetSize, ...declared } = this.spec;
-    const { template = DEFAULT_TEMPLATE, name, zones = [] } = declared;
+    const { template = declared.instanceTypes ? {} : DEFAULT_TEMPLATE, name, zones = [] } = declared;
     const labels = { ...template.labels, [GROUP_LABEL]: name };
     return { ...declared, ...this.bounds, zones, template: { ...template, labels }, readAt: 0, instances: [] };
   }
 
   #launch(slot: Slot, at: number): boolean {
     if (this.spec.cannotGrow) return false;
-    for (const zone of slot.zone === undefined ? this.#emptiestZones() : [slot.zone]) {
-      if (inOutage(this.#region, zone, at)) continue;
-      const limits = [...this.limits].filter((limit) => (limit.zone ?? zone) === zone);
+    const zones = (slot.zone === undefined ? this.#emptiestZones() : [slot.zone]).filter(
+      (zone) => !inOutage(this.#region, zone, at),
+    );
+    const tries = zones.flatMap((zone) =>
+      (slot.choices ?? this.catalogue.choicesIn(zone)).map((choice) => ({ zone, choice })),
+    );
+    for (const { zone, choice } of tries) {
+      const limits = [...this.limits].filter((limit) => covers(limit, zone, choice));
       const reached = limits.find((limit) => this.#left(limit) <= 0);
       if (reached) {
         this.#report(reached, at);
@@ -219,9 +238,9 @@ export class Group {
       const id = this.#newId();
       const random = randomFor(seed, id);
       const slowness = happens(rates.slowBoots, random) ? 1 + 3 * random() : 1;
-      const server = this.#make(id, zone, at, Math.round(this.#ms("bootMs") * slowness));
+      const server = this.#make(id, zone, at, Math.round(this.#ms("bootMs") * slowness), choice);
       if (happens(rates.neverRegisters, random)) server.registers = false;
-      if (rates.reclaimsPerHour && this.spec.capacityType === "spot") {
+      if (rates.reclaimsPerHour && (choice ?? this.spec).capacityType === "spot") {
         server.reclaimAt = at + 1 + Math.round((-Math.log(1 - random()) / rates.reclaimsPerHour) * 3_600_000);
       }
       this.#add(server);
@@ -232,19 +251,26 @@ export class Group {
   }
 
   #report(limit: Limit, at: number): void {
-    const { kind, zone, report } = limit;
-    if (report === "silent" || this.#failures.some((f) => f.at === at && f.zone === zone && f.kind === kind)) return;
-    const failure = { kind, at, ...(zone && { zone }), message: describeLimit(limit) };
-    this.#failures = [...this.#failures, failure].slice(-FAILURES_KEPT);
+    const { kind, zone, report, instanceType, capacityType } = limit;
+    const message = describeLimit(limit);
+    if (report === "silent" || this.#failures.some((each) => each.at === at && each.message === message)) return;
+    const where = {
+      ...(zone && { zone }),
+      ...(instanceType && { instanceType }),
+      ...(capacityType && { capacityType }),
+    };
+    const kept = this.spec.instanceTypes ? POOL_FAILURES_KEPT : FAILURES_KEPT;
+    this.#failures = [...this.#failures, { kind, at, ...where, message }].slice(-kept);
   }
 
-  #make(id: string, zone: string, at: number, bootMs: number): Server {
-    const { name: group, template = DEFAULT_TEMPLATE, machine: truth = {}, revision } = this.spec;
+  #make(id: string, zone: string, at: number, bootMs: number, choice: Partial<InstanceChoice> | undefined): Server {
+    const { name: group, machine: truth = {}, revision } = this.spec;
+    const template = this.catalogue.templateOf(choice);
     const names = { id, providerId: `fake:///${zone}/${id}`, nodeName: id };
     const bootedAt = at + bootMs;
     return {
       ...{ ...names, group, zone, template, truth, bootedAt },
-      listed: { ...names, zone: zone || undefined, launchedAt: at, revision },
+      listed: { ...names, ...choice, zone: zone || undefined, launchedAt: at, revision },
       parked: false,
       registers: !truth.neverRegisters,
       readyAt: bootedAt + this.#ms("readyMs"),
@@ -275,7 +301,9 @@ export class Group {
   }
 
   #left(limit: Limit): number {
-    return Math.min(limit.available, limit.limit - this.#liveIn(limit.zone));
+    const isCounted = ({ parked, zone, listed }: Server) => !parked && covers(limit, zone, listed);
+    const live = isNarrow(limit) ? [...this.servers.values()].filter(isCounted).length : this.#liveIn(limit.zone);
+    return Math.min(limit.available, limit.limit - live);
   }
 
   #emptiestZones(): string[] {

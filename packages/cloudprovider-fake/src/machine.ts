@@ -32,10 +32,12 @@ export function machineOf(server: Server, now: number, zoneUp: boolean): Machine
   if (server.seen?.starting === starting && server.seen.machine.ready === ready) return server.seen.machine;
 
   const { id, group, zone, providerId, nodeName, bootedAt, template, truth } = server;
+  const { capacityType } = server.listed;
   const startup = starting ? truth : {};
   const labels = {
     ...template.labels,
     ...template.zoneLabels?.[zone],
+    ...(capacityType && template.capacityLabels?.[capacityType]),
     ...truth.labels,
     ...(zone && { "topology.kubernetes.io/zone": zone }),
     "kubernetes.io/hostname": nodeName,

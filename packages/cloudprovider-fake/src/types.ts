@@ -1,4 +1,13 @@
-import type { Clock, CloudProvider, FailureKind, Instance, NodeGroup, Notice, Taint } from "@bellows/core";
+import type {
+  CapacityType,
+  Clock,
+  CloudProvider,
+  FailureKind,
+  Instance,
+  NodeGroup,
+  Notice,
+  Taint,
+} from "@bellows/core";
 
 /** How long things take, in milliseconds. A group's values win over the cloud's. */
 export interface Timing {
@@ -47,7 +56,7 @@ export interface FakeGroup extends Partial<Omit<NodeGroup, "instances">>, Timing
   instances?: AdoptedInstance[];
   /** How many further machines are ready from the start, spread over the zones. Default: 0. */
   running?: number;
-  /** If false, the group lists no target size, tries each launch once and replaces nothing. Default: true. */
+  /** If false, the group lists no target size, tries each launch once and replaces no instance that it loses. Default: true, but false for a pool. */
   keepsTargetSize?: boolean;
   /** Default: machines are as the template says. */
   machine?: TrueMachine;
@@ -73,7 +82,7 @@ export interface FaultRates {
   neverRegisters?: number;
   /** That an instance takes up to four times `bootMs`. */
   slowBoots?: number;
-  /** Mean reclaims an hour for each instance launched in a `spot` group. Not a probability. */
+  /** Mean reclaims an hour for each instance launched as `spot`. Not a probability. */
   reclaimsPerHour?: number;
 }
 
@@ -165,6 +174,10 @@ export interface Shortage {
   group: string;
   /** Default: the whole group. */
   zone?: string;
+  /** In a pool, only this type. Default: all. */
+  instanceType?: string;
+  /** In a pool, only this capacity type. Default: both. */
+  capacityType?: CapacityType;
   /** `at-once` (default): in the order's answer. `later`: among the group's failures. `silent`: not at all. */
   report?: "at-once" | "later" | "silent";
   /** How long it lasts, in milliseconds. Default: until it is lifted. */

@@ -1,10 +1,11 @@
 import type { Cancellation, CancelResult, InstanceRemoval, NodeOrder, OrderResult, RemovalResult } from "@bellows/core";
-import { describeLimit, type Group, type Region } from "./group.ts";
+import type { Group, Region } from "./group.ts";
 import { happens, pick, randomFor } from "./random.ts";
+import { describeLimit } from "./shortages.ts";
 
 const SEEDED_STOCKOUT_MS = 300_000;
 
-function objection(group: Group, { count, zone, expectedSize }: NodeOrder): OrderResult | undefined {
+function objection(group: Group, { count, zone, expectedSize, choices }: NodeOrder): OrderResult | undefined {
   const { zones = [], placement, cannotGrow } = group.spec;
   const misconfigured = (message: string) => ({ outcome: "refused", kind: "configuration", message }) as const;
   if (group.keepsTargetSize && expectedSize !== undefined && expectedSize !== group.size) {
@@ -14,6 +15,8 @@ function objection(group: Group, { count, zone, expectedSize }: NodeOrder): Orde
   if (cannotGrow) return misconfigured(cannotGrow);
   if (zone && placement === "balanced") return misconfigured("the group picks its own zones");
   if (zone && !zones.includes(zone)) return misconfigured(`the group does not launch in ${zone}`);
+  const foreign = choices?.find((choice) => !group.catalogue.has(choice, zone ?? ""));
+  if (foreign) return misconfigured(`the group does not have ${foreign.capacityType} ${foreign.instanceType} there`);
   if (group.size + count > group.bounds.maxSize) return misconfigured(`the maximum size is ${group.bounds.maxSize}`);
   return undefined;
 }
@@ -31,7 +34,7 @@ export function placeOrder(group: Group | undefined, order: NodeOrder, region: R
     for (const limit of group.limits) if (limit.until <= now) group.limits.delete(limit);
     group.limits.add({ zone, kind: "capacity", report, until, available: 0, limit: Infinity });
   }
-  const room = group.room(zone, now);
+  const room = group.room({ zone, choices: order.choices }, now);
   let count = Math.min(order.count, room.count);
   const shortage =
     count < order.count && room.limit
@@ -40,7 +43,7 @@ export function placeOrder(group: Group | undefined, order: NodeOrder, region: R
   if (count === 0) return { outcome: "refused", ...shortage };
   if (count > 1 && happens(region.rates.partialOrders, random)) count = 1 + Math.floor(random() * (count - 1));
 
-  group.owe(count, zone, now);
+  group.owe(count, zone, now, order.choices);
   return count === order.count ? { outcome: "accepted" } : { outcome: "partial", count, ...shortage };
 }
 

@@ -80,6 +80,7 @@ export type {
   UnneededNode,
   Warning,
 } from "./api/plan.ts";
+export type { Pool, Server, ServerCloud, ServerRefusal, ServerRequest } from "./api/pools.ts";
 export type {
   Cancellation,
   CancelResult,
@@ -130,6 +131,7 @@ export {
   type UnneededTimers,
 } from "./planner/scale-down-parts.ts";
 export { buildTemplates, type TemplateInput } from "./planner/templates.ts";
+export { poolProvider } from "./pools/one-by-one.ts";
 export { createAutoscaler } from "./runtime/autoscaler.ts";
 export { createFitChecker, type FitChecker } from "./scheduler/fit-checker.ts";
 export { parseDuration } from "./util/duration.ts";

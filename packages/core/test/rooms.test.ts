@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 
 const SOURCE = fileURLToPath(new URL("../src", import.meta.url));
 const ROOMS =
-  "api util model memory cluster scheduler groups scale-up disruption planner runtime testing internal index.ts".split(
+  "api util model memory cluster scheduler groups scale-up disruption planner runtime pools testing internal index.ts".split(
     " ",
   );
 

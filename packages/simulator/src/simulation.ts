@@ -1,4 +1,5 @@
 import { type FakeGroup, fakeCloud } from "@bellows/cloudprovider-fake";
+import type { Extensions } from "@bellows/core";
 import {
   type Autoscaler,
   BellowsError,
@@ -8,13 +9,14 @@ import {
   type KubeObject,
   parseDuration,
 } from "@bellows/core";
-import { check } from "@bellows/core/internal";
-import { manualClock } from "@bellows/core/testing";
+import { check, poolPrices, virtualClock } from "@bellows/core/internal";
 import { z } from "zod";
 import { admit } from "./api/admission.ts";
 import { type ApiObject, isPending } from "./api/objects.ts";
 import { CALLS } from "./api/server.ts";
 import { ControlPlane } from "./control-plane.ts";
+import { OutsideCalls } from "./outside.ts";
+import { Mirror } from "./own-provider.ts";
 import type { Simulation, SimulationConfig, SimulationStatus } from "./types.ts";
 
 const ms = z.number().min(0);
@@ -25,6 +27,8 @@ const configSchema = z
     objects: z.array(z.unknown()),
     groups: z.array(anyObject),
     cloud: anyObject,
+    provider: z.function(),
+    patienceMs: ms,
     options: anyObject,
     extensions: anyObject,
     logger: z.unknown(),
@@ -61,20 +65,35 @@ export function createSimulation(config: SimulationConfig = {}): Simulation {
 /** `alter` may change each group before the cloud is made. */
 export function assemble(config: SimulationConfig, alter = (group: FakeGroup) => group) {
   check(configSchema, config, "simulation", "invalid-option");
-  const { objects: given = [], seed = 0, options, extensions, logger } = config;
-  const clock = manualClock(config.start);
+  const { objects: given = [], seed = 0, options, logger } = config;
+  const calls = new OutsideCalls(config.patienceMs ?? 5000);
+  const clock = virtualClock(config.start, calls.held);
+  const hook = config.extensions?.beforeDrain;
+  const extensions: Extensions | undefined =
+    typeof hook === "function"
+      ? { ...config.extensions, beforeDrain: (request, signal) => calls.track(hook(request, signal)) }
+      : config.extensions;
   const objects = admit(given.filter((object) => !isDocument(object, "NodeGroup")));
   const documents = given.filter((object) => isDocument(object, "NodeGroup"));
   const groups = [...groupsOf(documents, objects, clock.now()), ...(config.groups ?? [])].map(alter);
+  if (config.provider && groups.length > 0)
+    throw new BellowsError(
+      "invalid-option",
+      `simulation: provider lists the groups, so ${groups[0]?.name} cannot be given too`,
+    );
   const cloud = fakeCloud({ ...config.cloud, groups, clock, seed });
+  const mirror = new Mirror(cloud, clock, calls);
+  const sharedClock = calls.clockFor(clock);
   const plane = new ControlPlane(clock, cloud, objects, config);
   const { world, server, machines } = plane;
   const cluster = server.port();
 
   const subscriptions = new Set<{ attach(to: Autoscaler): () => void; detach(): void }>();
   const prices = new Map<string, number>();
+  const priceLists = new WeakMap<object, ReturnType<typeof poolPrices>>();
   function newAutoscaler(): Autoscaler {
-    const made = createAutoscaler({ cluster, provider: cloud, options, extensions, logger, clock, seed });
+    const provider = config.provider ? mirror.around(config.provider(sharedClock)) : cloud;
+    const made = createAutoscaler({ cluster, provider, options, extensions, logger, clock, seed });
     made.on("planned", ({ plan }) => {
       for (const { name, pricePerHour } of plan.status.groups) prices.set(name, pricePerHour);
     });
@@ -99,9 +118,13 @@ export function assemble(config: SimulationConfig, alter = (group: FakeGroup) =>
   function status(): SimulationStatus {
     const present = machines.byGroup();
     const all = cloud.groups();
-    const costs = all.map(({ name, instances, pricePerHour = 0 }) => {
+    const costs = all.map((group) => {
+      const { name, instances, instanceTypes, pricePerHour = 0 } = group;
       const billed = instances.filter(({ state }) => state === "starting" || state === "running");
-      return billed.length * (prices.get(name) ?? pricePerHour);
+      if (!instanceTypes) return billed.length * (prices.get(name) ?? pricePerHour);
+      const priceOf = priceLists.get(instanceTypes) ?? poolPrices(group, extensions?.price);
+      priceLists.set(instanceTypes, priceOf);
+      return billed.reduce((total, instance) => total + priceOf(instance), 0);
     });
     return {
       nodes: machines.living().length,
@@ -117,7 +140,7 @@ export function assemble(config: SimulationConfig, alter = (group: FakeGroup) =>
   }
 
   const simulation: Simulation = {
-    clock,
+    clock: hook || config.provider ? { ...clock, ...sharedClock } : clock,
     cloud,
     cluster,
     get autoscaler() {

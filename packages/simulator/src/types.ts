@@ -1,5 +1,15 @@
 import type { FakeCloud, FakeCloudOptions, FakeGroup } from "@bellows/cloudprovider-fake";
-import type { Autoscaler, Clock, Cluster, Extensions, KubeObject, Logger, Options, StateStore } from "@bellows/core";
+import type {
+  Autoscaler,
+  Clock,
+  CloudProvider,
+  Cluster,
+  Extensions,
+  KubeObject,
+  Logger,
+  Options,
+  StateStore,
+} from "@bellows/core";
 import type { ApiObject, Node, Pod } from "./api/objects.ts";
 import type { CallFault } from "./api/server.ts";
 
@@ -11,6 +21,13 @@ export interface SimulationConfig {
   groups?: readonly FakeGroup[];
   /** The fake cloud's timing and seeded faults. Default: its own. */
   cloud?: Omit<FakeCloudOptions, "groups" | "clock" | "seed">;
+  /**
+   * Makes a provider of your own, at the start and at each `restart`, in place of `groups` and `NodeGroup` documents.
+   * Each instance that it lists gets a machine in the fake cloud, as its group declares it. Default: the fake cloud itself.
+   */
+  provider?: (clock: Clock) => CloudProvider;
+  /** How long virtual time stands for a call to that provider or to a drain hook, in real milliseconds. Default: 5 s. */
+  patienceMs?: number;
   /** The autoscaler's options. Default: every option at its default. */
   options?: Options;
   /** The autoscaler's extensions. The scheduler applies their predicates too. Default: none. */

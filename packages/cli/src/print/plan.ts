@@ -92,7 +92,7 @@ function orders({ scaleUp }: Plan): string[] {
   return table(
     scaleUp.map((order) => [
       `+${order.count}`,
-      order.group,
+      [order.group, order.instanceType, order.capacityType === "spot" && "spot"].filter(Boolean).join(" "),
       order.zone,
       `${dollars(order.dollarsPerHour)} an hour${order.estimated ? " (estimated)" : ""}`,
       order.purpose === "pending-pods"

@@ -29,6 +29,8 @@ export interface NodeGroup {
   name: string;
   /** When this was read from the cloud, in epoch milliseconds. A cached answer keeps its first time. */
   readAt: number;
+  /** How long after a launch a listing may miss the instance, in milliseconds. It is not ordered again meanwhile. Default: a minute, until it has been listed once. */
+  lagMs?: number;
   /** The fewest nodes that the group may have. */
   minSize: number;
   /** The most nodes that the group may have. */
@@ -216,7 +218,7 @@ export interface InstanceRemoval {
   group: string;
   /** `nodeName` is present if the instance has a node, and so are that node's `labels` and `annotations`, if it was read. */
   instances: { id: string; nodeName?: string; labels?: Record<string, string>; annotations?: Record<string, string> }[];
-  /** `shrink` lowers the target size with each instance; `replace` leaves it, so that the cloud launches another. */
+  /** `shrink` lowers the target size with each instance; `replace` leaves it, so that another is launched, with a target size or without. */
   mode: "shrink" | "replace";
 }
 

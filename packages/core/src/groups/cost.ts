@@ -1,6 +1,11 @@
+import type { Price } from "../api/extensions.ts";
+import type { Instance, NodeGroup } from "../api/provider.ts";
+import { resourcesOf } from "../model/settings.ts";
 import { least, sum } from "../util/collections.ts";
 import type { Group, OfferingId } from "./group.ts";
 import { isActive, isPool, templateOf } from "./group.ts";
+import { typesOf } from "./instance-types.ts";
+import { estimatePrice } from "./price.ts";
 
 // What a group's machines cost, in dollars an hour.
 
@@ -37,3 +42,14 @@ export function usualPrice(group: Group): number {
 /** Whether an amount that counts the group's nodes, or its next, is an estimate. */
 export const isEstimated = ({ templates, managedNodes }: Group): boolean =>
   templates.some(({ priced }) => !priced) || managedNodes.some(({ priced }) => !priced);
+
+/** Prices a pool's instances as a plan would, but for what real nodes teach an estimate. */
+export function poolPrices(pool: NodeGroup, extension?: Price): (instance: Instance) => number {
+  const types = typesOf(pool, pool.zones.length > 0 ? pool.zones : [""]);
+  return ({ instanceType = "", capacityType = "on-demand", zone = "" }) => {
+    const type = types.get(instanceType);
+    const listed = type?.listings.find((each) => each.zone === zone && each.capacityType === capacityType)?.price;
+    const price = extension?.(pool, { instanceType, capacityType, zone }) ?? listed;
+    return price ?? estimatePrice(resourcesOf(type?.declared.allocatable), capacityType === "spot");
+  };
+}

@@ -1,7 +1,7 @@
 import { BellowsError } from "../api/errors.ts";
 import type { NodeInfo } from "../api/extensions.ts";
 import type { Instance, LaunchFailure, NodeGroup, NodeTemplate, Notice } from "../api/provider.ts";
-import { zoneOf } from "../model/labels.ts";
+import { INSTANCE_TYPE, saysSpot, zoneOf } from "../model/labels.ts";
 import { entry, groupBy } from "../util/collections.ts";
 import { groupDocumentSchema } from "./document-schema.ts";
 import { poolProblem } from "./fields.ts";
@@ -36,8 +36,8 @@ export interface NodeGroupDocument {
     template?: NodeTemplate;
   };
   /** What the cloud says of it now. Default: worked out from its nodes. */
-  status?: Pick<NodeGroup, "cannotGrow" | "cannotShrink" | "malformed" | "warnings"> & {
-    /** Default, unless instances are listed: the number of its nodes. */
+  status?: Pick<NodeGroup, "lagMs" | "cannotGrow" | "cannotShrink" | "malformed" | "warnings"> & {
+    /** Default, unless instances or instance types are listed: the number of its nodes. */
     targetSize?: number;
     /** When the cloud was read. It does not age the group, so that a saved document can be planned with later. */
     observedAt?: string;
@@ -71,7 +71,7 @@ function nodesLabelled(nodes: readonly NodeInfo[], key: string, value: string): 
   return entry(byKey, key, () => groupBy(nodes, ({ labels }) => labels[key])).get(value) ?? [];
 }
 
-function instancesMatching(nodes: readonly NodeInfo[], selector: [string, string][]): Instance[] {
+function instancesMatching(nodes: readonly NodeInfo[], selector: [string, string][], isPool: boolean): Instance[] {
   return selector
     .map(([key, value]) => nodesLabelled(nodes, key, value))
     .reduce((fewest, found) => (found.length < fewest.length ? found : fewest))
@@ -81,6 +81,8 @@ function instancesMatching(nodes: readonly NodeInfo[], selector: [string, string
       const zone = zoneOf(labels);
       if (providerId) instance.providerId = providerId;
       if (zone) instance.zone = zone;
+      if (isPool && labels[INSTANCE_TYPE]) instance.instanceType = labels[INSTANCE_TYPE];
+      if (isPool && saysSpot(labels)) instance.capacityType = "spot";
       return instance;
     });
 }
@@ -150,7 +152,7 @@ export function groupFromDocument(document: unknown, context: GroupDocumentConte
     template.labels = { ...template.labels, [key]: value };
   }
 
-  const instances = listed ?? instancesMatching(snapshot.nodes(), selector);
+  const instances = listed ?? instancesMatching(snapshot.nodes(), selector, spec.instanceTypes !== undefined);
   const allWarnings = [
     ...warnings,
     ...unknown.map((field) => `${field} is not a field of a NodeGroup, and is ignored`),
@@ -160,7 +162,7 @@ export function groupFromDocument(document: unknown, context: GroupDocumentConte
     readAt,
     ...spec,
     ...status,
-    targetSize: status.targetSize ?? (listed ? undefined : instances.length),
+    targetSize: status.targetSize ?? (listed || spec.instanceTypes ? undefined : instances.length),
     zones,
     template: { labelsComplete: false, taintsComplete: true, ...present(template) },
     instances,
@@ -173,7 +175,7 @@ const timeText = (ms: number) => new Date(ms).toISOString();
 /** Writes a group as a document that `groupFromDocument` reads back as the same group. */
 export function groupToDocument(group: NodeGroup): NodeGroupDocument {
   const { minSize, maxSize, zones, placement, pricePerHour, capacityType, revision, options, template } = group;
-  const { targetSize, cannotGrow, cannotShrink, malformed, warnings, zoneFallback, instanceTypes } = group;
+  const { targetSize, cannotGrow, cannotShrink, malformed, warnings, zoneFallback, instanceTypes, lagMs } = group;
   return structuredClone({
     apiVersion: "bellows/v1",
     kind: "NodeGroup",
@@ -194,6 +196,7 @@ export function groupToDocument(group: NodeGroup): NodeGroupDocument {
     }),
     status: present({
       targetSize,
+      lagMs,
       observedAt: timeText(group.readAt),
       instances: group.instances.map(({ launchedAt, notice, ...instance }) =>
         present({

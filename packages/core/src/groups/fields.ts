@@ -134,6 +134,7 @@ export function groupFields({
     },
     status: {
       readAt: time,
+      lagMs: amount.optional(),
       targetSize: count.optional(),
       instances: list(instance),
       failures: list(failure).optional(),

@@ -84,9 +84,13 @@ function followInstances(
       if (node.instance === undefined) return true;
       if (!live.has(node.instance)) {
         if (group.stale) return true;
-        if (!node.listed) return group.source.readAt < order.answeredAt + LAG_MS;
+        const { readAt, lagMs, instances } = group.source;
+        const launched = instances.find(({ id }) => id === node.instance);
+        const isMissed = readAt < order.answeredAt + (lagMs ?? LAG_MS);
+        // A provider may have listed it from its own memory, which a restart has wiped.
+        if (lagMs !== undefined && isMissed && !launched) node.listed = false;
+        if (!node.listed) return isMissed;
         if (node.settledAt === undefined) {
-          const launched = group.source.instances.find(({ id }) => id === node.instance);
           const choice = order.choices && (launched?.instanceType ? launched : order.choices[0]);
           const spot = choice ? choice.capacityType === "spot" : group.templates[0]?.spot;
           // Losing a spot instance says nothing of its revision.

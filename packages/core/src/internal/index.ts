@@ -1,11 +1,17 @@
 // What Bellows's own packages share. It is no part of the public API, and may change in any release.
 
 export { isRenewal, RENEWAL_REASONS } from "../api/disruption-options.ts";
-export { GROUP_FIELD_NAMES } from "../groups/schema.ts";
+export { poolPrices } from "../groups/cost.ts";
+export { poolProblem } from "../groups/fields.ts";
+export { typesOf } from "../groups/instance-types.ts";
+export { checkGroup, GROUP_FIELD_NAMES } from "../groups/schema.ts";
 export { leastCostOf } from "../planner/bill.ts";
+export { type Batch, batchProvider, type LaunchLog } from "../pools/provider.ts";
+export { POOL_TAGS } from "../pools/tags.ts";
 export { balancedScore, leastAllocatedScore } from "../scheduler/scoring.ts";
 export { type BackoffCurve, backoffMs } from "../util/backoff.ts";
 export { check, having, method } from "../util/check.ts";
 export { messageOf } from "../util/errors.ts";
-export { copyOf } from "../util/immutable.ts";
+export { copyOf, isSame } from "../util/immutable.ts";
 export { seededRandom } from "../util/random.ts";
+export { virtualClock } from "../util/virtual-clock.ts";

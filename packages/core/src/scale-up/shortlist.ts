@@ -10,11 +10,12 @@ import { domainKeysOf } from "./pod-groups.ts";
 
 /**
  * Leaves out each offering of a pool that another in the same zone matches in room at no higher price. Only those with
- * the same key are compared. The order is kept.
+ * the same key are compared, and `canStandIn` must agree. The order is kept.
  */
 export function undominated(
   offerings: readonly Offering[],
   keyOf: (offering: Offering) => string,
+  canStandIn: (rival: Offering, offering: Offering) => boolean = () => true,
 ): readonly Offering[] {
   const pooled = offerings.filter(({ instanceType }) => instanceType);
   if (pooled.length === 0) return offerings;
@@ -23,7 +24,10 @@ export function undominated(
   for (const rivals of groupBy(pooled, (each) => `${each.group.name} ${each.zone} ${keyOf(each)}`).values()) {
     const front: Offering[] = [];
     for (const offering of rivals.sort((a, b) => a.price - b.price || roomOf(b) - roomOf(a)))
-      if (!front.some(({ sample }) => shortColumn(offering.sample.free, sample.free) < 0)) front.push(offering);
+      if (
+        !front.some((rival) => shortColumn(offering.sample.free, rival.sample.free) < 0 && canStandIn(rival, offering))
+      )
+        front.push(offering);
     for (const offering of front) kept.add(offering);
   }
   return offerings.filter((offering) => !offering.instanceType || kept.has(offering));

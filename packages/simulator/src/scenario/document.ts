@@ -15,6 +15,8 @@ const taint = z.strictObject({
   effect: z.enum(["NoSchedule", "PreferNoSchedule", "NoExecute"]).default("NoSchedule"),
 });
 const shortage = {
+  instanceType: z.string().optional(),
+  capacityType: z.enum(["on-demand", "spot"]).optional(),
   group: name,
   zone: name.optional(),
   report: z.enum(["at-once", "later", "silent"]).optional(),

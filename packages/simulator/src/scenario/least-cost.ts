@@ -27,7 +27,9 @@ export function followLeastCost(
       snapshot: plane.scheduler.view.snapshot(),
       groups: simulation.cloud
         .groups()
-        .map((group) => ({ ...group, pricePerHour: prices.get(group.name) ?? group.pricePerHour ?? 0 })),
+        .map((group) =>
+          group.instanceTypes ? group : { ...group, pricePerHour: prices.get(group.name) ?? group.pricePerHour ?? 0 },
+        ),
       now: simulation.clock.now(),
       options: { groups: options?.groups, templates: options?.templates },
     });

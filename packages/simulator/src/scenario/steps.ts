@@ -52,11 +52,11 @@ const PLAYERS: { [Name in keyof Actions]: (action: Actions[Name], stage: Stage) 
   },
   stockout({ for: forMs, ...shortage }, { simulation }) {
     simulation.cloud.stockout({ ...shortage, forMs });
-    return `The cloud runs out of ${place(shortage.group, shortage.zone)}${lasting(forMs)}`;
+    return `The cloud runs out of ${place([shortage.capacityType, shortage.instanceType, shortage.group].filter(Boolean).join(" "), shortage.zone)}${lasting(forMs)}`;
   },
   quota({ for: forMs, ...shortage }, { simulation }) {
     simulation.cloud.quota({ ...shortage, forMs });
-    return `A quota holds ${place(shortage.group, shortage.zone)} to ${shortage.limit}${lasting(forMs)}`;
+    return `A quota holds ${place([shortage.capacityType, shortage.instanceType, shortage.group].filter(Boolean).join(" "), shortage.zone)} to ${shortage.limit}${lasting(forMs)}`;
   },
   zoneOutage({ zone, for: forMs }, { simulation }) {
     simulation.cloud.zoneOutage(zone, { forMs });

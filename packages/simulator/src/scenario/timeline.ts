@@ -125,9 +125,10 @@ export class Timeline {
       this.#batch("scale-up", `up/${order.group}/${order.purpose}`, { ...order, owners }, (orders) => {
         const count = orders.reduce((sum, { count }) => sum + count, 0);
         const zones = some(orders.map(({ zone }) => zone));
+        const types = some(orders.flatMap(({ instanceType }) => instanceType ?? []));
         const served = orders.flatMap(({ owners }) => owners);
         return {
-          what: `Ordered ${plural(count, "node")} of ${order.group}${zones && ` in ${zones}`}`,
+          what: `Ordered ${plural(count, "node")} of ${order.group}${types && ` (${types})`}${zones && ` in ${zones}`}`,
           why: PURPOSES[order.purpose] ?? `for ${plural(served.length, "pending pod")} of ${some(served)}`,
         };
       });
@@ -135,7 +136,11 @@ export class Timeline {
     this.#simulation.on("scaleUpFailed", (failure) =>
       this.#batch("problem", `failed/${failure.group}/${failure.kind}`, failure, (failures) => {
         const zones = some(failures.map(({ zone }) => zone));
-        return { what: `Could not grow ${failure.group}${zones && ` in ${zones}`}`, why: failure.message };
+        const types = some(failures.flatMap(({ instanceTypes = [] }) => instanceTypes));
+        return {
+          what: `Could not grow ${failure.group}${types && ` with ${types}`}${zones && ` in ${zones}`}`,
+          why: failure.message,
+        };
       }),
     );
     this.#each("capacityCancelled", "problem", ({ group, count }) => ({

@@ -92,7 +92,10 @@ function* choosePacking(
     for (const offering of list) users.set(offering, `${users.get(offering) ?? ""} ${at}`);
   const offerings = undominated(
     builder.offerings.filter((offering) => users.has(offering)),
-    (offering) => `${users.get(offering)} ${offering.platform}`,
+    ({ platform }) => platform,
+    (rival, offering) =>
+      users.get(rival) === users.get(offering) ||
+      lists.every((list) => isAmong(list, rival) || !isAmong(list, offering)),
   );
   const setsBy = (key: (offering: Offering) => unknown) => [
     ...groupBy(offerings, (offering) => `${users.get(offering)} ${key(offering)}`).values(),

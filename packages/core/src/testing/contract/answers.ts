@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { poolProblem } from "../../groups/fields.ts";
 import { amountOf } from "../../model/quantity.ts";
 
 const count = z.int().min(0);
@@ -10,6 +11,33 @@ const instanceIds = z.array(name).optional();
 // Seconds since the epoch stay below this until the year 5138; milliseconds passed it in 1973.
 const time = z.number().refine((at) => at > 1e11 || at < 1e9, "must be in milliseconds, not seconds");
 const distinct = (values: string[]) => new Set(values).size === values.length;
+
+const capacityType = z.enum(["on-demand", "spot"]);
+const price = z.number().min(0).optional();
+/** No node is outside these, so a size that is has the wrong unit. Zero stands for a size that is not known. */
+const PLAUSIBLE = [
+  ["memory", 2 ** 26, 2 ** 47, "must be in bytes or have a unit, such as 16Gi"],
+  ["cpu", 50, 1_999_000, "must be in cores or have a unit, such as 500m"],
+] as const;
+const allocatable = z
+  .record(
+    z.string(),
+    z.union([z.string(), z.number()]).refine((size) => (amountOf("", size) ?? -1) >= 0, "must be a quantity"),
+  )
+  .superRefine((sizes, context) => {
+    for (const [resource, low, high, message] of PLAUSIBLE) {
+      const amount = amountOf(resource, sizes[resource] ?? 0);
+      if (amount && (amount < low || amount > high)) context.addIssue({ code: "custom", path: [resource], message });
+    }
+  });
+const instanceType = z.object({
+  name,
+  allocatable,
+  pricePerHour: price,
+  labels: labels.optional(),
+  zones: z.array(name).optional(),
+  offerings: z.array(z.object({ capacityType, zone: name.optional(), pricePerHour: price })).optional(),
+});
 
 const template = z.object({
   labels: labels.optional(),
@@ -25,12 +53,7 @@ const template = z.object({
     )
     .optional(),
   taintsComplete: z.boolean().optional(),
-  allocatable: z
-    .record(
-      z.string(),
-      z.union([z.string(), z.number()]).refine((size) => (amountOf("", size) ?? -1) >= 0, "must be a quantity"),
-    )
-    .optional(),
+  allocatable: allocatable.optional(),
   mixedSizes: z.boolean().optional(),
   volumeLimits: z.record(z.string(), count).optional(),
   sources: labels.optional(),
@@ -45,6 +68,9 @@ const instance = z
     zone: z.string().optional(),
     launchedAt: time.optional(),
     revision: z.string().optional(),
+    instanceType: name.optional(),
+    capacityType: capacityType.optional(),
+    notice: z.object({ kind: z.enum(["reclaim", "maintenance"]), deadline: time }).optional(),
   })
   .refine((it) => it.state !== "running" || it.providerId || it.nodeName, "needs a providerId or a nodeName");
 
@@ -58,20 +84,25 @@ const group = z
     zones: z.array(name).refine(distinct, "zones must be unique"),
     placement: z.enum(["by-zone", "balanced"]).optional(),
     template,
+    instanceTypes: z.array(instanceType).optional(),
     instances: z
       .array(instance)
       .refine((all) => distinct(all.map(({ id }) => id)), "ids must be unique")
       .refine((all) => distinct(all.flatMap((it) => it.providerId || [])), "provider ids must be unique"),
     failures: z.array(z.object({ kind: failureKind, at: time, zone: z.string().optional(), message })).optional(),
     pricePerHour: z.number().min(0).optional(),
-    capacityType: z.enum(["on-demand", "spot"]).optional(),
+    capacityType: capacityType.optional(),
     revision: z.string().optional(),
     cannotGrow: z.string().optional(),
     cannotShrink: z.string().optional(),
     options: z.object({}).optional(),
     warnings: z.array(z.string()).optional(),
   })
-  .refine(({ minSize, maxSize }) => minSize <= maxSize, "minSize must not be above maxSize");
+  .refine(({ minSize, maxSize }) => minSize <= maxSize, "minSize must not be above maxSize")
+  .superRefine((value, context) => {
+    const message = poolProblem(value);
+    if (message) context.addIssue({ code: "custom", path: ["instanceTypes"], message });
+  });
 
 /** What each method may answer. */
 export const ANSWERS = {

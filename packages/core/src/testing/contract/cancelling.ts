@@ -20,7 +20,7 @@ export const cancellingChecks: Checks = {
   async "cancels nothing in a group that has all its instances"(trial) {
     await trial.grow(2);
     const provider = await trial.restart();
-    const answer = await provider.cancel(1, targetSizeOf(provider.seen));
+    const answer = await provider.cancel(1, provider.seen.targetSize ?? liveIds(provider.seen).length);
     await trial.untouched(provider.seen);
     same(fallOf(answer), 0, "the count in the answer");
   },

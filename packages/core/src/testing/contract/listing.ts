@@ -11,6 +11,13 @@ export const listingChecks: Checks = {
     }
   },
 
+  async "lists every page of instances"(trial) {
+    const { pageSize } = trial;
+    const { seen } = await trial.restart();
+    await trial.grow(pageSize + 1);
+    await trial.changedBy(seen, pageSize + 1);
+  },
+
   async "keeps the first time of a cached listing"(trial) {
     const provider = await trial.restart();
     const grown = await trial.grow(1);

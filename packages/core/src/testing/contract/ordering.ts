@@ -1,7 +1,5 @@
-import type { NodeGroup, OrderResult } from "../../api/provider.ts";
-import { type Checks, liveIds, must, orRejection, Skip, same, targetSizeOf } from "./trial.ts";
-
-const added = (before: NodeGroup, after: NodeGroup) => liveIds(after).filter((id) => !liveIds(before).includes(id));
+import type { OrderResult } from "../../api/provider.ts";
+import { added, type Checks, liveIds, must, orRejection, repeated, Skip, same, targetSizeOf } from "./trial.ts";
 
 /** Any other refusal would back off a group that did as it was told. */
 function mustSuitRepeat(answer: OrderResult): void {
@@ -20,7 +18,7 @@ export const orderingChecks: Checks = {
     const othersBefore = await others();
     const answer = await provider.add(trial.order(provider.seen, 2));
     must(answer.outcome === "accepted", `an order for 2 should be accepted, but got ${JSON.stringify(answer)}`);
-    const fresh = added(provider.seen, await trial.changedBy(provider.seen, 2));
+    const fresh = added(provider.seen, await trial.changedBy(provider.seen, 2)).map(({ id }) => id);
     for (const id of answer.instanceIds ?? []) must(fresh.includes(id), `the answer names ${id}, which is not new`);
     same(await others(), othersBefore, "the size of the other groups");
   },
@@ -43,8 +41,7 @@ export const orderingChecks: Checks = {
       const provider = await trial.restart();
       await provider.add(trial.order(provider.seen, 1, zone));
       const after = await trial.changedBy(provider.seen, 1);
-      const [id] = added(provider.seen, after);
-      const landed = after.instances.find((instance) => instance.id === id)?.zone;
+      const landed = added(provider.seen, after)[0]?.zone;
       if (landed !== undefined || zones.length > 1) same(landed, zone, "the new instance's zone");
     }
   },
@@ -52,8 +49,9 @@ export const orderingChecks: Checks = {
   async "adds nothing when an order is repeated"(trial) {
     const provider = await trial.restart();
     const order = trial.order(provider.seen, 1);
-    for (const answer of await Promise.all([provider.add(order), provider.add(order)])) mustSuitRepeat(answer);
-    mustSuitRepeat(await provider.add(order));
+    for (const answer of await Promise.all([provider.add(order), provider.add(repeated(order))]))
+      mustSuitRepeat(answer);
+    mustSuitRepeat(await provider.add(repeated(order)));
     await trial.changedBy(provider.seen, 1);
   },
 
@@ -61,10 +59,17 @@ export const orderingChecks: Checks = {
     const provider = await trial.restart();
     const order = trial.order(provider.seen, 1);
     await provider.add(order);
-    mustSuitRepeat(await (await trial.restart()).add(order));
+    mustSuitRepeat(await (await trial.restart()).add(repeated(order)));
     await trial.cloud("settle");
-    mustSuitRepeat(await (await trial.restart()).add(order));
+    mustSuitRepeat(await (await trial.restart()).add(repeated(order)));
     await trial.changedBy(provider.seen, 1);
+  },
+
+  async "settles a repeated order that never arrived"(trial) {
+    const { seen } = await trial.restart();
+    const answer = await trial.insist(trial.order(seen, 1));
+    must(answer && answer.outcome !== "unknown", "the answer stays unknown, so the group would get no order again");
+    await trial.changedBy(seen, answer.outcome === "refused" ? 0 : 1);
   },
 
   async "adds once when an order's reply is lost"(trial) {
@@ -73,8 +78,8 @@ export const orderingChecks: Checks = {
     await trial.cloud("loseNextReply", "addNodes");
     const answer = await orRejection(provider.add(order));
     if (answer) mustSuitRepeat(answer);
-    await orRejection(provider.add(order));
-    await (await trial.restart()).add(order);
+    await orRejection(provider.add(repeated(order)));
+    await trial.insist(order);
     await trial.changedBy(provider.seen, 1);
   },
 
@@ -96,12 +101,27 @@ export const orderingChecks: Checks = {
 
   async "says how much of an order it placed when capacity is short"(trial) {
     const provider = await trial.restart();
-    const size = targetSizeOf(provider.seen);
+    const size = provider.seen.targetSize;
     await trial.cloud("withholdCapacity", true);
     const answer = await provider.add(trial.order(provider.seen, 2));
     if (answer.outcome === "unknown") throw new Skip("the provider answered unknown");
     const placed = answer.outcome === "accepted" ? 2 : answer.outcome === "partial" ? answer.count : 0;
-    await trial.untouched(provider.seen, size + placed);
+    await trial.untouched(provider.seen, size === undefined ? undefined : size + placed);
+    const isTold = size !== undefined || placed === 0 || Boolean((await provider.read()).failures?.length);
+    must(isTold, "nothing was launched, but the order was not refused and no failure is listed");
+  },
+
+  async "reports an order that was filled in part"(trial) {
+    const provider = await trial.restart();
+    await trial.cloud("limitCapacity", 1);
+    const answer = await provider.add(trial.order(provider.seen, 3));
+    const after = await trial.settled();
+    const launched = added(provider.seen, after).length;
+    must(launched === 0 || answer.outcome !== "refused", `the order was called refused, but ${launched} was launched`);
+    const placed = after.targetSize === undefined ? launched : after.targetSize - targetSizeOf(provider.seen);
+    if (answer.outcome === "partial") same(answer.count, placed, "the count in the answer");
+    const isTold = answer.outcome !== "accepted" || placed === 3 || Boolean((await provider.read()).failures?.length);
+    must(isTold, `only ${placed} of 3 came, but the order was accepted and no failure is listed`);
   },
 
   async "writes nothing once its signal has aborted"(trial) {

@@ -1,5 +1,5 @@
 import type { InstanceRemoval, RemovalResult } from "../../api/provider.ts";
-import { type Checks, liveIds, must, orRejection, same, type Trial, targetSizeOf } from "./trial.ts";
+import { type Checks, liveIds, must, orRejection, same, type Trial } from "./trial.ts";
 
 /** Grows the group by four, and picks from the middle, where no policy of oldest or newest first would. */
 async function prepare(trial: Trial, count: number, mode?: InstanceRemoval["mode"]) {
@@ -53,7 +53,6 @@ export const removingChecks: Checks = {
 
   async "keeps the target size when it replaces an instance"(trial) {
     const { provider, kept, removal, mustBeRemoved } = await prepare(trial, 1, "replace");
-    targetSizeOf(provider.seen);
     mustBeRemoved(await provider.remove(removal));
     await (await trial.restart()).remove(removal);
     const after = liveIds(await trial.changedBy(provider.seen, 0));

@@ -1,9 +1,11 @@
 import { BellowsError } from "../../api/errors.ts";
 import { cancellingChecks } from "./cancelling.ts";
 import { listingChecks } from "./listing.ts";
+import { noticeChecks } from "./notices.ts";
 import { orderingChecks } from "./ordering.ts";
+import { poolChecks } from "./pools.ts";
 import { removingChecks } from "./removing.ts";
-import { fromHarness, Skip, Trial } from "./trial.ts";
+import { fromHarness, Skip, Trial, Unequipped } from "./trial.ts";
 import type { ContractCheck, ContractHarness } from "./types.ts";
 
 function checkHarness(harness: ContractHarness): void {
@@ -23,18 +25,25 @@ function checkHarness(harness: ContractHarness): void {
  * and launches and terminates instances there: never point it at a group that is in use.
  */
 export function providerContract(start: () => ContractHarness | Promise<ContractHarness>): ContractCheck[] {
-  const checks = { ...listingChecks, ...orderingChecks, ...removingChecks, ...cancellingChecks };
+  const checks = {
+    ...listingChecks,
+    ...orderingChecks,
+    ...removingChecks,
+    ...cancellingChecks,
+    ...poolChecks,
+    ...noticeChecks,
+  };
   return Object.entries(checks).map(([name, check]) => ({
     name,
     async run() {
       const harness = await fromHarness("start", start);
       const close = () => fromHarness("close", () => harness?.close?.());
-      let skipped: string | undefined;
+      let skipped: Skip | undefined;
       try {
         checkHarness(harness);
         await check(new Trial(harness));
       } catch (error) {
-        if (error instanceof Skip) skipped = error.message;
+        if (error instanceof Skip) skipped = error;
         else {
           // The check's own failure is the one to tell.
           await close().catch(() => {});
@@ -43,7 +52,12 @@ export function providerContract(start: () => ContractHarness | Promise<Contract
         }
       }
       await close();
-      return skipped === undefined ? { outcome: "passed" } : { outcome: "skipped", reason: skipped };
+      if (!skipped) return { outcome: "passed" };
+      return {
+        outcome: "skipped",
+        reason: skipped.message,
+        ...(!(skipped instanceof Unequipped) && { inapplicable: true }),
+      };
     },
   }));
 }

@@ -1,5 +1,14 @@
 import { BellowsError } from "../../api/errors.ts";
-import type { CloudProvider, InstanceRemoval, NodeGroup, NodeOrder } from "../../api/provider.ts";
+import type {
+  CloudProvider,
+  Instance,
+  InstanceChoice,
+  InstanceRemoval,
+  NodeGroup,
+  NodeOrder,
+  OrderResult,
+} from "../../api/provider.ts";
+import { typesOf } from "../../groups/instance-types.ts";
 import { messageOf } from "../../util/errors.ts";
 import { ANSWERS } from "./answers.ts";
 import type { ContractHarness } from "./types.ts";
@@ -8,6 +17,9 @@ export type Checks = Record<string, (trial: Trial) => Promise<void>>;
 
 /** Thrown by a check that does not apply. */
 export class Skip extends Error {}
+
+/** The check applies, but the harness lacks the means. */
+export class Unequipped extends Skip {}
 
 /** The provider rejected, which some checks allow. */
 class Rejection extends BellowsError {}
@@ -28,6 +40,21 @@ export const orRejection = <T>(call: Promise<T>): Promise<T | undefined> =>
 export const liveIds = (group: NodeGroup): string[] =>
   group.instances.flatMap(({ id, state }) => (state === "starting" || state === "running" ? [id] : [])).sort();
 
+export const added = (before: NodeGroup, after: NodeGroup): Instance[] =>
+  after.instances.filter(({ id }) => liveIds(after).includes(id) && !liveIds(before).includes(id));
+
+export const repeated = (order: NodeOrder): NodeOrder => ({ ...order, repeat: true });
+
+/** What a pool offers in the zone, cheapest first. */
+export function choicesIn(group: NodeGroup, zone = ""): InstanceChoice[] {
+  return [...typesOf(group, [zone]).values()]
+    .flatMap(({ name, listings }) => listings.map((listing) => ({ name, ...listing })))
+    .sort((a, b) => (a.price ?? Number.MAX_VALUE) - (b.price ?? Number.MAX_VALUE))
+    .flatMap(({ name, capacityType }) => (capacityType ? { instanceType: name, capacityType } : []));
+}
+
+const MOST_TURNS = 3;
+
 export async function fromHarness<T>(what: string, call: () => T): Promise<Awaited<T>> {
   try {
     return await call();
@@ -38,7 +65,7 @@ export async function fromHarness<T>(what: string, call: () => T): Promise<Await
 
 type Method = Exclude<keyof CloudProvider, "watchNotices">;
 type Answer<M extends Method> = Awaited<ReturnType<NonNullable<CloudProvider[M]>>>;
-type Control = Exclude<keyof ContractHarness, "group" | "connect" | "clock" | "timeoutMs" | "close">;
+type Control = Exclude<keyof ContractHarness, "group" | "connect" | "clock" | "timeoutMs" | "pageSize" | "close">;
 
 /** One check's dealings with the harness. Every answer of a provider is held to its type and to the time limit. */
 export class Trial {
@@ -50,6 +77,16 @@ export class Trial {
     this.#harness = harness;
   }
 
+  get pageSize(): number {
+    const { pageSize } = this.#harness;
+    if (pageSize === undefined) throw new Unequipped("the harness has no pageSize");
+    return pageSize;
+  }
+
+  get timeoutMs(): number {
+    return this.#harness.timeoutMs ?? 30_000;
+  }
+
   now(): number {
     return (this.#harness.clock ?? Date).now();
   }
@@ -57,7 +94,7 @@ export class Trial {
   /** Uses one of the harness's methods, or skips the check. */
   async cloud<C extends Control>(control: C, ...args: Parameters<NonNullable<ContractHarness[C]>>): Promise<void> {
     const method = this.#harness[control];
-    if (!method) throw new Skip(`the harness has no ${control}`);
+    if (!method) throw new Unequipped(`the harness has no ${control}`);
     await fromHarness(control, () => Reflect.apply(method, this.#harness, args));
   }
 
@@ -75,6 +112,7 @@ export class Trial {
         this.#ask("cancelCapacity", (signal) =>
           provider.cancelCapacity({ group: this.group, count, expectedSize }, abort ?? signal),
         ),
+      watchNotices: provider.watchNotices?.bind(provider),
       release:
         provider.release &&
         (() => this.#ask("release", async (signal) => (await provider.release?.(signal)) as string[])),
@@ -101,7 +139,20 @@ export class Trial {
       count,
       ...(zone !== undefined && group.placement !== "balanced" && { zone }),
       ...(group.targetSize !== undefined && { expectedSize: group.targetSize }),
+      ...(group.instanceTypes && { choices: choicesIn(group, zone).slice(0, 1) }),
+      firstSentAt: this.now(),
     };
+  }
+
+  /** Repeats the order as a new process would, for as long as the answer is unknown. A listing that lags may take a few turns. */
+  async insist(order: NodeOrder): Promise<OrderResult | undefined> {
+    const provider = await this.restart();
+    for (let turn = 0; ; turn++) {
+      const answer = await orRejection(provider.add(repeated(order)));
+      if ((answer && answer.outcome !== "unknown") || turn === MOST_TURNS) return answer;
+      await this.cloud("settle");
+      await provider.read();
+    }
   }
 
   removal(group: NodeGroup, ids: string[], mode: InstanceRemoval["mode"] = "shrink"): InstanceRemoval {
@@ -143,7 +194,7 @@ export class Trial {
   }
 
   async #ask<M extends Method>(method: M, call: (signal: AbortSignal) => Promise<Answer<M>>): Promise<Answer<M>> {
-    const { timeoutMs = 30_000 } = this.#harness;
+    const { timeoutMs } = this;
     const limit = new AbortController();
     let timer: NodeJS.Timeout | undefined;
     const late = new Promise<never>((_, reject) => {

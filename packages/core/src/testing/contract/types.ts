@@ -1,5 +1,5 @@
 import type { Clock } from "../../api/clock.ts";
-import type { CloudProvider } from "../../api/provider.ts";
+import type { CloudProvider, InstanceChoice } from "../../api/provider.ts";
 
 /** A test cloud for one check. A check that needs an optional method is skipped without it, and says so. */
 export interface ContractHarness {
@@ -13,8 +13,16 @@ export interface ContractHarness {
   clock?: Pick<Clock, "now">;
   /** The time limit of one provider call, in real milliseconds. Default: 30,000. */
   timeoutMs?: number;
-  /** `true`: the cloud raises the group's target size as asked, but launches nothing. `false`: it launches again. */
+  /** `true`: the cloud launches nothing, but raises the group's target size as asked if it has one. `false`: it launches again. */
   withholdCapacity?(withheld: boolean): unknown;
+  /** The most instances in one page of the cloud's listing. The group must then have room for one more than that. */
+  pageSize?: number;
+  /** From now on, lets only this many more instances launch, and makes the cloud say so. */
+  limitCapacity?(available: number): unknown;
+  /** From now on, fails every launch of this choice of a pool for lack of capacity. */
+  exhaust?(choice: InstanceChoice): unknown;
+  /** Makes the cloud warn that it will take this instance back in two minutes. */
+  giveNotice?(id: string): unknown;
   /** Lets the provider's next order or termination take effect in the cloud, and loses the reply. */
   loseNextReply?(write: "addNodes" | "removeInstances"): unknown;
   /** From now on, makes a read fail that the provider needs in order to list the group. */
@@ -29,8 +37,8 @@ export interface ContractHarness {
   close?(): unknown;
 }
 
-/** How a check ended, if it did not reject. */
-export type ContractResult = { outcome: "passed" } | { outcome: "skipped"; reason: string };
+/** How a check ended, if it did not reject. A skipped one is `inapplicable` if the provider lacks what it tests, and not the harness. */
+export type ContractResult = { outcome: "passed" } | { outcome: "skipped"; reason: string; inapplicable?: true };
 
 /** One promise of `CloudProvider`. */
 export interface ContractCheck {

@@ -1,0 +1,43 @@
+import type { Server } from "../api/pools.ts";
+
+/** The cloud's listing of one cluster's servers, with this process's own writes laid over it for as long as it may lag. */
+export class Inventory {
+  private readonly created = new Map<string, { server: Server; until: number }>();
+  private readonly deleted = new Map<string, number>();
+  private listed = new Map<string, Server>();
+  /** When the last listing began. */
+  readAt = -Infinity;
+
+  constructor(
+    private readonly list: (signal: AbortSignal) => Promise<readonly Server[]>,
+    private readonly now: () => number,
+    private readonly lagMs: number,
+  ) {}
+
+  async refresh(signal: AbortSignal): Promise<void> {
+    const readAt = this.now();
+    const servers = await this.list(signal);
+    // A slow listing must not replace one that began later.
+    if (readAt < this.readAt && this.readAt <= this.now()) return;
+    this.readAt = readAt;
+    this.listed = new Map(servers.map((server) => [server.id, server]));
+    for (const [id, { until }] of this.created) if (readAt >= until) this.created.delete(id);
+    for (const [id, until] of this.deleted) if (readAt >= until) this.deleted.delete(id);
+  }
+
+  noteCreated(server: Server): void {
+    this.created.set(server.id, { server, until: this.now() + this.lagMs });
+    this.deleted.delete(server.id);
+  }
+
+  noteDeleted(id: string): void {
+    this.deleted.set(id, this.now() + this.lagMs);
+  }
+
+  servers(): Server[] {
+    const unlisted = [...this.created.values()].map(({ server }) => server).filter(({ id }) => !this.listed.has(id));
+    return [...this.listed.values(), ...unlisted].map((server) =>
+      this.deleted.has(server.id) ? { ...server, state: "stopping" } : server,
+    );
+  }
+}

@@ -1,0 +1,71 @@
+import { z } from "zod";
+import type { ServerCloud } from "../api/pools.ts";
+import type { CloudProvider } from "../api/provider.ts";
+import { FAILURE_KINDS } from "../groups/fields.ts";
+import { inParallel } from "../runtime/calls.ts";
+import { check, method } from "../util/check.ts";
+import type { Batch, LaunchLog } from "./provider.ts";
+import { batchProvider } from "./provider.ts";
+
+const cloudSchema = z.looseObject({
+  cluster: z.string().min(1),
+  catalogue: z.custom(
+    (value) => Array.isArray(value) || typeof value === "function",
+    "expected a list of pools, or a function",
+  ),
+  create: method,
+  list: method,
+  delete: method,
+  lagMs: z.number().min(0).optional(),
+});
+const answerSchema = z.union([
+  z.object({ refused: z.enum(FAILURE_KINDS), message: z.string() }),
+  z.object({ id: z.string().min(1) }),
+]);
+
+/** Creates the servers one by one, a few at a time. A choice that is refused is not tried for the rest. */
+async function launch(cloud: ServerCloud, { pool, order, count, tags }: Batch, log: LaunchLog, signal: AbortSignal) {
+  const open = new Set(order.choices);
+  let isLost = false;
+  await inParallel(Array.from({ length: count }), async () => {
+    for (const choice of open) {
+      if (isLost) return;
+      signal.throwIfAborted();
+      const request = {
+        ...choice,
+        pool: pool.name,
+        zone: order.zone,
+        name: `bellows-${crypto.randomUUID().slice(0, 18)}`,
+        tags: { ...tags },
+      };
+      log.sending(1);
+      try {
+        const answer = await cloud.create(request, signal);
+        check(answerSchema, answer, "create: the answer", "provider-failed");
+        if (!("refused" in answer)) return log.answered(1, [{ ...choice, zone: order.zone, ...answer, tags }]);
+        log.answered(1, []);
+        if (open.delete(choice)) log.failed({ ...choice, kind: answer.refused, message: answer.message });
+      } catch (error) {
+        // Every further request might be lost too, and each would have to be waited for.
+        isLost = true;
+        throw error;
+      }
+    }
+  });
+}
+
+/**
+ * Makes a provider of a cloud that only creates, lists and deletes servers. It falls back through an order's choices,
+ * and creates nothing twice after a lost reply or a restart, also while the listing lags.
+ */
+export function poolProvider(cloud: ServerCloud): CloudProvider {
+  check(cloudSchema, cloud, "poolProvider", "invalid-option");
+  const { cluster, catalogue, lagMs, clock } = cloud;
+  return batchProvider({
+    ...{ cluster, lagMs, clock },
+    catalogue: typeof catalogue === "function" ? catalogue.bind(cloud) : catalogue,
+    list: (signal) => cloud.list(signal),
+    delete: (server, signal) => cloud.delete(server, signal),
+    launch: (batch, log, signal) => launch(cloud, batch, log, signal),
+  });
+}

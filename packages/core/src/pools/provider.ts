@@ -1,0 +1,217 @@
+import { systemClock } from "../api/clock.ts";
+import type { Pool, Server, ServerCloud } from "../api/pools.ts";
+import type {
+  CloudProvider,
+  InstanceChoice,
+  InstanceRemoval,
+  LaunchFailure,
+  NodeOrder,
+  OrderResult,
+  RemovalResult,
+} from "../api/provider.ts";
+import { inParallel } from "../runtime/calls.ts";
+import { digest, entry, groupBy } from "../util/collections.ts";
+import { messageOf } from "../util/errors.ts";
+import { Inventory } from "./inventory.ts";
+import { instanceOf, POOL_TAGS, poolOf, tagsFor } from "./tags.ts";
+
+// A provider over a cloud without groups. The tags on its servers are all the state that outlasts a process.
+
+/** A request for the part of an order that is still missing. */
+export interface Batch {
+  readonly pool: Pool;
+  readonly order: NodeOrder & { choices: InstanceChoice[] };
+  readonly count: number;
+  readonly tags: Record<string, string>;
+}
+
+/** What a launch reports as it goes, so that nothing is lost if it is cut short. */
+export interface LaunchLog {
+  /** Called before a request for so many servers is sent. */
+  sending(count: number): void;
+  /** That request was answered, with these servers. */
+  answered(count: number, servers: readonly Server[]): void;
+  failed(failure: Omit<LaunchFailure, "at" | "zone">): void;
+}
+
+/** A `ServerCloud` that launches a batch at a time. */
+export interface BatchCloud extends Omit<ServerCloud, "create"> {
+  launch(batch: Batch, log: LaunchLog, signal: AbortSignal): Promise<void>;
+  /** For how long the cloud itself knows a whole order that is sent again, in milliseconds. Default: not at all. */
+  tokenMs?: number;
+}
+
+/** What is known of one order. */
+interface Progress {
+  readonly ids: Set<string>;
+  /** The most servers that requests without an answer may have made, and until when a listing may miss those. */
+  unanswered: number;
+  until: number;
+  /** How many were known when the first of those requests was sent, with those answered since. */
+  certain: number;
+  result?: OrderResult;
+  running?: Promise<OrderResult>;
+}
+
+const DEFAULT_LAG_MS = 2 * 60_000;
+const FAILURE_LISTED_MS = 10 * 60_000;
+const MOST_FAILURES = 500;
+const MOST_ORDERS = 10_000;
+
+export function batchProvider(cloud: BatchCloud): CloudProvider {
+  const { cluster, lagMs = DEFAULT_LAG_MS, tokenMs = 0 } = cloud;
+  const now = () => (cloud.clock ?? systemClock).now();
+  const inventory = new Inventory((signal) => cloud.list(signal), now, lagMs);
+  const orders = new Map<string, Progress>();
+  const failures = new Map<string, LaunchFailure[]>();
+  let pools: readonly Pool[] | undefined;
+
+  async function readPools(signal: AbortSignal): Promise<readonly Pool[]> {
+    pools = typeof cloud.catalogue === "function" ? await cloud.catalogue(signal) : cloud.catalogue;
+    return pools;
+  }
+  const poolNamed = async (name: string, signal: AbortSignal) =>
+    (pools ?? (await readPools(signal))).find((pool) => pool.name === name);
+
+  /** Launches what is surely missing. Returns the failures on the way. */
+  async function launchRest(pool: Pool, order: Batch["order"], progress: Progress, count: number, signal: AbortSignal) {
+    const failed: LaunchFailure[] = [];
+    const log: LaunchLog = {
+      sending(sent) {
+        progress.unanswered += sent;
+      },
+      answered(sent, servers) {
+        progress.unanswered -= sent;
+        progress.certain += servers.length;
+        for (const server of servers) {
+          progress.ids.add(server.id);
+          inventory.noteCreated(server);
+        }
+      },
+      failed(failure) {
+        failed.push({ ...failure, at: now(), zone: order.zone });
+        failures.set(pool.name, [...(failures.get(pool.name) ?? []), ...failed.slice(-1)].slice(-MOST_FAILURES));
+      },
+    };
+    const before = progress.unanswered;
+    try {
+      await cloud.launch({ pool, order, count, tags: tagsFor(cluster, pool, order.key) }, log, signal);
+    } finally {
+      if (progress.unanswered > before) progress.until = now() + lagMs;
+    }
+    return failed;
+  }
+
+  async function fill(
+    pool: Pool,
+    order: Batch["order"],
+    progress: Progress,
+    signal: AbortSignal,
+  ): Promise<OrderResult> {
+    if (progress.unanswered > 0 || inventory.readAt === -Infinity) await inventory.refresh(signal);
+    const { ids } = progress;
+    for (const server of inventory.servers()) if (server.tags?.[POOL_TAGS.order] === order.key) ids.add(server.id);
+    const isTokenGood = now() - (order.firstSentAt ?? -Infinity) < tokenMs && ids.size < order.count;
+    if (inventory.readAt >= progress.until || ids.size >= progress.certain + progress.unanswered || isTokenGood)
+      Object.assign(progress, { unanswered: 0, certain: ids.size });
+    // With a token the whole order is sent again, and the cloud answers with what it launched the first time.
+    const count = isTokenGood ? order.count : order.count - progress.certain - progress.unanswered;
+    const failed = count > 0 ? await launchRest(pool, order, progress, count, signal) : [];
+    const instanceIds = [...ids];
+    if (ids.size >= order.count) return { outcome: "accepted", instanceIds };
+    if (progress.unanswered > 0)
+      return { outcome: "unknown", message: "a reply was lost, and the listing may not show its servers yet" };
+    const cause = failed.find(({ kind }) => kind !== "configuration") ?? failed[0];
+    const { kind = "capacity", message = "the cloud launched too few" } = cause ?? {};
+    return ids.size > 0
+      ? { outcome: "partial", count: ids.size, instanceIds, kind, message }
+      : { outcome: "refused", kind, message };
+  }
+
+  async function addNodes(order: NodeOrder, signal: AbortSignal): Promise<OrderResult> {
+    signal.throwIfAborted();
+    const pool = await poolNamed(order.group, signal);
+    const { choices } = order;
+    if (!pool || !choices?.length)
+      return {
+        outcome: "refused",
+        kind: "configuration",
+        message: pool ? "the order has no choices" : `there is no pool ${order.group}`,
+      };
+    // An earlier process may have sent all of it, up to the moment that this one took over.
+    const progress = entry(
+      orders,
+      order.key,
+      (): Progress => ({
+        ids: new Set(),
+        certain: 0,
+        unanswered: order.repeat ? order.count : 0,
+        until: now() + lagMs,
+      }),
+    );
+    if (orders.size > MOST_ORDERS) orders.delete(orders.keys().next().value ?? "");
+    if (progress.result) return progress.result;
+    progress.running ??= fill(pool, { ...order, choices }, progress, signal).finally(() => {
+      progress.running = undefined;
+    });
+    const result = await progress.running;
+    if (result.outcome !== "unknown") progress.result = result;
+    return result;
+  }
+
+  /** Only the call that ends a server launches its successor, so that a repeat launches no second one. */
+  async function remove(server: Server, { group, mode }: InstanceRemoval, signal: AbortSignal): Promise<void> {
+    signal.throwIfAborted();
+    const wasThere = await cloud.delete(server, signal);
+    inventory.noteDeleted(server.id);
+    const { instanceType, zone, capacityType = "on-demand" } = server;
+    if (!wasThere || mode !== "replace" || !instanceType) return;
+    const key = `bellows-after-${digest(`${server.id} ${server.tags[POOL_TAGS.order]}`)}`;
+    await addNodes(
+      { key, group, zone, count: 1, choices: [{ instanceType, capacityType }], firstSentAt: now() },
+      signal,
+    );
+  }
+
+  return {
+    addNodes,
+    async listGroups(signal) {
+      const [all] = await Promise.all([readPools(signal), inventory.refresh(signal)]);
+      const byPool = groupBy(inventory.servers(), (server) => poolOf(cluster, server));
+      return all.map((pool) => ({
+        ...pool,
+        minSize: pool.minSize ?? 0,
+        zones: pool.zones ?? [],
+        template: pool.template ?? {},
+        readAt: inventory.readAt,
+        lagMs,
+        instances: (byPool.get(pool.name) ?? []).map((server) => instanceOf(server, pool)),
+        failures: failures.get(pool.name)?.filter(({ at }) => now() - at < FAILURE_LISTED_MS),
+      }));
+    },
+    async removeInstances(removal, signal) {
+      const pool = await poolNamed(removal.group, signal);
+      const known = () => new Map(inventory.servers().map((server) => [server.id, server]));
+      let servers = known();
+      if (removal.instances.some(({ id }) => !servers.has(id))) {
+        await inventory.refresh(signal);
+        servers = known();
+      }
+      const results: RemovalResult[] = [];
+      await inParallel(removal.instances, async ({ id }) => {
+        const server = servers.get(id);
+        const state =
+          server && pool && poolOf(cluster, server) === pool.name ? instanceOf(server, pool).state : "parked";
+        if (!server || state === "stopping") results.push({ id, outcome: "removed" });
+        else if (state === "parked")
+          results.push({ id, outcome: "refused", message: `it is not a live server of pool ${removal.group}` });
+        else {
+          const lost = (error: unknown) => ({ id, outcome: "unknown", message: messageOf(error) }) as const;
+          results.push(await remove(server, removal, signal).then(() => ({ id, outcome: "removed" }) as const, lost));
+        }
+      });
+      return results;
+    },
+    cancelCapacity: async () => ({ outcome: "refused", message: "a pool has no target size" }),
+  };
+}

@@ -1,0 +1,33 @@
+import type { Pool, Server } from "../api/pools.ts";
+import type { Instance } from "../api/provider.ts";
+import { digest } from "../util/collections.ts";
+
+// A server's tags are the only record of whose it is. They keep to what every cloud allows in one.
+
+export const POOL_TAGS = {
+  format: "bellows-format",
+  cluster: "bellows-cluster",
+  pool: "bellows-pool",
+  order: "bellows-order",
+  revision: "bellows-revision",
+} as const;
+const FORMAT = "1";
+
+export const tagsFor = (cluster: string, { name, revision }: Pool, key: string): Record<string, string> => ({
+  [POOL_TAGS.format]: FORMAT,
+  [POOL_TAGS.cluster]: cluster,
+  [POOL_TAGS.pool]: name,
+  [POOL_TAGS.order]: key,
+  ...(revision !== undefined && { [POOL_TAGS.revision]: digest(revision) }),
+});
+
+/** The name of the cluster's pool that has the server, if one does. */
+export const poolOf = (cluster: string, { tags }: Server): string | undefined =>
+  tags?.[POOL_TAGS.cluster] === cluster ? tags[POOL_TAGS.pool] : undefined;
+
+/** A server whose tags a later release wrote is left alone. */
+export function instanceOf({ tags, ...instance }: Server, pool: Pool): Instance {
+  const tagged = tags[POOL_TAGS.revision];
+  const revision = pool.revision !== undefined && tagged === digest(pool.revision) ? pool.revision : tagged;
+  return { ...instance, ...(tags[POOL_TAGS.format] !== FORMAT && { state: "parked" }), ...(revision && { revision }) };
+}
