@@ -17,6 +17,9 @@ importers:
       '@aws-sdk/client-eks':
         specifier: ^3.1193.0
         version: 3.1193.0
+      '@aws-sdk/client-pricing':
+        specifier: ^3.1188.0
+        version: 3.1188.0
       '@aws-sdk/client-sqs':
         specifier: ^3.1193.0
         version: 3.1193.0
@@ -141,6 +144,9 @@ importers:
       '@aws-sdk/client-eks':
         specifier: ^3.1193.0
         version: 3.1193.0
+      '@aws-sdk/client-pricing':
+        specifier: ^3.1188.0
+        version: 3.1188.0
       '@aws-sdk/client-sqs':
         specifier: ^3.1193.0
         version: 3.1193.0
@@ -196,6 +202,9 @@ importers:
       '@aws-sdk/client-eks':
         specifier: ^3.1193.0
         version: 3.1193.0
+      '@aws-sdk/client-pricing':
+        specifier: ^3.1188.0
+        version: 3.1188.0
       '@aws-sdk/client-sqs':
         specifier: ^3.1193.0
         version: 3.1193.0
@@ -337,6 +346,9 @@ importers:
       '@aws-sdk/client-eks':
         specifier: ^3.1193.0
         version: 3.1193.0
+      '@aws-sdk/client-pricing':
+        specifier: ^3.1188.0
+        version: 3.1188.0
       '@bellows/cli':
         specifier: workspace:*
         version: link:../cli
@@ -401,6 +413,10 @@ packages:
 
   '@aws-sdk/client-eks@3.1193.0':
     resolution: {integrity: sha512-8V5GBcq+6aeqUVbC8+/amaAZg1FgkYZ0d86nQd+QrESKqtyv9PhJKbwjQ6ZoMh9JSdt5fVWdusAZY4ihU+EFVg==}
+    engines: {node: '>=20.0.0'}
+
+  '@aws-sdk/client-pricing@3.1188.0':
+    resolution: {integrity: sha512-mSPkqgV4hnvN7zB7NobhNsO4HV1BuiseRO1DsC+EBUcYPuRBBsNkSvmO4KPNotDx5Gm2geENJRxPbb8/viVGhA==}
     engines: {node: '>=20.0.0'}
 
   '@aws-sdk/client-sqs@3.1193.0':
@@ -2455,6 +2471,17 @@ snapshots:
       tslib: 2.9.1
 
   '@aws-sdk/client-eks@3.1193.0':
+    dependencies:
+      '@aws-sdk/core': 3.982.2
+      '@aws-sdk/credential-provider-node': 3.973.2
+      '@aws-sdk/types': 3.975.2
+      '@smithy/core': 3.43.3
+      '@smithy/fetch-http-handler': 5.8.1
+      '@smithy/node-http-handler': 4.14.2
+      '@smithy/types': 4.21.0
+      tslib: 2.9.1
+
+  '@aws-sdk/client-pricing@3.1188.0':
     dependencies:
       '@aws-sdk/core': 3.982.2
       '@aws-sdk/credential-provider-node': 3.973.2

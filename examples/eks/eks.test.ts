@@ -2,8 +2,9 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { load } from "js-yaml";
 import { expect, it } from "vitest";
-import { setUp } from "../../packages/cloudprovider-aws/test/setup.ts";
+import { setUp, signal } from "../../packages/cloudprovider-aws/test/setup.ts";
 import { ZONES } from "../../packages/testbed/src/aws/index.ts";
 
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));
@@ -24,18 +25,33 @@ it("has a policy with exactly the permissions that the provider uses", async () 
   expect([...aws.permissionsUsed].sort()).toEqual(allowed);
 });
 
+const actionsIn = (file) => [
+  ...new Set(JSON.parse(readFileSync(here(file), "utf8")).Statement.flatMap(({ Action }) => Action)),
+];
+
+it("has policies with exactly the permissions that the example's pool uses", async () => {
+  const { spec } = load(readFileSync(here("pools.yaml"), "utf8"));
+  const { aws, read, add, provider } = await setUp({}, { discover: [], ...spec });
+  aws.templates.set("my-cluster-nodes", [{ imageId: "ami-linux" }]);
+  await read("general");
+  const choices = [{ instanceType: "m5.large", capacityType: "spot" }];
+  const { instanceIds } = await add(undefined, 1, { group: "general", zone: ZONES[0], choices });
+  await provider.removeInstances({ group: "general", mode: "shrink", instances: [{ id: instanceIds[0] }] }, signal);
+  expect([...aws.permissionsUsed].sort()).toEqual(
+    ["iam-policy-pools.json", "iam-policy-prices.json"].flatMap(actionsIn).sort(),
+  );
+});
+
 it("has a policy that names every command in the provider's source", () => {
   const folder = here("../../packages/cloudprovider-aws/src");
   const files = readdirSync(folder, { recursive: true }).filter((file) => file.endsWith(".ts"));
   const source = files.map((file) => readFileSync(join(folder, file), "utf8")).join("");
-  const commands = new Set([...source.matchAll(/new (\w+)Command\(/g)].map(([, name]) => name));
-  // AWS calls CreateFleet with the caller's permissions, on behalf of LaunchInstances.
-  const queue = JSON.parse(readFileSync(here("iam-policy-queue.json"), "utf8")).Statement.flatMap(
-    ({ Action }) => Action,
-  );
-  // A batch needs the permission of its single call.
-  const needed = [...commands, "CreateFleet"].map((name) => name.replace(/Batch$/, ""));
-  expect(needed.sort()).toEqual([...allowed, ...queue].map((action) => action.split(":")[1]).sort());
+  const commands = new Set([...source.matchAll(/(\w+)Command\(/g)].map(([, name]) => name));
+  const policies = ["iam-policy.json", "iam-policy-queue.json", "iam-policy-pools.json", "iam-policy-prices.json"];
+  const granted = new Set(policies.flatMap(actionsIn).map((action) => action.split(":")[1]));
+  // A batch needs the permission of its single call, and AWS checks three more on behalf of CreateFleet.
+  const needed = [...commands, "RunInstances", "CreateTags", "PassRole"].map((name) => name.replace(/Batch$/, ""));
+  expect(needed.sort()).toEqual([...granted].sort());
 });
 
 it("has a policy that puts a condition on every write", () => {

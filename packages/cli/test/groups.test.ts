@@ -1,3 +1,4 @@
+import { fileURLToPath } from "node:url";
 import { awsProvider } from "@bellows/cloudprovider-aws";
 import { groupFromDocument } from "@bellows/core";
 import { afterAll, beforeAll, expect, it, onTestFinished, vi } from "vitest";
@@ -69,4 +70,37 @@ it("reads an externalgrpc server through its cloud config", async () => {
   const { stdout } = await bellows(["groups", "--cloud-provider=externalgrpc", "--cloud-config", config]);
   expect(stdout).toMatch(/^workers: .*\$0.25 an hour each\n(.*\n)* +allocatable +memory=14Gi/);
   expect(stdout).toContain("\n\nother: ");
+});
+
+const POOLS = fileURLToPath(new URL("../../../examples/eks/pools.yaml", import.meta.url));
+const pooled = ["--cloud-provider=aws", `--aws-pools=${POOLS}`];
+
+it("shows a pool's types with their prices, and plans with its saved document as with the cloud", async () => {
+  aws.templates.set("my-cluster-nodes", [{ imageId: "ami-linux" }]);
+  const { stdout, stderr } = await bellows(["groups", ...pooled]);
+  expect([stdout, stderr]).toEqual([
+    expect.stringMatching(/^general: 0 to 100 nodes, 0 instances, 7 instance types/),
+    "",
+  ]);
+  expect(stdout).toMatch(/type +m5\.large +cpu=1930m +memory=\d+Mi +spot from \$0\.038, on-demand \$0\.096/);
+  const pods = fileWith(list(pod("web", "3")));
+  const saved = fileWith((await bellows(["groups", ...pooled, "-o=yaml"])).stdout);
+  for (const groups of [pooled, ["-f", saved]])
+    expect((await bellows(["plan", "-f", pods, ...groups])).stdout).toMatch(
+      /\+1 +general c5\.xlarge spot +us-east-1\w/,
+    );
+});
+
+it("reads prices for Auto Scaling groups with --aws-prices", async () => {
+  const { stdout } = await bellows(["groups", ...cloud.slice(0, 2), "--aws-prices"]);
+  expect(stdout).toContain("$0.096 an hour each");
+});
+
+it.each([
+  ["kind: Options\napiVersion: bellows/v1\nspec: {}", "kind AwsPools"],
+  ["kind: AwsPools\napiVersion: bellows/v1\nspec: { cluster: c, pool: [] }", "spec.pool is not known"],
+  ["kind: AwsPools\napiVersion: bellows/v1\nspec: { cluster: c, pools: [{ name: p }] }", "pools[0].launchTemplate"],
+])("refuses a bad file of pools: %#", async (text, complaint) => {
+  const { status, stderr } = await bellows(["groups", "--cloud-provider=aws", "--aws-pools", fileWith(text)]);
+  expect([status, stderr]).toEqual([2, expect.stringContaining(complaint)]);
 });

@@ -1,6 +1,9 @@
+import { execFile } from "node:child_process";
 import { once } from "node:events";
-import { pathToFileURL } from "node:url";
-import { expect, it } from "vitest";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import { promisify } from "node:util";
+import { expect, it, onTestFinished } from "vitest";
+import { startAws } from "../../testbed/src/aws/index.ts";
 import { group, list, pods } from "./fixtures.ts";
 import { startProgram } from "./program.ts";
 import { fileWith } from "./support.ts";
@@ -32,7 +35,8 @@ it("ends with status 2 and no stack trace on a mistake", async () => {
   expect(seen.stderr).toMatch(/^bellows: standard input:\d: not valid YAML: [^\n]*\n$/);
 });
 
-it("loads no package but core's to plan from JSON", async () => {
+/** Flags for Node that make it name each package that is loaded, on standard error. */
+function tellingLoads() {
   const hook = fileWith(
     `import { writeSync } from "node:fs";
     import { isBuiltin } from "node:module";
@@ -46,11 +50,33 @@ it("loads no package but core's to plan from JSON", async () => {
     `import { register } from "node:module"; register("${pathToFileURL(hook)}");`,
     "register.mjs",
   );
-  const { seen, ended } = plan(list(), ["--no-deprecation", "--import", pathToFileURL(register).href]);
+  return ["--no-deprecation", "--import", pathToFileURL(register).href];
+}
+
+it("loads no package but core's to plan from JSON", async () => {
+  const { seen, ended } = plan(list(), tellingLoads());
   expect(await ended).toBe(0);
   const loaded = new Set(seen.stderr.trim().split("\n"));
   expect([...loaded].filter((name) => !["zod", "eventemitter3", "croner", "lru-cache"].includes(name))).toEqual([
     "@bellows/core",
     "@bellows/core/internal",
   ]);
+});
+
+it.each([
+  [
+    "a pool",
+    `--aws-pools=${fileURLToPath(new URL("../../../examples/eks/pools.yaml", import.meta.url))}`,
+    ["ec2", "pricing"],
+  ],
+  ["an Auto Scaling group", "--nodes=0:9:g", ["auto-scaling", "ec2"]],
+])("loads only the AWS clients that %s needs", async (_, flag, clients) => {
+  const aws = await startAws();
+  onTestFinished(() => aws.stop());
+  aws.addGroup("g");
+  aws.templates.set("my-cluster-nodes", [{ imageId: "ami-linux" }]);
+  const program = fileURLToPath(new URL("../dist/bin.js", import.meta.url));
+  const args = [...tellingLoads(), program, "groups", "--cloud-provider=aws", flag];
+  const { stderr } = await promisify(execFile)(process.execPath, args, { env: aws.environment() });
+  expect([...new Set(stderr.match(/(?<=^@aws-sdk\/client-).*/gm))].sort()).toEqual(clients);
 });

@@ -1,26 +1,35 @@
 import type { Clock, Logger } from "@bellows/core";
+import type { Clients } from "./clients.ts";
 import type { Failures } from "./failures.ts";
 import type { Lookups } from "./lookups.ts";
-import type { AwsClients, Selection } from "./options.ts";
+import type { Selection } from "./options.ts";
+import type { Prices } from "./prices.ts";
 import type { RecentWrites } from "./recent-writes.ts";
 import type { InstanceTypes } from "./template/instance-types.ts";
 import type { ZonalLaunches } from "./zonal-launches.ts";
 
-/** One provider's settings and memory. */
-export interface Context {
-  clients: Required<Omit<AwsClients, "sqs">>;
-  selection: Selection;
-  prices: ReadonlyMap<string, number>;
+/** What Auto Scaling groups and pools are both read with. */
+export interface Account {
+  clients: Clients;
+  prices: Prices;
   clock: Clock;
   logger: Logger | undefined;
   lookups: Lookups;
   instanceTypes: InstanceTypes;
+}
+
+/** What one read works with. */
+export interface Read extends Account {
+  signal: AbortSignal;
+}
+
+/** One provider's settings and memory, for Auto Scaling groups. */
+export interface Context extends Account {
+  selection: Selection;
   writes: RecentWrites;
   failures: Failures;
   zonal: ZonalLaunches;
 }
 
-/** What one call to the provider works with. */
-export interface Call extends Context {
-  signal: AbortSignal;
-}
+/** What one call about them works with. */
+export interface Call extends Context, Read {}

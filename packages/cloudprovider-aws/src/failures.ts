@@ -1,23 +1,15 @@
 import { type Activity, DescribeScalingActivitiesCommand } from "@aws-sdk/client-auto-scaling";
-import type { FailureKind, LaunchFailure } from "@bellows/core";
+import type { LaunchFailure } from "@bellows/core";
 import { LRUCache } from "lru-cache";
 import type { Call } from "./context.ts";
+import { failureKind } from "./failure-kinds.ts";
 import { type Group, sizeOf } from "./group.ts";
 
-const QUOTA = /LimitExceeded|vCPU limit|instance limit|quota|Max ?spot ?instance ?count|MaxSpot\w*Exceeded/i;
-const CAPACITY =
-  /Insufficient|Unfulfillable|not have sufficient|no Spot capacity|capacity.not.available|ReservationCapacityExceeded|not enough free addresses|SpotMaxPriceTooLow|lower than the minimum required Spot/i;
 /** Activities that are not launches into the group. Anything else is taken for one, as the wording is no contract. */
 const OTHER_WORK = /^(Terminating|Detaching|Attaching|Moving|Updating|Replacing|Could not scale)|into warm pool/i;
 const REMEMBERED_MS = 15 * 60_000;
 /** How far AWS's clock may lag ours without a new failure seeming older than its order. */
 const SKEW_MS = 10_000;
-
-/** Sorts AWS's code or wording for a failed launch. */
-export function failureKind(text: string): FailureKind {
-  if (QUOTA.test(text) && !/RequestLimitExceeded/.test(text)) return "quota";
-  return CAPACITY.test(text) ? "capacity" : "configuration";
-}
 
 function zoneOf({ Details = "", StatusMessage = "" }: Activity, zones: string[]): string | undefined {
   // The message goes on to suggest other zones, so only the one in brackets counts.

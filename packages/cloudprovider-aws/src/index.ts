@@ -1,2 +1,2 @@
-export type { AwsClients, AwsProviderOptions } from "./options.ts";
+export type { AwsClients, AwsPool, AwsProviderOptions } from "./options.ts";
 export { awsProvider } from "./provider.ts";

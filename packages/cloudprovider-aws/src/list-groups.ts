@@ -3,6 +3,7 @@ import type { Call } from "./context.ts";
 import { readGroups } from "./discovery.ts";
 import { isSuspended, isWeighted, type Member, sizeOf, whyNotGrow } from "./group.ts";
 import { listedShrinkBlock } from "./instance-refresh.ts";
+import type { PriceList } from "./prices.ts";
 import { isOverdue, unreadableMarks } from "./protection.ts";
 import { mapFew } from "./requests.ts";
 import { type Blueprint, type Launch, readBlueprint } from "./template/blueprint.ts";
@@ -25,23 +26,33 @@ export async function listGroups(
     call,
     blueprints.flatMap(({ launches }) => launches.flatMap(({ types }) => types)),
   );
-  const groups = await mapFew(blueprints, (blueprint) =>
-    report(call, blueprint, templates.of(blueprint, call.instanceTypes, typeProblem)),
-  );
+  const planned = blueprints.map((blueprint) => ({
+    blueprint,
+    node: templates.of(blueprint, call.instanceTypes, typeProblem),
+  }));
+  const typesOf = (capacityType: NewNode["capacityType"]) =>
+    planned.flatMap(({ blueprint, node }) =>
+      node.capacityType === capacityType && !call.prices.own.has(blueprint.group.name) ? node.types : [],
+    );
+  const priceWarnings: string[] = [];
+  const wanted = { "on-demand": typesOf("on-demand"), spot: typesOf("spot") };
+  const prices = await call.prices.read(call, blueprints[0]?.region, wanted, priceWarnings);
+  blueprints[0]?.warnings.push(...priceWarnings);
+  const groups = await mapFew(planned, ({ blueprint, node }) => report(call, blueprint, node, prices));
   call.signal.throwIfAborted();
   const [first] = groups;
   if (first && missing.length > 0) first.warnings = [...(first.warnings ?? []), `${absent}.`];
   return { groups, overdue: found.filter((group) => isOverdue(group, call.clock.now())).map(({ name }) => name) };
 }
 
-async function report(call: Call, blueprint: Blueprint, node: NewNode): Promise<NodeGroup> {
+async function report(call: Call, blueprint: Blueprint, node: NewNode, prices: PriceList): Promise<NodeGroup> {
   const { group } = blueprint;
   const warnings = [...blueprint.warnings, ...node.warnings, ...adviceOn(call, blueprint)];
   const members = [...group.members, ...(await readWarmPool(call, group, warnings))];
   const cannotGrow = whyNotGrow(group) ?? blueprint.cannotGrow;
   const cannotShrink = await listedShrinkBlock(call, blueprint, warnings);
   const failures = cannotGrow ? [] : await call.failures.read(call, group, warnings);
-  const pricePerHour = priceOf(call.prices, group.name, node);
+  const pricePerHour = call.prices.own.get(group.name) ?? priceOf(prices, group.zones, node);
   const size = sizeOf(group);
   return {
     name: group.name,
@@ -83,11 +94,10 @@ function instanceOf({ id, state, zone, listed }: Member, { launches }: Blueprint
   return { ...instance, revision: launches.some(isFrom) ? revision : [origin, type, image].filter(Boolean).join(":") };
 }
 
-/** The group's own price, or else that of its dearest type if all have one. */
-function priceOf(prices: ReadonlyMap<string, number>, group: string, node: NewNode): number | undefined {
-  const prefix = node.capacityType === "spot" ? "spot:" : "";
-  const known = node.types.flatMap((type) => prices.get(prefix + type) ?? []);
-  return prices.get(group) ?? (known.length > 0 && known.length === node.types.length ? Math.max(...known) : undefined);
+/** The price of the dearest type in the dearest zone, if every type has one. */
+function priceOf(prices: PriceList, zones: readonly string[], { types, capacityType }: NewNode): number | undefined {
+  const known = types.map((type) => zones.flatMap((zone) => prices.priceOf(type, capacityType, zone) ?? []));
+  return known.length > 0 && known.every(({ length }) => length > 0) ? Math.max(...known.flat()) : undefined;
 }
 
 function* adviceOn(call: Call, { group, managed }: Blueprint): Iterable<string> {

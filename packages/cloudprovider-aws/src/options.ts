@@ -1,31 +1,63 @@
 import type { AutoScalingClient } from "@aws-sdk/client-auto-scaling";
-import type { EC2Client } from "@aws-sdk/client-ec2";
+import type { EC2Client, InstanceRequirementsRequest } from "@aws-sdk/client-ec2";
 import type { EKSClient } from "@aws-sdk/client-eks";
+import type { PricingClient } from "@aws-sdk/client-pricing";
 import type { SQSClient } from "@aws-sdk/client-sqs";
+import type { CapacityType } from "@bellows/core";
 import { BellowsError, type Clock, type Logger } from "@bellows/core";
 import { check, having } from "@bellows/core/internal";
 import { z } from "zod";
 
-/** SDK clients to use. One that is left out is made from the SDK's usual region, credential and endpoint settings. */
+/** SDK clients to use. One that is left out is made from the SDK's usual region, credential and endpoint settings, once it is needed. */
 export interface AwsClients {
   /** For Auto Scaling groups. Whatever its retry settings, a write that may have arrived is not sent again. */
   autoScaling?: Pick<AutoScalingClient, "send">;
-  /** For launch templates, images, instance types and zones. */
+  /** For launch templates, images, instance types, zones, spot prices and pools. */
   ec2?: Pick<EC2Client, "send">;
   /** For managed node groups. */
   eks?: Pick<EKSClient, "send">;
-  /** For the `interruptionQueue`. Its library is loaded only if there is one. */
+  /** For on-demand prices. Default: one for the nearest region that serves them. */
+  pricing?: Pick<PricingClient, "send">;
+  /** For the `interruptionQueue`. */
   sqs?: Pick<SQSClient, "send">;
 }
 
-/** What `awsProvider` takes. Give `discover`, `nodes` or both. */
+/** Instances of many types, launched by EC2 Fleet. Give `instanceTypes`, `requirements` or both. */
+export interface AwsPool {
+  /** Its name as a group. Instances are tagged with it. */
+  name: string;
+  /** The name or id of a launch template whose instances join the cluster. */
+  launchTemplate: string;
+  /** A version number, `$Latest` or `$Default`. Default: `$Default`. */
+  version?: string | number;
+  /** The ids of its subnets, which give it its zones. */
+  subnets: readonly string[];
+  /** The most nodes, of all types together. */
+  maxSize: number;
+  /** Default: 0. */
+  minSize?: number;
+  /** Types by name. */
+  instanceTypes?: readonly string[];
+  /** Types by EC2's instance requirements, for the image's architecture. */
+  requirements?: InstanceRequirementsRequest;
+  /** With both, spot is bought where it is cheaper, and falls back to on-demand. Default: on-demand. */
+  capacityTypes?: readonly CapacityType[];
+}
+
+/** What `awsProvider` takes. Give `discover`, `nodes`, `pools` or several. */
 export interface AwsProviderOptions {
   /** Tags, as `asg:tag=KEY[=VALUE],...`. A group is managed if it has every tag of any one entry. Default: none. */
   discover?: readonly string[];
   /** Groups by name, as `MIN:MAX:NAME`. These bounds narrow the group's own. Default: none. */
   nodes?: readonly string[];
-  /** Dollars an hour for one node, by group name, instance type (on-demand) or `spot:TYPE`. Default: none. */
+  /** Pools, which need `cluster`. Default: none. */
+  pools?: readonly AwsPool[];
+  /** The cluster's name. Pools tag their instances with it, and terminate no other. */
+  cluster?: string;
+  /** Dollars an hour for one node, by Auto Scaling group, instance type (on-demand) or `spot:TYPE`. They win over AWS's. Default: none. */
   prices?: Readonly<Record<string, number>>;
+  /** Whether prices are read from AWS, for pools and Auto Scaling groups alike. Default: only if there are pools. */
+  readPrices?: boolean;
   /** Whether LaunchInstances is used to put nodes into one zone of a multi-zone group. Default: true. */
   launchInstances?: boolean;
   /** The URL of an SQS queue that gets EC2's events, and that nothing else reads. Default: none, and so no notices. */
@@ -70,17 +102,45 @@ function readNames(specs: string[]): Selection["named"] {
 }
 
 const client = having("send").optional();
+// EC2 reads * and ? in a filter as wildcards, so a name with one could match another cluster's instances.
+const tagValue = z.string().regex(/^[\w.:/@+=-]{1,100}$/, "expected up to 100 letters, digits and _.:/@+=-");
+const range = z.looseObject({ Min: z.number() });
+const pool = z
+  .strictObject({
+    name: tagValue,
+    launchTemplate: z.string().min(1),
+    version: z
+      .union([z.int().min(1), z.string().regex(/^(\d+|\$Latest|\$Default)$/)], "expected a number, $Latest or $Default")
+      .optional(),
+    subnets: z
+      .array(z.string().regex(/^subnet-[\w-]+$/, "expected a subnet's id"))
+      .min(1)
+      .max(200),
+    maxSize: z.int().min(0),
+    minSize: z.int().min(0).optional(),
+    instanceTypes: z.array(z.string().min(1)).min(1).max(2000).optional(),
+    requirements: z.looseObject({ VCpuCount: range, MemoryMiB: range }).optional(),
+    capacityTypes: z
+      .array(z.enum(["on-demand", "spot"]))
+      .min(1)
+      .optional(),
+  })
+  .refine(({ instanceTypes, requirements }) => instanceTypes ?? requirements, "give instanceTypes or requirements")
+  .refine(({ minSize = 0, maxSize }) => minSize <= maxSize, { path: ["minSize"], message: "exceeds maxSize" });
 const schema = z
   .strictObject({
     discover: z.array(z.string()),
     nodes: z.array(z.string()),
     prices: z.record(z.string(), z.number().min(0)),
+    pools: z.array(pool),
+    cluster: tagValue,
+    readPrices: z.boolean(),
     launchInstances: z.boolean(),
     interruptionQueue: z.url({
       protocol: /^https?$/,
       error: "expected the queue's URL, as aws sqs get-queue-url prints it",
     }),
-    clients: z.strictObject({ autoScaling: client, ec2: client, eks: client, sqs: client }),
+    clients: z.strictObject({ autoScaling: client, ec2: client, eks: client, pricing: client, sqs: client }),
     clock: having("now", "sleep"),
     logger: having("debug", "info", "warn", "error"),
   })
@@ -88,9 +148,13 @@ const schema = z
 
 /** Refuses an unknown or impossible option by name, and says which groups the rest select. */
 export function checkOptions(options: AwsProviderOptions): Selection {
-  const { discover = [], nodes = [] } = check(schema, options, "AWS provider", "invalid-option");
+  const { discover = [], nodes = [], pools = [], cluster } = check(schema, options, "AWS provider", "invalid-option");
   const tagSets = discover.map(readTags);
   const named = readNames(nodes);
-  if (tagSets.length + named.size === 0) refuse("give discover (asg:tag=KEY) or nodes (MIN:MAX:NAME) to select groups");
+  if (tagSets.length + named.size + pools.length === 0)
+    refuse("give discover (asg:tag=KEY) or nodes (MIN:MAX:NAME) to select groups, or pools");
+  if (pools.length > 0 && !cluster) refuse("pools need cluster, the name that their instances are tagged with");
+  const twice = pools.find(({ name }, at) => named.has(name) || pools.findIndex((other) => other.name === name) < at);
+  if (twice) refuse(`the name of the pool ${twice.name} is used twice`);
   return { tagSets, named };
 }

@@ -1,4 +1,5 @@
 import type { SetDesiredCapacityCommand } from "@aws-sdk/client-auto-scaling";
+import { BellowsError } from "@bellows/core";
 
 interface SdkError {
   name?: string;
@@ -23,6 +24,22 @@ export function explain(error: unknown): string {
   return [name === "Error" ? undefined : name, message || code].filter(Boolean).join(": ") || String(error);
 }
 
+/** Does the work, and names it in any error but an abort. */
+export async function failingAs<Result>(
+  doing: string,
+  signal: AbortSignal,
+  work: () => Promise<Result>,
+): Promise<Result> {
+  try {
+    signal.throwIfAborted();
+    return await work();
+  } catch (error) {
+    signal.throwIfAborted();
+    if (error instanceof BellowsError) throw error;
+    throw new BellowsError("provider-failed", `${doing}: ${explain(error)}`, { cause: error });
+  }
+}
+
 export const isDenied = (error: unknown) => /^(AccessDenied|Unauthorized)/.test(codeOf(error));
 
 export const isThrottled = (error: unknown) =>
@@ -42,10 +59,10 @@ export const isLasting = (error: unknown) =>
  * Sends a write that is not safe to repeat. The SDK would send it again after a reset connection or a 500; here it
  * may do so only after throttling. This is set on the command, so it holds for a caller's own client too.
  */
-export async function sendOnce<Command extends { middlewareStack: object }>(
+export async function sendOnce<Command extends { middlewareStack: object }, Output>(
   command: Command,
-  send: (command: Command) => Promise<unknown>,
-): Promise<void> {
+  send: (command: Command) => Promise<Output>,
+): Promise<Output> {
   let failure: unknown;
   // The stack's type differs by command only in the input and output, which pass through untouched.
   (command.middlewareStack as SetDesiredCapacityCommand["middlewareStack"]).add(
@@ -61,7 +78,7 @@ export async function sendOnce<Command extends { middlewareStack: object }>(
     },
     { step: "finalizeRequest", priority: "low" },
   );
-  await send(command).catch((error) => Promise.reject(failure ?? error));
+  return send(command).catch((error) => Promise.reject(failure ?? error));
 }
 
 /** Follows `NextToken` to the end. A short or empty page may have a successor. */

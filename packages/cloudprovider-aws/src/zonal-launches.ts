@@ -3,7 +3,7 @@ import { LaunchInstancesCommand, type LaunchInstancesError } from "@aws-sdk/clie
 import type { Clock, NodeOrder, OrderResult } from "@bellows/core";
 import { LRUCache } from "lru-cache";
 import type { Call } from "./context.ts";
-import { failureKind } from "./failures.ts";
+import { failureKind } from "./failure-kinds.ts";
 import { type Group, sizeOf, spotShare } from "./group.ts";
 import { explain, isDenied, isGarbled, isLasting } from "./requests.ts";
 import { readBack, setDesired } from "./resize.ts";

@@ -20,6 +20,10 @@ function harness(spoil = () => ({}), group = {}) {
       if (withheld) lift = cloud.stockout({ group: GROUP, report: "later" });
       else lift();
     },
+    pageSize: 5,
+    limitCapacity: (available) => cloud.stockout({ group: GROUP, available }),
+    exhaust: (choice) => cloud.stockout({ group: GROUP, ...choice }),
+    giveNotice: (id) => cloud.giveNotice(GROUP, id),
     loseNextReply: (write) => cloud.failNext(write, "lose-after"),
     breakListing: () => cloud.failNext("listGroups", "throw", 100),
     setMinSize: (minSize) => cloud.updateGroup(GROUP, { minSize }),
@@ -78,11 +82,43 @@ const BROKEN = {
     [listing(() => ({ name: GROUP })), /names must be unique/],
     [listing(() => ({ minSize: 500 })), /minSize must not be above maxSize/],
     [listing(() => ({ template: { allocatable: { memory: "16GB" } } })), /allocatable\.memory: must be a quantity/],
+    [listing(() => ({ template: { allocatable: { memory: 16 } } })), /memory: must be in bytes or have a unit/],
+    [listing(() => ({ template: { allocatable: { cpu: 4000 } } })), /cpu: must be in cores/],
+    [
+      listing(() => ({ instanceTypes: [{ name: "t", allocatable: { memory: "32" } }] })),
+      /instanceTypes\.0\.allocatable\.memory/,
+    ],
+    [listing(() => ({ instanceTypes: [{ name: "t", allocatable: {}, zones: ["z"] }] })), /has t in z/],
     [listing((g) => ({ instances: g.instances.slice(1) })), /settled group's target size/],
     [instances(() => ({ id: "same" })), /ids must be unique/],
     [instances(() => ({ providerId: undefined, nodeName: undefined })), /needs a providerId or a nodeName/],
     [instances(() => ({ zone: "use1-az1" })), /not among the group's zones/],
     [() => ({ listGroups: () => Promise.reject(new Error("no luck")) }), /listGroups rejected: no luck/],
+  ],
+  "lists every page of instances": [
+    [listing((g) => ({ instances: g.instances.slice(0, 5) })), /should be 7, but is 5/],
+  ],
+  "settles a repeated order that never arrived": [
+    [() => ({ addNodes: async () => ({ outcome: "unknown", message: "" }) }), /stays unknown/],
+    [() => ({ addNodes: async () => ({ outcome: "accepted" }) }), /number of instances/],
+  ],
+  "reports an order that was filled in part": [
+    [answering("addNodes", (answer) => ({ ...answer, outcome: "refused" })), /called refused, but 1 was launched/],
+    [answering("addNodes", (answer) => ({ ...answer, count: 2 })), /count in the answer/],
+    [answering("addNodes", () => ({ outcome: "accepted" })), /only 1 of 3 came/],
+  ],
+  "launches the choice that the order names, and lists it so": [
+    [ordering(() => ({ choices: undefined })), /the new instance/],
+    [instances(() => ({ instanceType: undefined })), /the new instance/],
+  ],
+  "falls back to the order's next choice": [
+    [ordering(({ choices }) => ({ choices: choices.slice(0, 1) })), /number of instances/],
+  ],
+  "launches nothing beyond the order's choices": [[ordering(() => ({ choices: undefined })), /list of instances/]],
+  "lists a notice on its instance alone, and wakes the loop if it listens for them": [
+    [instances(() => ({ notice: undefined })), /instances with a notice/],
+    [instances(({ notice }) => ({ notice: notice && { ...notice, deadline: 120_000 } })), /two minutes away/],
+    [() => ({ watchNotices: async () => {} }), /did not call wake/],
   ],
   "keeps the first time of a cached listing": [
     [
@@ -214,15 +250,18 @@ const BROKEN = {
   ],
 };
 
+const POOL = { instanceTypes: [1, 2].map((cpu) => ({ name: `t${cpu}`, pricePerHour: cpu, allocatable: { cpu } })) };
+
 describe.each(providerContract(harness).map(({ name }) => name))("%s", (name) => {
+  const group = /choice/.test(name) ? POOL : {};
   test("passes a sound provider", async () => {
-    expect(await run(name, harness)).toEqual({ outcome: "passed" });
+    expect(await run(name, () => harness(undefined, group))).toEqual({ outcome: "passed" });
   });
 
   test("fails each provider that breaks it", async () => {
     expect(BROKEN[name].length).toBeGreaterThan(0);
     for (const [spoil, complaint] of BROKEN[name]) {
-      const failure = await run(name, () => harness(spoil)).catch((error) => error);
+      const failure = await run(name, () => harness(spoil, group)).catch((error) => error);
       expect(failure).toMatchObject({ code: "contract-broken", message: expect.stringMatching(complaint) });
       expect(failure.message).toContain(name);
     }
@@ -236,10 +275,23 @@ async function skipReasons(start) {
 }
 
 test("says why it skips a check for a group that lacks an ability", async () => {
-  expect(await skipReasons(() => harness(undefined, { keepsTargetSize: false }))).toEqual([
-    "the group has no target size",
+  expect(await skipReasons(() => harness(undefined, POOL))).toEqual(["the group has no target size"]);
+  expect(await skipReasons(() => harness(undefined, { placement: "balanced" }))).toEqual([
+    "the group is no pool",
+    "the group takes no zone",
   ]);
-  expect(await skipReasons(() => harness(undefined, { placement: "balanced" }))).toEqual(["the group takes no zone"]);
+  const cancelling = await run("cancels no more than is missing", () => harness(undefined, POOL));
+  expect(cancelling).toMatchObject({ outcome: "skipped", inapplicable: true });
+});
+
+test.each([
+  [
+    "keeps the target size when it replaces an instance",
+    (cloud) => ({ removeInstances: (r, s) => cloud.removeInstances({ ...r, mode: "shrink" }, s) }),
+  ],
+  ["reports an order that was filled in part", answering("addNodes", (answer) => ({ ...answer, outcome: "refused" }))],
+])("%s: is checked without a target size too", async (name, spoil) => {
+  await expect(run(name, () => harness(spoil, POOL))).rejects.toMatchObject({ code: "contract-broken" });
 });
 
 test("says which of the harness's optional methods it missed", async () => {
@@ -247,8 +299,20 @@ test("says which of the harness's optional methods it missed", async () => {
     const { group, connect, settle, clock } = harness();
     return { group, connect, settle, clock };
   };
-  const missed = ["addParkedInstance", "breakListing", "changeTemplate", "loseNextReply", "withholdCapacity"];
-  expect(await skipReasons(least)).toEqual(missed.map((method) => `the harness has no ${method}`));
+  const missed = [
+    "addParkedInstance",
+    "breakListing",
+    "changeTemplate",
+    "giveNotice",
+    "limitCapacity",
+    "loseNextReply",
+    "pageSize",
+    "withholdCapacity",
+  ];
+  expect(await skipReasons(least)).toEqual([
+    "the group is no pool",
+    ...missed.map((method) => `the harness has no ${method}`),
+  ]);
 });
 
 test("passes a provider that caches and says so", async () => {

@@ -1,3 +1,4 @@
+import type { AwsProviderOptions } from "@bellows/cloudprovider-aws";
 import {
   BellowsError,
   type CloudProvider,
@@ -6,16 +7,25 @@ import {
   type Options,
   resolveOptions,
 } from "@bellows/core";
-import { at, badFlag } from "../errors.ts";
+import { at, badFlag, badInput } from "../errors.ts";
 import type { Flags } from "../flags/parse.ts";
 import { READERS } from "../flags/values.ts";
+import { type Fields, isFields, readObjects } from "../input/objects.ts";
 import { duration } from "../print/text.ts";
 import type { Terminal } from "../terminal.ts";
 
 /** A provider that may hold a connection. */
 export type Provider = CloudProvider & { close?(): Promise<void> };
 
-const AWS_FLAGS = ["node-group-auto-discovery", "nodes", "price", "aws-launch-instances", "aws-interruption-queue"];
+const AWS_FLAGS = [
+  "node-group-auto-discovery",
+  "nodes",
+  "price",
+  "aws-launch-instances",
+  "aws-interruption-queue",
+  "aws-pools",
+  "aws-prices",
+];
 
 function readPrice(text: string): [string, number] {
   const [, key, amount = ""] = /^(.+)=(.*)$/.exec(text) ?? [];
@@ -23,28 +33,48 @@ function readPrice(text: string): [string, number] {
   return [key, READERS.number(amount)];
 }
 
-async function aws(flags: Flags, { env }: Terminal, logger?: Logger): Promise<Provider> {
+/** The provider checks what is in them. */
+async function readPools(path: string, terminal: Terminal): Promise<Pick<AwsProviderOptions, "cluster" | "pools">> {
+  const specs: Fields[] = [];
+  await readObjects([path], terminal, ({ apiVersion, kind, spec }) => {
+    if (apiVersion !== "bellows/v1" || kind !== "AwsPools" || !isFields(spec))
+      throw badInput(
+        "--aws-pools takes a document with apiVersion bellows/v1, kind AwsPools, and cluster and pools in spec",
+      );
+    const unknown = Object.keys(spec).find((field) => field !== "cluster" && field !== "pools");
+    if (unknown) throw badInput(`spec.${unknown} is not known; there are cluster and pools`);
+    specs.push(spec);
+  });
+  if (!specs[0] || specs.length > 1) throw badInput(`${path}: --aws-pools takes one document, not ${specs.length}`);
+  return specs[0];
+}
+
+async function aws(flags: Flags, terminal: Terminal, logger?: Logger): Promise<Provider> {
+  const { env } = terminal;
   if (flags.text("cloud-config")) {
     throw badFlag(
       "--cloud-config is not read for aws. Set the region and endpoints as for any AWS SDK, by AWS_REGION and AWS_ENDPOINT_URL",
     );
   }
   const [discover, nodes] = [flags.list("node-group-auto-discovery"), flags.list("nodes")];
-  if (discover.length + nodes.length === 0) {
-    throw badFlag("--cloud-provider=aws needs --node-group-auto-discovery=asg:tag=KEY or --nodes=MIN:MAX:NAME");
+  const pools = flags.text("aws-pools") ? await readPools(flags.text("aws-pools"), terminal) : undefined;
+  if (discover.length + nodes.length === 0 && !pools) {
+    throw badFlag(
+      "--cloud-provider=aws needs --node-group-auto-discovery=asg:tag=KEY or --nodes=MIN:MAX:NAME, or --aws-pools=FILE",
+    );
   }
   const prices = Object.fromEntries(at("--price", () => flags.list("price").map(readPrice)));
   const { awsProvider } = await import("@bellows/cloudprovider-aws");
   const isProxied = Object.keys(env).some((name) => /^https?_proxy$/i.test(name) && env[name]);
   const interruptionQueue = flags.text("aws-interruption-queue") || undefined;
-  const clients = isProxied
-    ? await (await import("./aws-clients.ts")).proxiedClients(env, interruptionQueue !== undefined)
-    : undefined;
+  const clients = isProxied ? (await import("./aws-clients.ts")).proxiedClients(env) : undefined;
   return at(`--${AWS_FLAGS.filter((name) => flags.has(name)).join(", --")}`, () =>
     awsProvider({
       discover,
       nodes,
+      ...pools,
       prices,
+      readPrices: flags.has("aws-prices") ? flags.bool("aws-prices") : undefined,
       launchInstances: flags.bool("aws-launch-instances"),
       interruptionQueue,
       clients,

@@ -1,4 +1,4 @@
-import type { GroupTemplate, NodeGroup } from "@bellows/core";
+import { type GroupTemplate, type InstanceType, type NodeGroup, parseQuantity } from "@bellows/core";
 import { alike, count, dollars, table } from "./text.ts";
 
 function amount(resource: string, value: number): string {
@@ -23,28 +23,62 @@ function valuesOf({ zone, allocatable, labels, taints, volumeLimits, sources }: 
   ];
 }
 
+const MOST_TYPES_SHOWN = 12;
+
+/** A pool's types with their size and lowest prices. Of many, an even sample from small to large. */
+function typeLines({ instanceTypes = [], capacityType: usual = "on-demand" }: NodeGroup): string[] {
+  const sizeOf = ({ allocatable }: InstanceType, resource: string) =>
+    parseQuantity(allocatable[resource] ?? 0, resource);
+  const sorted = instanceTypes.toSorted(
+    (a, b) => sizeOf(a, "cpu") - sizeOf(b, "cpu") || sizeOf(a, "memory") - sizeOf(b, "memory"),
+  );
+  const shown = sorted.filter((_, at) => at % Math.ceil(sorted.length / MOST_TYPES_SHOWN) === 0);
+  const rows = shown.map((type) => {
+    const ways = alike(type.offerings ?? [{ capacityType: usual }], ({ capacityType }) => capacityType);
+    const prices = ways.map((way) => {
+      const [{ capacityType }] = way;
+      const known = way.flatMap(
+        ({ pricePerHour }) => pricePerHour ?? (capacityType === usual ? (type.pricePerHour ?? []) : []),
+      );
+      return `${capacityType} ${known.length > 0 ? `${known.length > 1 ? "from " : ""}${dollars(Math.min(...known))}` : "estimated"}`;
+    });
+    const size = ["cpu", "memory"].map((resource) => `${resource}=${amount(resource, sizeOf(type, resource))}`);
+    return ["type", type.name, ...size, prices.join(", ")];
+  });
+  const rest = sorted.length - shown.length;
+  return [...table(rows), ...(rest > 0 ? [`  and ${rest} more types; -o yaml lists all`] : [])];
+}
+
 /** A group for people: its state, then each value of its next node and where that came from. */
 export function describeGroup(group: NodeGroup, templates: readonly GroupTemplate[]): string[] {
-  const { name, minSize, maxSize, targetSize, zones, template, pricePerHour } = group;
+  const { name, minSize, maxSize, targetSize, zones, template, pricePerHour, instanceTypes } = group;
+  const price = pricePerHour === undefined ? "price unknown" : `${dollars(pricePerHour)} an hour each`;
   const facts = [
     `${minSize} to ${count(maxSize, "node")}`,
     targetSize !== undefined && `target ${targetSize}`,
     count(group.instances.length, "instance"),
     group.capacityType,
-    pricePerHour === undefined ? "price unknown" : `${dollars(pricePerHour)} an hour each`,
+    instanceTypes ? count(instanceTypes.length, "instance type") : price,
   ];
   const values = alike(templates.flatMap(valuesOf), ({ kind, text, source }) => `${kind} ${text} ${source}`);
+  const isShared = (set: readonly { zone: string }[]) => {
+    const where = new Set(set.map(({ zone }) => zone));
+    return set.length === templates.filter(({ zone }) => where.has(zone)).length;
+  };
   const rows = values
+    .filter(isShared)
     .sort(([a], [b]) => a.kind.localeCompare(b.kind))
     .map((set) => {
-      const where = set.length < templates.length ? ` (in ${set.map(({ zone }) => zone).join(", ")})` : "";
+      const where =
+        set.length < templates.length ? ` (in ${[...new Set(set.map(({ zone }) => zone))].join(", ")})` : "";
       return [set[0].kind, set[0].text + where, set[0].source];
     });
   const unsure = [!template.labelsComplete && "labels", !template.taintsComplete && "taints"].filter(Boolean);
   const notes = [
     group.placement === "balanced" && zones.length > 1 && "the cloud picks the zone of each new node",
-    !template.allocatable && "the provider does not say how large its nodes are; a real node will",
+    !template.allocatable && !instanceTypes && "the provider does not say how large its nodes are; a real node will",
     unsure.length > 0 && `real nodes may show further ${unsure.join(" and ")}`,
+    group.malformed && `cannot be read: ${group.malformed}`,
     group.cannotGrow && `cannot grow: ${group.cannotGrow}`,
     group.cannotShrink && `cannot shrink: ${group.cannotShrink}`,
     ...Object.entries(group.options ?? {}).map(([option, value]) => `option ${option}=${value}`),
@@ -56,6 +90,7 @@ export function describeGroup(group: NodeGroup, templates: readonly GroupTemplat
   return [
     `${name}: ${facts.filter(Boolean).join(", ")}`,
     ...table([...(zones.length > 0 ? [["zones", zones.join(", ")]] : []), ...rows]),
+    ...typeLines(group),
     ...notes.filter(Boolean).map((note) => `  ${note}`),
   ];
 }

@@ -1,7 +1,7 @@
 import type { LaunchTemplateOverrides, LaunchTemplateSpecification } from "@aws-sdk/client-auto-scaling";
 import { DescribeAvailabilityZonesCommand, DescribeImagesCommand } from "@aws-sdk/client-ec2";
-import { DescribeNodegroupCommand, type Nodegroup } from "@aws-sdk/client-eks";
-import type { Call } from "../context.ts";
+import type { Nodegroup } from "@aws-sdk/client-eks";
+import type { Read } from "../context.ts";
 import type { Group } from "../group.ts";
 import type { Lookup } from "../lookups.ts";
 import { requirementsLookup } from "./instance-types.ts";
@@ -28,15 +28,20 @@ export interface Launch {
   requirements?: object;
 }
 
-/** Everything that was read about a group's next instance, but for the facts of its instance types. */
-export interface Blueprint {
-  group: Group;
-  launches: Launch[];
+/** Where instances are launched, for a group or a pool. */
+export interface Site {
+  group: Pick<Group, "zones" | "tags">;
   /** Whether it belongs to an EKS managed node group, and that group if it could be read. */
   managed: boolean;
   nodegroup?: Nodegroup;
   region?: string;
   zoneIds: Record<string, string>;
+}
+
+/** Everything that was read about a group's next instance, but for the facts of its instance types. */
+export interface Blueprint extends Site {
+  group: Group;
+  launches: Launch[];
   cannotGrow?: string;
   warnings: string[];
 }
@@ -53,7 +58,7 @@ function overridesOf({ listed }: Group): Override[] {
 /** The launch templates that a group uses, each once. */
 export const launchTemplatesOf = (group: Group) => [...new Set(overridesOf(group).flatMap(({ spec }) => spec ?? []))];
 
-const imageLookup = (call: Call, id: string): Lookup<Image | null> => ({
+export const imageLookup = (call: Read, id: string): Lookup<Image | null> => ({
   action: "ec2:DescribeImages",
   about: id,
   without: "the image's disks and operating system are assumed",
@@ -73,7 +78,7 @@ const imageLookup = (call: Call, id: string): Lookup<Image | null> => ({
   },
 });
 
-const zonesLookup = (call: Call) => ({
+export const zonesLookup = (call: Read) => ({
   action: "ec2:DescribeAvailabilityZones",
   about: "",
   without: "the label topology.k8s.aws/zone-id is not known",
@@ -82,30 +87,35 @@ const zonesLookup = (call: Call) => ({
     (await call.clients.ec2.send(new DescribeAvailabilityZonesCommand({}), { abortSignal })).AvailabilityZones,
 });
 
-export function nodegroupLookup(call: Call, group: Group): Lookup<Nodegroup | undefined> | undefined {
+export function nodegroupLookup(call: Read, group: Group): Lookup<Nodegroup | undefined> | undefined {
   const clusterName = group.tags.get("eks:cluster-name");
   const nodegroupName = group.tags.get("eks:nodegroup-name");
   if (!clusterName || !nodegroupName) return undefined;
-  const command = () => new DescribeNodegroupCommand({ clusterName, nodegroupName });
+  const command = async () =>
+    new (await import("@aws-sdk/client-eks")).DescribeNodegroupCommand({ clusterName, nodegroupName });
   return {
     action: "eks:DescribeNodegroup",
     // An update begins with a new launch template version, which must not be seen before the update is.
     about: [clusterName, nodegroupName, ...launchTemplatesOf(group).map(({ Version }) => Version)].join(" "),
     without: "the managed node group's labels and taints are not known in full",
     maxAgeMs: 60_000,
-    read: async (abortSignal) => (await call.clients.eks.send(command(), { abortSignal })).nodegroup,
+    read: async (abortSignal) => (await call.clients.eks.send(await command(), { abortSignal })).nodegroup,
   };
 }
 
-/** Reads, through the cache, how a group launches instances. What cannot be read becomes a warning. */
-export async function readBlueprint(call: Call, group: Group): Promise<Blueprint> {
-  const warnings: string[] = [];
-  async function ask<Value>(lookup: Lookup<Value> | undefined): Promise<Value | undefined> {
+/** Reads through the cache. What cannot be read becomes a warning. */
+export const asking =
+  (call: Read, warnings: string[]) =>
+  async <Value>(lookup: Lookup<Value> | undefined): Promise<Value | undefined> => {
     const answer = lookup && (await call.lookups.get(lookup, call.signal));
     if (answer?.problem) warnings.push(answer.problem);
     return answer?.value;
-  }
+  };
 
+/** Reads, through the cache, how a group launches instances. What cannot be read becomes a warning. */
+export async function readBlueprint(call: Read, group: Group): Promise<Blueprint> {
+  const warnings: string[] = [];
+  const ask = asking(call, warnings);
   const eks = nodegroupLookup(call, group);
   const nodegroup = await ask(eks);
   const zones = (await ask(zonesLookup(call)))?.filter(({ ZoneName = "" }) => group.zones.includes(ZoneName)) ?? [];

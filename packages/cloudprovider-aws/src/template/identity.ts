@@ -1,6 +1,6 @@
 import type { Taint } from "@bellows/core";
 import { type Family, KubeletSettings } from "../user-data/settings.ts";
-import type { Blueprint, Launch } from "./blueprint.ts";
+import type { Launch, Site } from "./blueprint.ts";
 import { taintOf } from "./labels.ts";
 import type { TemplateTags } from "./tags.ts";
 
@@ -21,15 +21,15 @@ export interface Identity {
 
 export const kubeletOf = (launch: Launch) => launch.settings?.kubelet ?? new KubeletSettings();
 
-export function familyOf(launch: Launch, { nodegroup }: Blueprint): Family | undefined {
+export function familyOf(launch: Launch, { nodegroup }: Site): Family | undefined {
   const names = `${nodegroup?.amiType} ${launch.image?.name}`;
   if (launch.image?.windows || nodegroup?.amiType?.startsWith("WINDOWS")) return "windows";
   return kubeletOf(launch).family ?? (/bottlerocket/i.test(names) ? "bottlerocket" : undefined);
 }
 
 /** Tags only describe a node, so the user data wins over them, and the managed node group over both. */
-export function identityOf(launch: Launch, blueprint: Blueprint, tags: TemplateTags, warnings: Set<string>): Identity {
-  const { nodegroup, managed, group } = blueprint;
+export function identityOf(launch: Launch, site: Site, tags: TemplateTags, warnings: Set<string>): Identity {
+  const { nodegroup, managed, group } = site;
   const kubelet = kubeletOf(launch);
   const labels: Identity["labels"] = new Map();
   const taints: Identity["taints"] = new Map();

@@ -1,6 +1,6 @@
-import { DescribeLaunchConfigurationsCommand, type LaunchTemplateSpecification } from "@aws-sdk/client-auto-scaling";
+import type { LaunchTemplateSpecification } from "@aws-sdk/client-auto-scaling";
 import { DescribeLaunchTemplateVersionsCommand, type InstanceRequirements } from "@aws-sdk/client-ec2";
-import type { Call } from "../context.ts";
+import type { Read } from "../context.ts";
 import type { Lookup } from "../lookups.ts";
 import { isLasting } from "../requests.ts";
 import { readUserData } from "../user-data/read.ts";
@@ -38,7 +38,7 @@ export const volumesOf = (mappings: { DeviceName?: string; Ebs?: { VolumeSize?: 
 export const isAlias = ({ Version = "" }: LaunchTemplateSpecification) => !/^\d+$/.test(Version);
 
 /** Gives `null` if there is no such version. */
-export function launchTemplateLookup(call: Call, spec: LaunchTemplateSpecification): Lookup<LaunchSettings | null> {
+export function launchTemplateLookup(call: Read, spec: LaunchTemplateSpecification): Lookup<LaunchSettings | null> {
   const { LaunchTemplateId, LaunchTemplateName } = spec;
   const version = spec.Version || "$Default";
   const describe = async (abortSignal: AbortSignal, ResolveAlias?: true) => {
@@ -85,12 +85,13 @@ export function launchTemplateLookup(call: Call, spec: LaunchTemplateSpecificati
 }
 
 /** Gives `null` if there is no such configuration. */
-export const launchConfigurationLookup = (call: Call, name: string): Lookup<LaunchSettings | null> => ({
+export const launchConfigurationLookup = (call: Read, name: string): Lookup<LaunchSettings | null> => ({
   action: "autoscaling:DescribeLaunchConfigurations",
   about: name,
   without: WITHOUT,
   maxAgeMs: 20 * 60_000,
   async read(abortSignal) {
+    const { DescribeLaunchConfigurationsCommand } = await import("@aws-sdk/client-auto-scaling");
     const command = new DescribeLaunchConfigurationsCommand({ LaunchConfigurationNames: [name] });
     const found = (await call.clients.autoScaling.send(command, { abortSignal })).LaunchConfigurations?.[0];
     if (!found) return null;
@@ -109,7 +110,7 @@ export const launchConfigurationLookup = (call: Call, name: string): Lookup<Laun
 });
 
 /** Whether an alias now means another version than the cached one, on which an order was planned. */
-export async function aliasMoved(call: Call, specs: LaunchTemplateSpecification[]): Promise<boolean> {
+export async function aliasMoved(call: Read, specs: LaunchTemplateSpecification[]): Promise<boolean> {
   let moved = false;
   for (const lookup of specs.map((spec) => launchTemplateLookup(call, spec))) {
     const before = (await call.lookups.peek(lookup))?.value;

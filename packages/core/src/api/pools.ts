@@ -21,7 +21,10 @@ export interface ServerCloud {
 
 /** A pool as a catalogue has it. Its name is written into tags. */
 export interface Pool
-  extends Pick<NodeGroup, "name" | "maxSize" | "capacityType" | "revision" | "options" | "warnings" | "cannotGrow"> {
+  extends Pick<
+    NodeGroup,
+    "name" | "maxSize" | "capacityType" | "revision" | "options" | "warnings" | "cannotGrow" | "malformed"
+  > {
   /** The types that it may launch. */
   instanceTypes: InstanceType[];
   /** Default: 0. */

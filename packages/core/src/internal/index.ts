@@ -13,5 +13,6 @@ export { type BackoffCurve, backoffMs } from "../util/backoff.ts";
 export { check, having, method } from "../util/check.ts";
 export { messageOf } from "../util/errors.ts";
 export { copyOf, isSame } from "../util/immutable.ts";
+export { lazyClient } from "../util/lazy-client.ts";
 export { seededRandom } from "../util/random.ts";
 export { virtualClock } from "../util/virtual-clock.ts";

@@ -27,7 +27,7 @@ const answerSchema = z.union([
 async function launch(cloud: ServerCloud, { pool, order, count, tags }: Batch, log: LaunchLog, signal: AbortSignal) {
   const open = new Set(order.choices);
   let isLost = false;
-  await inParallel(Array.from({ length: count }), async () => {
+  await inParallel([...Array(count).keys()], async () => {
     for (const choice of open) {
       if (isLost) return;
       signal.throwIfAborted();

@@ -37,8 +37,6 @@ export interface LaunchLog {
 /** A `ServerCloud` that launches a batch at a time. */
 export interface BatchCloud extends Omit<ServerCloud, "create"> {
   launch(batch: Batch, log: LaunchLog, signal: AbortSignal): Promise<void>;
-  /** For how long the cloud itself knows a whole order that is sent again, in milliseconds. Default: not at all. */
-  tokenMs?: number;
 }
 
 /** What is known of one order. */
@@ -59,7 +57,7 @@ const MOST_FAILURES = 500;
 const MOST_ORDERS = 10_000;
 
 export function batchProvider(cloud: BatchCloud): CloudProvider {
-  const { cluster, lagMs = DEFAULT_LAG_MS, tokenMs = 0 } = cloud;
+  const { cluster, lagMs = DEFAULT_LAG_MS } = cloud;
   const now = () => (cloud.clock ?? systemClock).now();
   const inventory = new Inventory((signal) => cloud.list(signal), now, lagMs);
   const orders = new Map<string, Progress>();
@@ -111,11 +109,9 @@ export function batchProvider(cloud: BatchCloud): CloudProvider {
     if (progress.unanswered > 0 || inventory.readAt === -Infinity) await inventory.refresh(signal);
     const { ids } = progress;
     for (const server of inventory.servers()) if (server.tags?.[POOL_TAGS.order] === order.key) ids.add(server.id);
-    const isTokenGood = now() - (order.firstSentAt ?? -Infinity) < tokenMs && ids.size < order.count;
-    if (inventory.readAt >= progress.until || ids.size >= progress.certain + progress.unanswered || isTokenGood)
+    if (inventory.readAt >= progress.until || ids.size >= progress.certain + progress.unanswered)
       Object.assign(progress, { unanswered: 0, certain: ids.size });
-    // With a token the whole order is sent again, and the cloud answers with what it launched the first time.
-    const count = isTokenGood ? order.count : order.count - progress.certain - progress.unanswered;
+    const count = order.count - progress.certain - progress.unanswered;
     const failed = count > 0 ? await launchRest(pool, order, progress, count, signal) : [];
     const instanceIds = [...ids];
     if (ids.size >= order.count) return { outcome: "accepted", instanceIds };
@@ -180,6 +176,7 @@ export function batchProvider(cloud: BatchCloud): CloudProvider {
       const byPool = groupBy(inventory.servers(), (server) => poolOf(cluster, server));
       return all.map((pool) => ({
         ...pool,
+        ...(pool.malformed !== undefined && { instanceTypes: undefined }),
         minSize: pool.minSize ?? 0,
         zones: pool.zones ?? [],
         template: pool.template ?? {},

@@ -12,7 +12,9 @@ import {
   nameOf,
   nodeNamed,
   pool,
+  sizeOf,
   tainted,
+  truth,
 } from "../loop/support.ts";
 import { RENEWAL_MODES } from "./renewal-modes.ts";
 
@@ -182,4 +184,44 @@ const steering = () => {
   };
 };
 
-export const MODES = { shortages, affinities, cordons, budgets, replacement, steering, vetoes, ...RENEWAL_MODES };
+/** A pool of its own, with spot that comes and goes, under a budget. */
+const pools = () => {
+  const spec = { cpu: "1500m", nodeSelector: { pool: "mixed" }, tolerations: [{ key: "mixed", operator: "Exists" }] };
+  const template = { labels: { pool: "mixed" }, taints: [{ key: "mixed", effect: "NoSchedule" }] };
+  const instanceTypes = [2, 4, 8].map((cpu) => ({
+    name: `t${cpu}`,
+    allocatable: { cpu, memory: `${4 * cpu}Gi` },
+    pricePerHour: cpu / 4,
+    offerings: [{ capacityType: "on-demand" }, { capacityType: "spot", pricePerHour: cpu / 10 }],
+  }));
+  let most = 0;
+  return {
+    groups: [{ name: "mixed", zones: ["a"], maxSize: 4, template, instanceTypes }],
+    objects: [deployment("pooled", 3, spec)],
+    stir(sim, elapsedMs) {
+      sim.scale("Deployment/pooled", elapsedMs < 10 * MINUTE ? 12 : 3);
+      if (elapsedMs < 5 * MINUTE)
+        sim.cloud.stockout({ group: "mixed", capacityType: "spot", report: "later", forMs: MINUTE });
+    },
+    begin(sim) {
+      sim.on("planned", () => {
+        most = Math.max(most, sizeOf(truth(sim, "mixed")));
+      });
+    },
+    verify(_, check) {
+      check("the pool grows, and never past its maximum", [most > 1, most <= 4]).toEqual([true, true]);
+    },
+  };
+};
+
+export const MODES = {
+  pools,
+  shortages,
+  affinities,
+  cordons,
+  budgets,
+  replacement,
+  steering,
+  vetoes,
+  ...RENEWAL_MODES,
+};

@@ -26,14 +26,15 @@ const SCALE_UP = { bootTimeoutMs: 5 * MINUTE, initialBackoffMs: MINUTE, maxBacko
 const BAD_MACHINES = { stockouts: 0.15, partialOrders: 0.2, neverRegisters: 0.08, slowBoots: 0.2, reclaimsPerHour: 1 };
 
 /** Why the scheduler would refuse these pods on a new node of the group in that zone. */
-function misfit(sim, world, { group: name, zone }, keys) {
+function misfit(sim, world, { group: name, zone, instanceType }, keys) {
   const group = world.groups.find((each) => each.name === name);
+  const size = group.instanceTypes?.find((each) => each.name === instanceType) ?? group.template;
   const pods = keys.map((key) => key.replace("default/", "")).filter((pod) => pod.startsWith("app"));
   const apps = pods.map((pod) => world.apps.find((app) => pod.startsWith(`${app.name}-`)));
   const zoneOfVolume = (pod) =>
     sim.list("PersistentVolume").find(({ spec }) => spec.claimRef?.name === `data-${pod}`)?.spec.nodeAffinity.required
       .nodeSelectorTerms[0].matchExpressions[0].values[0];
-  if (sum(apps, ({ cpu }) => cpu) + DAEMON_CPU > Number(group.template.allocatable.cpu)) return "too much CPU";
+  if (sum(apps, ({ cpu }) => cpu) + DAEMON_CPU > Number(size.allocatable.cpu)) return "too much CPU";
   if (apps.some(({ trait }) => (trait === "dedicated") !== (name === "batch"))) return "the wrong pool";
   if (apps.some((app) => app.trait === "zonal" && app.zone !== zone)) return "the wrong zone";
   if (apps.some((app, at) => app.trait === "apart" && apps.indexOf(app) < at)) return "two that must be apart";

@@ -2,6 +2,7 @@ import type { LaunchTemplateSpecification } from "@aws-sdk/client-auto-scaling";
 import type { Clock } from "@bellows/core";
 import type { Machine } from "../kubelet/nodes.ts";
 import { REGION, TYPES, ZONE_IDS, ZONES } from "./catalog.ts";
+import { Fleets } from "./fleets.ts";
 import type { Behaviour, FakeGroup, FakeInstance, GroupSpec, LaunchData } from "./types.ts";
 import { invalid } from "./wire.ts";
 
@@ -17,6 +18,7 @@ export class Account {
   readonly clock: Pick<Clock, "now">;
   readonly behaviour: Behaviour;
   readonly groups = new Map<string, FakeGroup>();
+  readonly fleets = new Fleets();
   /** Versions by template name, from version 1, which is the default. A template's id is `lt-NAME`. */
   readonly templates = new Map<string, LaunchData[]>();
   readonly configurations = new Map<string, LaunchData>();
@@ -76,6 +78,8 @@ export class Account {
     return group;
   }
 
+  newInstanceId = () => `i-${(++this.#serial).toString(16).padStart(17, "0")}`;
+
   /** Adds an instance and leaves the desired capacity alone. */
   addInstance(group: FakeGroup, lifecycle: string, zone = group.zones[0] ?? ""): FakeInstance {
     const versions = this.templates.get(group.name);
@@ -85,7 +89,7 @@ export class Account {
       Version: String(versions.length),
     };
     const instance = {
-      id: `i-${(++this.#serial).toString(16).padStart(17, "0")}`,
+      id: this.newInstanceId(),
       zone,
       imageId: (override?.ImageId ?? versions?.at(-1)?.imageId)?.replace("resolve:ssm:/", ""),
       type: override?.InstanceType ?? (versions?.at(-1) ?? group.spec).instanceType ?? "m5.large",
@@ -129,6 +133,7 @@ export class Account {
 
   /** One round of background work: instances move on by one state, and groups move toward their desired capacity. */
   tick() {
+    this.fleets.tick();
     for (const group of this.groups.values()) {
       group.instances = group.instances.filter(({ lifecycle }) => lifecycle !== "Terminating");
       for (const instance of group.instances.filter(({ lifecycle }) => lifecycle === "Pending")) {
@@ -150,36 +155,40 @@ export class Account {
 
   /** The machines that have booted. Their labels come from `boots` and from where they run. */
   machines = (): Machine[] =>
-    [...this.groups.values()].flatMap(({ instances, spec }) =>
-      instances
-        .filter(({ lifecycle }) => lifecycle === "InService" || lifecycle === "Standby")
-        .map(({ id, zone, type }) => {
-          const { vcpus = 2, memoryGiB = 8, enis = 3, ips = 10, gpus, arm } = TYPES[type] ?? {};
-          return {
-            nodeName: `${id}.ec2.internal`,
-            providerId: `aws:///${zone}/${id}`,
-            labels: {
-              "kubernetes.io/os": "linux",
-              "kubernetes.io/arch": arm ? "arm64" : "amd64",
-              "node.kubernetes.io/instance-type": type,
-              "topology.kubernetes.io/region": REGION,
-              "topology.kubernetes.io/zone": zone,
-              "topology.ebs.csi.aws.com/zone": zone,
-              "topology.k8s.aws/zone-id": ZONE_IDS[zone] ?? "",
-              ...spec.boots?.labels,
-            },
-            taints: spec.boots?.taints ?? [],
-            allocatable: {
-              cpu: `${vcpus * 1000 - 70}m`,
-              memory: `${Math.round(memoryGiB * 1024 * 0.9)}Mi`,
-              pods: String(enis * (ips - 1) + 2),
-              ...(gpus && { "nvidia.com/gpu": String(gpus.count) }),
-              ...spec.boots?.allocatable,
-            },
-            volumeLimits: { "ebs.csi.aws.com": 25 },
-            ready: true,
-          };
-        }),
+    [
+      ...[...this.groups.values()].map(({ instances, spec: { boots } }) => ({
+        booted: instances.filter(({ lifecycle }) => lifecycle === "InService" || lifecycle === "Standby"),
+        boots,
+      })),
+      { booted: this.fleets.instances.filter(({ state }) => state === "running"), boots: undefined },
+    ].flatMap(({ booted, boots }) =>
+      booted.map(({ id, zone, type }) => {
+        const { vcpus = 2, memoryGiB = 8, enis = 3, ips = 10, gpus, arm } = TYPES[type] ?? {};
+        return {
+          nodeName: `${id}.ec2.internal`,
+          providerId: `aws:///${zone}/${id}`,
+          labels: {
+            "kubernetes.io/os": "linux",
+            "kubernetes.io/arch": arm ? "arm64" : "amd64",
+            "node.kubernetes.io/instance-type": type,
+            "topology.kubernetes.io/region": REGION,
+            "topology.kubernetes.io/zone": zone,
+            "topology.ebs.csi.aws.com/zone": zone,
+            "topology.k8s.aws/zone-id": ZONE_IDS[zone] ?? "",
+            ...boots?.labels,
+          },
+          taints: boots?.taints ?? [],
+          allocatable: {
+            cpu: `${vcpus * 1000 - 70}m`,
+            memory: `${Math.round(memoryGiB * 1024 * 0.9)}Mi`,
+            pods: String(enis * (ips - 1) + 2),
+            ...(gpus && { "nvidia.com/gpu": String(gpus.count) }),
+            ...boots?.allocatable,
+          },
+          volumeLimits: { "ebs.csi.aws.com": 25 },
+          ready: true,
+        };
+      }),
     );
 
   #scaleOut(group: FakeGroup) {

@@ -1,6 +1,7 @@
 import { AutoScalingClient } from "@aws-sdk/client-auto-scaling";
 import { EC2Client } from "@aws-sdk/client-ec2";
 import { EKSClient } from "@aws-sdk/client-eks";
+import { PricingClient } from "@aws-sdk/client-pricing";
 import { REGION } from "./catalog.ts";
 
 /** The SDK's usual settings, pointed at a loopback endpoint and away from any real account or metadata service. */
@@ -25,5 +26,10 @@ export function clientsFor(endpoint: string, maxAttempts = 3) {
     defaultsMode: "standard" as const,
     maxAttempts,
   };
-  return { autoScaling: new AutoScalingClient(config), ec2: new EC2Client(config), eks: new EKSClient(config) };
+  return {
+    autoScaling: new AutoScalingClient(config),
+    ec2: new EC2Client(config),
+    eks: new EKSClient(config),
+    pricing: new PricingClient(config),
+  };
 }

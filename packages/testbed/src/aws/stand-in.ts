@@ -8,18 +8,25 @@ import { autoScalingReads } from "./auto-scaling-reads.ts";
 import { autoScalingWrites } from "./auto-scaling-writes.ts";
 import { clientsFor, environmentFor } from "./clients.ts";
 import { ec2Actions } from "./ec2.ts";
+import { fleetActions } from "./fleets.ts";
+import { getProducts } from "./price-list.ts";
 import type { Behaviour } from "./types.ts";
 import { AwsError, Query, xmlOf } from "./wire.ts";
 
 /** `lose-reply` and `error-after` carry the request out first. `hang` never answers. */
 export type AwsFault = "lose-request" | "lose-reply" | "error" | "error-after" | "throttle" | "hang";
 
+/** The one action of each service that speaks JSON. */
+const JSON_ACTIONS: Record<string, string> = { eks: "DescribeNodegroup", pricing: "GetProducts" };
 /** What AWS calls with the caller's permissions, besides the action itself. */
-const ALSO_NEEDS: Record<string, string[]> = { "autoscaling:LaunchInstances": ["ec2:CreateFleet"] };
+const ALSO_NEEDS: Record<string, string[]> = {
+  "autoscaling:LaunchInstances": ["ec2:CreateFleet"],
+  "ec2:CreateFleet": ["ec2:RunInstances", "ec2:CreateTags", "iam:PassRole"],
+};
 
 /**
- * Auto Scaling, EC2 and EKS on one loopback port, for the real SDK. Nothing moves until `tick` or `settle`.
- * It has no subnets, health checks, lifecycle hooks or rebalancing, and does not check signatures.
+ * Auto Scaling, EC2, EKS and the price list on one loopback port, for the real SDK. Nothing moves until `tick` or `settle`.
+ * It has no health checks, lifecycle hooks or rebalancing, and does not check signatures.
  * Actions are named as IAM names them.
  */
 export class AwsStandIn extends Account {
@@ -65,9 +72,11 @@ export class AwsStandIn extends Account {
   }
 
   async #answer(request: IncomingMessage, response: ServerResponse) {
-    const query = new Query(await text(request));
+    const sent = await text(request);
+    const query = new Query(sent);
     const service = /\/(\w+)\/aws4_request/.exec(request.headers.authorization ?? "")?.[1];
-    const name = service === "eks" ? "DescribeNodegroup" : query.text("Action");
+    const name = JSON_ACTIONS[service ?? ""] ?? query.text("Action");
+    const isJson = name !== query.text("Action");
     const action = `${service}:${name}`;
     this.requests.push(action);
     const planned = this.#faults.get(action);
@@ -82,8 +91,11 @@ export class AwsStandIn extends Account {
       if (fault === "throttle") throw new AwsError(throttleCode, "Rate exceeded");
       if (fault === "error") throw new AwsError("InternalFailure", "Try again", 500);
       this.#authorize(action, service === "ec2" ? "UnauthorizedOperation" : "AccessDenied");
-      const body =
-        service === "eks" ? this.#describeNodegroup(request.url ?? "") : this.#run(service === "ec2", name, query);
+      let body: string;
+      if (service === "pricing") body = getProducts(sent);
+      else
+        body =
+          service === "eks" ? this.#describeNodegroup(request.url ?? "") : this.#run(service === "ec2", name, query);
       if (fault === "error-after") throw new AwsError("InternalFailure", "Try again", 500);
       if (fault === "lose-reply") response.destroy();
       else response.end(body);
@@ -91,8 +103,8 @@ export class AwsStandIn extends Account {
       const { code, message, status } =
         error instanceof AwsError ? error : new AwsError("StandInFault", String(error), 500);
       const details = { Error: { Code: code, Message: message } };
-      response.writeHead(status, service === "eks" ? { "x-amzn-errortype": `${code}Exception` } : {});
-      if (service === "eks") response.end(JSON.stringify({ message }));
+      response.writeHead(status, isJson ? { "x-amzn-errortype": `${code}Exception` } : {});
+      if (isJson) response.end(JSON.stringify({ message }));
       else
         response.end(xmlOf(service === "ec2" ? { Response: { Errors: details } } : { ErrorResponse: details }, "item"));
     }
@@ -106,7 +118,9 @@ export class AwsStandIn extends Account {
   }
 
   #run(ec2: boolean, name: string, query: Query): string {
-    const handler = ec2 ? ec2Actions[name] : (autoScalingReads[name] ?? autoScalingWrites[name]);
+    const handler = ec2
+      ? (ec2Actions[name] ?? fleetActions[name])
+      : (autoScalingReads[name] ?? autoScalingWrites[name]);
     if (!handler) throw new AwsError("InvalidAction", `The stand-in has no ${name}`);
     const result = handler(this, query);
     return xmlOf({ [`${name}Response`]: ec2 ? result : { [`${name}Result`]: result } }, ec2 ? "item" : "member");

@@ -113,6 +113,20 @@ function arrivals(
 
 const term = (app: string, topologyKey: string) => ({ labelSelector: { matchLabels: { app } }, topologyKey });
 
+function services(seed: number, scale: number): object[] {
+  const { between, pick } = randomOf(seed);
+  const all = repeat(60 * scale, (service) => {
+    const requests = {
+      cpu: `${pick([100, 250, 500, 1000, 2000, 3000, 4000])}m`,
+      memory: `${256 * 2 ** between(0, 6)}Mi`,
+    };
+    return repeat(between(2, 60), (i) =>
+      pod(`service-${service}-${i}`, { labels: { app: `service-${service}` }, requests }),
+    );
+  });
+  return all.flat();
+}
+
 /** With `unlike`, no two pods of the speed workloads share a shape or labels. */
 type Workload = (seed: number, scale: number, unlike?: boolean) => object[];
 
@@ -159,18 +173,20 @@ export const workloads = {
     ...fleet(5000 * scale, () => 30, unlike),
     ...arrivals(1000 * scale, 10, "4", 8, unlike),
   ],
-  "cost-services"(seed, scale) {
-    const { between, pick } = randomOf(seed);
-    const services = repeat(60 * scale, (service) => {
-      const requests = {
-        cpu: `${pick([100, 250, 500, 1000, 2000, 3000, 4000])}m`,
-        memory: `${256 * 2 ** between(0, 6)}Mi`,
-      };
-      return repeat(between(2, 60), (i) =>
-        pod(`service-${service}-${i}`, { labels: { app: `service-${service}` }, requests }),
-      );
+  "cost-services": (seed, scale) => [...catalogue(), ...services(seed, scale)],
+  /** The same services, from one pool of 600 types in three zones. */
+  pool(seed, scale) {
+    const { next, between } = randomOf(seed);
+    const instanceTypes = repeat(600 * scale, (i) => {
+      const [cores, gibPerCore] = [2 << (i % 6), 2 << between(0, 2)];
+      const pricePerHour = cores * (0.034 + 0.0036 * gibPerCore) * (1 + 0.4 * next());
+      return { name: `type-${i}`, pricePerHour, allocatable: { cpu: cores, memory: `${cores * gibPerCore}Gi` } };
     });
-    return [...catalogue(), ...services.flat()];
+    const spec = { maxSize: 50_000, zones: ZONES, instanceTypes };
+    return [
+      { apiVersion: "bellows/v1", kind: "NodeGroup", metadata: { name: "pool" }, spec },
+      ...services(seed, scale),
+    ];
   },
   /** Made-up training and batch jobs: a few common sizes and a long tail, most with GPUs. */
   "cost-jobs"(seed, scale) {

@@ -20,6 +20,8 @@ export const OWN: readonly Flag[] = [
   { name: "recording-dir", type: "text", shape: "FOLDER", help: "Where SIGUSR2 writes a recording, in place of the folder for temporary files." },
   { name: "price", type: "list", shape: "NAME=DOLLARS", help: "For `aws`: one node's price an hour, by group name, instance type or `spot:TYPE`." },
   { name: "aws-launch-instances", type: "bool", default: "true", help: "For `aws`: whether LaunchInstances is used to choose the zone in a multi-zone group." },
+  { name: "aws-pools", type: "text", shape: "FILE", help: "For `aws`: an `AwsPools` document, whose pools are launched by EC2 Fleet." },
+  { name: "aws-prices", type: "bool", help: "For `aws`: whether prices are read from AWS. They are if there are pools." },
   { name: "aws-interruption-queue", type: "text", shape: "URL", help: "For `aws`: an SQS queue of EC2's interruption events, whose nodes are then drained." },
   { name: "options", type: "list", shape: "FILE", help: "An `Options` document, which can set any of core's options. Flags win over it." },
   { name: "scale-up-enabled", type: "bool", option: "scaleUp.enabled", help: "Whether nodes are ordered at all." },

@@ -2,6 +2,7 @@ import type { Meter, Steps } from "../../util/steps.ts";
 import { type Pattern, totalWorth } from "./problem.ts";
 
 const EPSILON = 1e-9;
+const LEAST_GAIN = 1e-6;
 
 /** The linear program "cover each item's demand at least cost with fractions of patterns", by revised simplex. */
 export class Cover {
@@ -54,22 +55,14 @@ export class Cover {
   /** Pivots until no pattern of the pool lowers the cost. */
   *optimize(pool: readonly Pattern[]): Steps {
     const { duals } = this;
-    const gainOf = (pattern: Pattern) => totalWorth(pattern, duals) / this.priceOf(pattern) - 1;
     // The whole pool is priced only when a shortlist of its best is used up.
     for (let rounds = 0; rounds < 60; rounds++) {
-      const gaining = pool.map((pattern) => ({ pattern, gain: gainOf(pattern) })).filter(({ gain }) => gain > 1e-6);
-      const shortlist = gaining.sort((a, b) => b.gain - a.gain).slice(0, 60);
+      const shortlist = this.shortlistOf(pool);
       if (this.meter.due(pool.length / 2)) yield;
       if (shortlist.length === 0) return;
       for (let pivots = 0; pivots < 200; pivots++) {
         const surplus = this.rows.find((item) => (duals[item] as number) < -EPSILON);
-        let [best, bestGain]: [Pattern | undefined, number] = [undefined, 1e-6];
-        if (surplus === undefined) {
-          for (const { pattern } of shortlist) {
-            const gain = gainOf(pattern);
-            if (gain > bestGain) [best, bestGain] = [pattern, gain];
-          }
-        }
+        const best = surplus === undefined ? this.bestOf(shortlist) : undefined;
         if (surplus !== undefined) this.pivot({ bin: -1, items: [surplus], counts: [-1] }, undefined);
         else if (best) this.pivot(best, best);
         else break;
@@ -78,20 +71,52 @@ export class Cover {
     }
   }
 
+  private gainOf(pattern: Pattern): number {
+    return totalWorth(pattern, this.duals) / this.priceOf(pattern) - 1;
+  }
+
+  private shortlistOf(pool: readonly Pattern[]): Pattern[] {
+    const gaining: { pattern: Pattern; gain: number }[] = [];
+    for (const pattern of pool) {
+      const gain = this.gainOf(pattern);
+      if (gain > LEAST_GAIN) gaining.push({ pattern, gain });
+    }
+    return gaining
+      .sort((a, b) => b.gain - a.gain)
+      .slice(0, 60)
+      .map(({ pattern }) => pattern);
+  }
+
+  private bestOf(shortlist: readonly Pattern[]): Pattern | undefined {
+    let best: Pattern | undefined;
+    let bestGain = LEAST_GAIN;
+    for (const pattern of shortlist) {
+      const gain = this.gainOf(pattern);
+      if (gain <= bestGain) continue;
+      best = pattern;
+      bestGain = gain;
+    }
+    return best;
+  }
+
   private pivot(column: Pattern, entering: Pattern | undefined): void {
     const { inverse, direction, amounts, rows, duals } = this;
     const size = rows.length;
     direction.fill(0);
-    for (const [i, item] of column.items.entries()) {
-      const [at, count] = [this.rowOf[item] as number, column.counts[i] as number];
+    for (let i = 0; i < column.items.length; i++) {
+      const at = this.rowOf[column.items[i] as number] as number;
+      const count = column.counts[i] as number;
       for (let row = 0; row < size; row++)
         direction[row] = (direction[row] as number) + (inverse[row * size + at] as number) * count;
     }
-    let [leaving, step] = [-1, Infinity];
+    let leaving = -1;
+    let step = Infinity;
     for (let row = 0; row < size; row++) {
       const ratio =
         (direction[row] as number) > 1e-7 ? (amounts[row] as number) / (direction[row] as number) : Infinity;
-      if (ratio < step) [leaving, step] = [row, ratio];
+      if (ratio >= step) continue;
+      leaving = row;
+      step = ratio;
     }
     if (leaving < 0) return;
     const reduced = (entering ? this.priceOf(entering) : 0) - totalWorth(column, duals);

@@ -1,0 +1,14 @@
+# For --aws-pools. docs/aws.md has the fields.
+apiVersion: bellows/v1
+kind: AwsPools
+spec:
+  cluster: my-cluster
+  pools:
+    - name: general
+      launchTemplate: my-cluster-nodes
+      subnets: [subnet-a, subnet-b, subnet-c]
+      maxSize: 100
+      capacityTypes: [spot, on-demand]
+      requirements:
+        VCpuCount: { Min: 2, Max: 32 }
+        MemoryMiB: { Min: 4096 }

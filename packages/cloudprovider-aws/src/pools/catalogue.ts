@@ -1,0 +1,158 @@
+import type { InstanceType, NodeTemplate, Pool } from "@bellows/core";
+import type { Read } from "../context.ts";
+import type { AwsPool } from "../options.ts";
+import type { PriceList } from "../prices.ts";
+import { isArm } from "../template/allocatable.ts";
+import { asking, imageLookup, type Launch, type Site, zonesLookup } from "../template/blueprint.ts";
+import { requirementsLookup } from "../template/instance-types.ts";
+import { launchTemplateLookup } from "../template/launch-settings.ts";
+import { readTemplateTags } from "../template/tags.ts";
+import { digest } from "../template/templates.ts";
+import { commonTemplate, variantsOf } from "../template/variants.ts";
+import { offeredLookup, subnetsLookup } from "./lookups.ts";
+
+/** A pool as it was last read, with what a launch needs. */
+export interface FleetPool extends Pool {
+  readonly launch?: { templateId: string; version: string; imageId?: string; subnets: ReadonlyMap<string, string> };
+}
+
+interface Facts {
+  readonly launch: Launch;
+  readonly site: Site;
+  readonly offered: ReadonlyMap<string, ReadonlySet<string> | undefined>;
+  readonly prices: PriceList;
+}
+
+function offeringsOf(
+  name: string,
+  { capacityTypes = ["on-demand"] }: AwsPool,
+  zones: readonly string[],
+  prices: PriceList,
+) {
+  return [...new Set(capacityTypes)].flatMap((capacityType): NonNullable<InstanceType["offerings"]> => {
+    if (capacityType === "on-demand") return [{ capacityType, pricePerHour: prices.priceOf(name, capacityType, "") }];
+    const sold = zones.filter((zone) => !prices.lacksSpot(name, zone));
+    return sold.map((zone) => ({ capacityType, zone, pricePerHour: prices.priceOf(name, capacityType, zone) }));
+  });
+}
+
+/** What all the pool's nodes share, and each type that some zone sells. */
+function describe(call: Read, spec: AwsPool, { launch, site, offered, prices }: Facts) {
+  const warnings = new Set<string>();
+  const tags = readTemplateTags([], []);
+  const variants = variantsOf(launch, site, { types: call.instanceTypes, tags, warnings });
+  const {
+    labels = {},
+    zoneLabels,
+    labelsComplete,
+    taints,
+    taintsComplete,
+    sources = {},
+  } = commonTemplate(variants, site, tags);
+  const isShared = ([key]: [string, string]) => !/^(allocatable|volumeLimit):/.test(key);
+  const template: NodeTemplate = {
+    ...{ labels, zoneLabels, labelsComplete, taints, taintsComplete },
+    sources: Object.fromEntries(Object.entries(sources).filter(isShared)),
+    howToDeclare: {
+      label: `set it in the option groups.${spec.name}.template.labels`,
+      allocatable: `set it in the option groups.${spec.name}.template.allocatable`,
+    },
+  };
+  const instanceTypes = variants.flatMap((variant, at): InstanceType[] => {
+    const name = launch.types[at] ?? "";
+    const zones = site.group.zones.filter((zone) => offered.get(zone)?.has(name) ?? true);
+    const offerings = offeringsOf(name, spec, zones, prices);
+    const { allocatable = {}, uncertainResources, volumeLimits, ...own } = commonTemplate([variant], site, tags);
+    const further = Object.fromEntries(Object.entries(own.labels ?? {}).filter(([key]) => !Object.hasOwn(labels, key)));
+    if (zones.length === 0 || offerings.length === 0) return [];
+    return [{ name, allocatable, labels: further, zones, offerings, uncertainResources, volumeLimits }];
+  });
+  return { template, instanceTypes, warnings: [...warnings] };
+}
+
+/** Reads pools through the cache, and describes each again only when something that it was built from has changed. */
+export class Catalogue {
+  readonly #built = new Map<string, { inputs: unknown[]; described: ReturnType<typeof describe> }>();
+
+  /** A pool that cannot be read whole is `malformed`. With some of its types missing, their nodes would seem to have drifted. */
+  async read(call: Read, spec: AwsPool): Promise<FleetPool> {
+    const { name, minSize, maxSize, launchTemplate, requirements } = spec;
+    const warnings: string[] = [];
+    const ask = asking(call, warnings);
+    const unreadable = (why = warnings.join(" ")) => ({
+      name,
+      minSize,
+      maxSize,
+      instanceTypes: [],
+      malformed: `pool ${name}: ${why.replace(/\.$/, "")}`,
+    });
+
+    const named = /^lt-[0-9a-f]{8,}$/.test(launchTemplate)
+      ? { LaunchTemplateId: launchTemplate }
+      : { LaunchTemplateName: launchTemplate };
+    const lookup = launchTemplateLookup(call, { ...named, Version: String(spec.version ?? "$Default") });
+    const [settings, subnets, allZones] = await Promise.all([
+      ask(lookup),
+      ask(subnetsLookup(call, spec.subnets)),
+      ask(zonesLookup(call)),
+    ]);
+    if (settings === null) return unreadable(`the launch template ${lookup.about} does not exist`);
+    if (!settings || !subnets) return unreadable();
+    const missing = spec.subnets.filter((id) => !subnets.has(id));
+    if (missing.length > 0) warnings.push(`There is no subnet ${missing.join(", ")}.`);
+    if (subnets.size === 0) return unreadable();
+
+    const imageId = settings.imageId?.startsWith("ami-") ? settings.imageId : undefined;
+    const image = (imageId && (await ask(imageLookup(call, imageId)))) || undefined;
+    if (requirements && !image?.architecture)
+      return unreadable(
+        `requirements need the architecture of the launch template's image, which could not be read. ${warnings.join(" ")}`.trim(),
+      );
+    const matching = requirements ? await ask(requirementsLookup(call, requirements, image?.architecture)) : [];
+    if (!matching) return unreadable();
+    const names = [...new Set([...(spec.instanceTypes ?? []), ...matching])].sort();
+    const problem = await call.instanceTypes.load(call, names);
+    const types = names.filter((each) => {
+      const type = call.instanceTypes.get(each);
+      return type && (!image?.architecture || isArm(type) === image.architecture.startsWith("arm64"));
+    });
+    const unusable = names.filter((each) => !types.includes(each));
+    if (problem && unusable.some((each) => !call.instanceTypes.get(each) && !call.instanceTypes.isAbsent(each)))
+      return unreadable(problem);
+    if (unusable.length > 0)
+      warnings.push(`This region has no instance type ${unusable.join(", ")} for the image's architecture.`);
+    if (types.length === 0) return unreadable(`no instance type is left. ${warnings.join(" ")}`.trim());
+
+    const zones = [...new Set(subnets.values())].sort();
+    const known = allZones?.filter(({ ZoneName = "" }) => zones.includes(ZoneName)) ?? [];
+    const zoneIds = Object.fromEntries(known.flatMap(({ ZoneName, ZoneId }) => (ZoneId ? [[ZoneName, ZoneId]] : [])));
+    const site: Site = { group: { zones, tags: new Map() }, managed: false, region: known[0]?.RegionName, zoneIds };
+    const offered = new Map(
+      await Promise.all(zones.map(async (zone) => [zone, await ask(offeredLookup(call, zone))] as const)),
+    );
+    const { capacityTypes = ["on-demand"] } = spec;
+    const wanted = {
+      "on-demand": capacityTypes.includes("on-demand") ? types : [],
+      spot: capacityTypes.includes("spot") ? types : [],
+    };
+    const prices = await call.prices.read(call, site.region, wanted, warnings);
+
+    const inputs = [settings.id, image, types.join(), zones.join(), allZones, ...offered.values(), ...prices.tables];
+    const before = this.#built.get(name);
+    const isAsBefore =
+      before?.inputs.length === inputs.length && inputs.every((input, at) => input === before.inputs[at]);
+    const described = isAsBefore
+      ? before.described
+      : describe(call, spec, { launch: { settings, image, imageId, types }, site, offered, prices });
+    this.#built.set(name, { inputs, described });
+    if (described.instanceTypes.length === 0) return unreadable("none of its instance types is sold in its zones");
+    const [templateId = "", version = ""] = settings.id.split(":");
+    const pinned = settings.imageIsAlias ? imageId : undefined;
+    return {
+      ...{ name, minSize, maxSize, zones, ...described },
+      revision: digest([settings.id, pinned]),
+      warnings: [...new Set([...warnings, ...described.warnings])],
+      launch: { templateId, version, imageId: pinned, subnets },
+    };
+  }
+}
