@@ -280,8 +280,6 @@ test("says why it skips a check for a group that lacks an ability", async () => 
     "the group is no pool",
     "the group takes no zone",
   ]);
-  const cancelling = await run("cancels no more than is missing", () => harness(undefined, POOL));
-  expect(cancelling).toMatchObject({ outcome: "skipped", inapplicable: true });
 });
 
 test.each([

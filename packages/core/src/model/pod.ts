@@ -2,6 +2,8 @@ import type { PodRef } from "../api/cluster.ts";
 import type { PodInfo } from "../api/extensions.ts";
 import { DAEMON_POD, MIRROR } from "./annotations.ts";
 import type { LabelSet, Labels } from "./labels.ts";
+import type { Vector } from "./resources.ts";
+import { addInto } from "./resources.ts";
 import type { Shape } from "./shape.ts";
 import type { Surge } from "./surge.ts";
 import { TEMPLATE_HASH } from "./surge.ts";
@@ -72,3 +74,6 @@ export const infoOf = (pod: Pod): PodInfo => ({
   owner: pod.evictionTraits.owner,
   createdAt: pod.createdAt,
 });
+
+export const needOf = (pods: readonly Pod[]): Vector =>
+  pods.reduce<Vector>((all, { shape }) => addInto(all, shape.need), []);

@@ -19,9 +19,13 @@ import { instanceOf, POOL_TAGS, poolOf, tagsFor } from "./tags.ts";
 
 /** A request for the part of an order that is still missing. */
 export interface Batch {
+  /** As the catalogue last gave it. */
   readonly pool: Pool;
+  /** The whole order. */
   readonly order: NodeOrder & { choices: InstanceChoice[] };
+  /** How many servers are missing. */
   readonly count: number;
+  /** For each server. */
   readonly tags: Record<string, string>;
 }
 
@@ -31,6 +35,7 @@ export interface LaunchLog {
   sending(count: number): void;
   /** That request was answered, with these servers. */
   answered(count: number, servers: readonly Server[]): void;
+  /** A choice, or all, could not be had. */
   failed(failure: Omit<LaunchFailure, "at" | "zone">): void;
 }
 
@@ -56,6 +61,7 @@ const FAILURE_LISTED_MS = 10 * 60_000;
 const MOST_FAILURES = 500;
 const MOST_ORDERS = 10_000;
 
+/** Makes a provider that creates nothing twice, also after a lost reply or a restart while the listing lags. */
 export function batchProvider(cloud: BatchCloud): CloudProvider {
   const { cluster, lagMs = DEFAULT_LAG_MS } = cloud;
   const now = () => (cloud.clock ?? systemClock).now();

@@ -1,12 +1,12 @@
 import type { OrderPurpose } from "../api/plan.ts";
 import type { InstanceChoice } from "../api/provider.ts";
-import { needOf } from "../disruption/methods/relocation/search.ts";
 import { chargeOf, worstOf } from "../groups/limits.ts";
 import type { Offering } from "../groups/offering.ts";
 import { rejectedShapeIn } from "../groups/rejected-shapes.ts";
 import type { ClusterView } from "../groups/view.ts";
 import { labelOf } from "../model/labels.ts";
 import type { Pod } from "../model/pod.ts";
+import { needOf } from "../model/pod.ts";
 import type { Vector } from "../model/resources.ts";
 import { shortColumn } from "../model/resources.ts";
 import { attaches } from "../model/shape.ts";

@@ -12,9 +12,7 @@ import {
   nameOf,
   nodeNamed,
   pool,
-  sizeOf,
   tainted,
-  truth,
 } from "../loop/support.ts";
 import { RENEWAL_MODES } from "./renewal-modes.ts";
 
@@ -199,13 +197,17 @@ const pools = () => {
     groups: [{ name: "mixed", zones: ["a"], maxSize: 4, template, instanceTypes }],
     objects: [deployment("pooled", 3, spec)],
     stir(sim, elapsedMs) {
-      sim.scale("Deployment/pooled", elapsedMs < 10 * MINUTE ? 12 : 3);
+      sim.scale("Deployment/pooled", elapsedMs < 10 * MINUTE ? 30 : 3);
       if (elapsedMs < 5 * MINUTE)
         sim.cloud.stockout({ group: "mixed", capacityType: "spot", report: "later", forMs: MINUTE });
     },
     begin(sim) {
-      sim.on("planned", () => {
-        most = Math.max(most, sizeOf(truth(sim, "mixed")));
+      sim.on("planned", ({ plan }) => {
+        const wanted = plan.scaleUp.filter(({ group }) => group === "mixed").map(({ count }) => count);
+        most = Math.max(
+          most,
+          wanted.reduce((a, b) => a + b, plan.status.groups.find(({ name }) => name === "mixed")?.targetSize ?? 0),
+        );
       });
     },
     verify(_, check) {

@@ -48,6 +48,12 @@ export const MUTATIONS = {
     from: "cost !== undefined && mark !== VERSION + cost",
     to: "false",
   },
+  "a pool's maximum counts one order at a time": {
+    storm: "storm of pools",
+    file: "scale-up/builder.ts",
+    from: "return { size: group.size, present,",
+    to: "return { size: group.source.instanceTypes ? 0 : group.size, present,",
+  },
   "a due node is drained before its pods have room": {
     storm: "storm of retirement",
     file: "disruption/methods/renewal/renewal.ts",

@@ -5,7 +5,7 @@ import { noticeChecks } from "./notices.ts";
 import { orderingChecks } from "./ordering.ts";
 import { poolChecks } from "./pools.ts";
 import { removingChecks } from "./removing.ts";
-import { fromHarness, Skip, Trial, Unequipped } from "./trial.ts";
+import { fromHarness, Skip, Trial } from "./trial.ts";
 import type { ContractCheck, ContractHarness } from "./types.ts";
 
 function checkHarness(harness: ContractHarness): void {
@@ -38,12 +38,12 @@ export function providerContract(start: () => ContractHarness | Promise<Contract
     async run() {
       const harness = await fromHarness("start", start);
       const close = () => fromHarness("close", () => harness?.close?.());
-      let skipped: Skip | undefined;
+      let skipped: string | undefined;
       try {
         checkHarness(harness);
         await check(new Trial(harness));
       } catch (error) {
-        if (error instanceof Skip) skipped = error;
+        if (error instanceof Skip) skipped = error.message;
         else {
           // The check's own failure is the one to tell.
           await close().catch(() => {});
@@ -52,12 +52,7 @@ export function providerContract(start: () => ContractHarness | Promise<Contract
         }
       }
       await close();
-      if (!skipped) return { outcome: "passed" };
-      return {
-        outcome: "skipped",
-        reason: skipped.message,
-        ...(!(skipped instanceof Unequipped) && { inapplicable: true }),
-      };
+      return skipped === undefined ? { outcome: "passed" } : { outcome: "skipped", reason: skipped };
     },
   }));
 }

@@ -18,9 +18,6 @@ export type Checks = Record<string, (trial: Trial) => Promise<void>>;
 /** Thrown by a check that does not apply. */
 export class Skip extends Error {}
 
-/** The check applies, but the harness lacks the means. */
-export class Unequipped extends Skip {}
-
 /** The provider rejected, which some checks allow. */
 class Rejection extends BellowsError {}
 
@@ -79,7 +76,7 @@ export class Trial {
 
   get pageSize(): number {
     const { pageSize } = this.#harness;
-    if (pageSize === undefined) throw new Unequipped("the harness has no pageSize");
+    if (pageSize === undefined) throw new Skip("the harness has no pageSize");
     return pageSize;
   }
 
@@ -94,7 +91,7 @@ export class Trial {
   /** Uses one of the harness's methods, or skips the check. */
   async cloud<C extends Control>(control: C, ...args: Parameters<NonNullable<ContractHarness[C]>>): Promise<void> {
     const method = this.#harness[control];
-    if (!method) throw new Unequipped(`the harness has no ${control}`);
+    if (!method) throw new Skip(`the harness has no ${control}`);
     await fromHarness(control, () => Reflect.apply(method, this.#harness, args));
   }
 

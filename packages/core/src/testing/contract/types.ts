@@ -37,8 +37,8 @@ export interface ContractHarness {
   close?(): unknown;
 }
 
-/** How a check ended, if it did not reject. A skipped one is `inapplicable` if the provider lacks what it tests, and not the harness. */
-export type ContractResult = { outcome: "passed" } | { outcome: "skipped"; reason: string; inapplicable?: true };
+/** How a check ended, if it did not reject. */
+export type ContractResult = { outcome: "passed" } | { outcome: "skipped"; reason: string };
 
 /** One promise of `CloudProvider`. */
 export interface ContractCheck {

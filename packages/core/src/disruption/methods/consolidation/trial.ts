@@ -1,6 +1,7 @@
 import type { Offering } from "../../../groups/offering.ts";
 import type { ClusterView } from "../../../groups/view.ts";
 import type { Pod } from "../../../model/pod.ts";
+import { needOf } from "../../../model/pod.ts";
 import { shortColumn } from "../../../model/resources.ts";
 import type { Purchase } from "../../../scale-up/builder.ts";
 import { isExpendable } from "../../../scale-up/demand/pending.ts";
@@ -15,7 +16,6 @@ import type { Steps } from "../../../util/steps.ts";
 import type { Candidate, Round } from "../../method.ts";
 import { simulateDrain } from "../../simulate-drain.ts";
 import { closeNode } from "../../usage-tracker.ts";
-import { needOf } from "../relocation/search.ts";
 
 // Tries out one set of nodes in the sandbox: where its pods would go, and what would have to be bought.
 

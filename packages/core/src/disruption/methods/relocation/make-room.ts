@@ -1,3 +1,5 @@
+import { needOf } from "../../../model/pod.ts";
+
 // The second remedy: pods that have nothing to do with the pending ones leave the node, each with its own family.
 
 import { isLeavingInTime } from "../../../cluster/load.ts";
@@ -11,7 +13,7 @@ import type { SimulatedNode } from "../../../scheduler/simulated-node.ts";
 import { first, sum } from "../../../util/collections.ts";
 import type { Blocker } from "../../blocker.ts";
 import { moveFamily, type Terms } from "./move-family.ts";
-import { blockedBy, needOf, type Outcome, type PlannedMove, podsIn, type Search, USELESS } from "./search.ts";
+import { blockedBy, type Outcome, type PlannedMove, podsIn, type Search, USELESS } from "./search.ts";
 import { byName, Neighbourhood } from "./ties.ts";
 
 /** What the node lacks for `need`, once its terminating pods have gone. */

@@ -1,3 +1,5 @@
+import { needOf } from "../../../model/pod.ts";
+
 // The first remedy: an anchor and all that is tied to it go to a node, or a domain, that holds its pending pods too.
 
 import { HOSTNAME } from "../../../model/labels.ts";
@@ -11,7 +13,7 @@ import type { SimulatedNode } from "../../../scheduler/simulated-node.ts";
 import { least, sum } from "../../../util/collections.ts";
 import { type Blocker, forNow } from "../../blocker.ts";
 import { inEvictionOrder } from "../../eviction-rules.ts";
-import { blockedBy, MOST_TRIED, needOf, type Outcome, ownerKey, podsIn, type Search, USELESS } from "./search.ts";
+import { blockedBy, MOST_TRIED, type Outcome, ownerKey, podsIn, type Search, USELESS } from "./search.ts";
 import { lureOutside } from "./steering.ts";
 import { domainOf, type Neighbourhood, waitsForOneOf } from "./ties.ts";
 

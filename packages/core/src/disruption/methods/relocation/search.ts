@@ -2,7 +2,6 @@
 
 import { HOSTNAME } from "../../../model/labels.ts";
 import { isWorkload, ownerOf, type Pod } from "../../../model/pod.ts";
-import { addInto, type Vector } from "../../../model/resources.ts";
 import type { Shape } from "../../../model/shape.ts";
 import type { Bundle } from "../../../scale-up/packing/families.ts";
 import { considerAll, pack } from "../../../scale-up/packing/pack.ts";
@@ -49,8 +48,6 @@ export const MOST_TRIED = 8;
 export const evictedBy = ({ leaders, followers }: PlannedMove): Pod[] => [...leaders, ...followers];
 export const ownerKey = (pod: Pod): string => `${pod.namespace}/${ownerOf(pod) ?? pod.name}`;
 export const podsIn = (bundle: Bundle): Pod[] => bundle.flatMap(([{ waiting }, count]) => waiting.slice(-count));
-export const needOf = (pods: readonly Pod[]): Vector =>
-  pods.reduce<Vector>((all, { shape }) => addInto(all, shape.need), []);
 
 export const moving = (pods: readonly Pod[]): Proposal => ({
   reason: "relocation",

@@ -1,3 +1,5 @@
+import { needOf } from "../../../model/pod.ts";
+
 // The scheduler places the anchor, and knows nothing of its family. These are the nodes that could lure it.
 
 import type { ClusterView } from "../../../groups/view.ts";
@@ -9,7 +11,7 @@ import { schedulerScore } from "../../../scheduler/scoring.ts";
 import type { SimulatedNode } from "../../../scheduler/simulated-node.ts";
 import { least } from "../../../util/collections.ts";
 import type { Blocker } from "../../blocker.ts";
-import { evictedBy, needOf, type PlannedMove } from "./search.ts";
+import { evictedBy, type PlannedMove } from "./search.ts";
 import { domainOf } from "./ties.ts";
 
 /** Nodes whose scores are this close are as likely to lose as to win. */
