@@ -92,6 +92,8 @@ it("shows a pool's types with their prices, and plans with its saved document as
 });
 
 it("reads prices for Auto Scaling groups with --aws-prices", async () => {
+  aws.deny();
+  aws.fail("autoscaling:DescribeAutoScalingGroups", "hang", 0);
   const { stdout } = await bellows(["groups", ...cloud.slice(0, 2), "--aws-prices"]);
   expect(stdout).toContain("$0.096 an hour each");
 });
