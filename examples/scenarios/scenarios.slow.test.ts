@@ -67,3 +67,9 @@ it("renewal: every node is rolled, the sick and the reclaimed one are replaced, 
   expect(removed.map(({ why }) => why)).toEqual([...Array(4).fill("drifted"), "unhealthy", "interrupted"]);
   expect([final.nodes, final.pendingPods, totals.outages, totals.nodesLost]).toEqual([4, 0, 0, 0]);
 });
+
+it("room ahead: the job holds no node until it can have all, and the buffer keeps its two", async () => {
+  const { at, final, said } = await play("room-ahead");
+  expect(said("scale-up")).toEqual([2, 6, 2].map((count) => `Ordered ${count} nodes of general`));
+  expect([at(12 * MINUTE).nodes, at(28 * MINUTE).nodes, final.nodes]).toEqual([2, 10, 2]);
+});

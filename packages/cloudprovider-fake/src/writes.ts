@@ -40,7 +40,7 @@ export function placeOrder(group: Group | undefined, order: NodeOrder, region: R
     count < order.count && room.limit
       ? { kind: room.limit.kind, message: describeLimit(room.limit) }
       : { kind: "capacity" as const, message: "only part of the order could be filled" };
-  if (count === 0) return { outcome: "refused", ...shortage };
+  if (count === 0 || (order.atomic && count < order.count)) return { outcome: "refused", ...shortage };
   if (count > 1 && happens(region.rates.partialOrders, random)) count = 1 + Math.floor(random() * (count - 1));
 
   group.owe(count, zone, now, order.choices);

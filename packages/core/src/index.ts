@@ -12,8 +12,18 @@ export type {
   OptionalKind,
   PodPatch,
   PodRef,
+  StatusPatch,
   Taint,
 } from "./api/cluster.ts";
+export type {
+  CapacityBufferOptions,
+  Gang,
+  GangState,
+  GangStatus,
+  Headroom,
+  HeadroomStatus,
+  ProvisioningRequestOptions,
+} from "./api/demand.ts";
 export type {
   DisruptionOptions,
   DisruptionReason,

@@ -88,6 +88,16 @@ export function kubeCluster(
       return typeof result === "string" ? result : "patched";
     },
 
+    async patchStatus({ kind, namespace, name, resourceVersion, status }, signal) {
+      if (!resourceVersion) return "conflict";
+      const target = { resource: OPTIONAL[kind], namespace, name, subresource: "status" };
+      const result = await api.write(
+        { ...target, verb: "patch", body: { metadata: { resourceVersion }, status } },
+        signal,
+      );
+      return typeof result === "string" ? result : "patched";
+    },
+
     evictPod: (pod, signal) => evictPod(api, pod, signal),
 
     async deleteNode({ name, uid }, signal) {

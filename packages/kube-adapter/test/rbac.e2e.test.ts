@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
+import { isWanted } from "@bellows/core/internal";
 import { loadAll } from "js-yaml";
 import { beforeAll, describe, expect, it } from "vitest";
 import { barePod, startProxy, waitFor } from "../../testbed/src/index.ts";
@@ -33,7 +34,7 @@ describe.skipIf(!programs)("the example manifests", () => {
     const { kubeConfig } = proxy;
     const { signal } = bed;
     const cluster = kubeCluster(kubeConfig);
-    const wants = (kind) => surges || (kind !== "Deployment" && kind !== "Service");
+    const wants = (kind) => isWanted(kind, { surge: { enabled: surges } });
     await cluster.watch({ ...recordingFeed(), wants }, signal);
     await cluster.stateStore.load(signal);
     await cluster.listPodsOn("n1", signal);

@@ -38,6 +38,12 @@ export const clusterMetrics = () => ({
   pending: gauge("bellows_pending_pods", "Pods without a node, by what they can expect.", "outcome", "reason"),
   kept: gauge("bellows_kept_nodes", "Nodes that are not being removed, by reason.", "reason"),
   due: gauge("bellows_due_nodes", "Nodes that are due to be replaced.", "reason", "state"),
+  headroom: gauge(
+    "bellows_headroom_pods",
+    "Pods that headroom is wanted for, by whether their room is ready, coming or missing.",
+    "state",
+  ),
+  gangs: gauge("bellows_gangs", "Gangs, by state.", "state"),
   outages: gauge("bellows_zone_outage", "1 for each zone that is in an outage.", "zone"),
 });
 

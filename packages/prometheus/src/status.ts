@@ -43,6 +43,11 @@ export function showCluster(
   metrics.cost.set(dollarsPerHour);
   for (const zone of zonesInOutage) metrics.outages.set({ zone }, 1);
   for (const { reason, state } of plan.due ?? []) metrics.due.inc({ reason, state });
+  for (const { wanted, ready, coming } of plan.headroom ?? []) {
+    for (const [state, pods] of Object.entries({ ready, coming, missing: wanted - ready - coming }))
+      metrics.headroom.inc({ state }, pods);
+  }
+  for (const { state } of plan.gangs ?? []) metrics.gangs.inc({ state });
   for (const { reason } of plan.kept) metrics.kept.inc({ reason: reason.code });
   for (const type of ["unschedulable", "scheduler_unprocessed"]) metrics.unschedulable.set({ type }, 0);
   for (const pod of plan.pending) {

@@ -79,3 +79,21 @@ test("follows a rollout", async () => {
     "scaled_down_nodes_total{reason=underutilized}": 0,
   });
 });
+
+test("counts headroom and gangs", async () => {
+  const template = { spec: { containers: [{ resources: { requests: { cpu: "1000" } } }] } };
+  const options = {
+    headroom: [{ name: "spare", pods: 2, requests: { cpu: "1" } }],
+    gangs: [{ name: "train", podSets: [{ count: 2, template }] }],
+  };
+  const sim = createSimulation({ groups: [{ name: "main" }], options });
+  onTestFinished(() => sim.stop());
+  const registry = new Registry();
+  registerMetrics(sim, { registry, clock: sim.clock });
+  await sim.advance("3m");
+  expect(await scrape(registry)).toMatchObject({
+    "bellows_headroom_pods{state=ready}": 2,
+    "bellows_headroom_pods{state=missing}": 0,
+    "bellows_gangs{state=waiting}": 1,
+  });
+});

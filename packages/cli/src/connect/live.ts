@@ -1,5 +1,5 @@
 import type { ClusterFeed, KubeObject } from "@bellows/core";
-import { messageOf } from "@bellows/core/internal";
+import { isWanted, messageOf } from "@bellows/core/internal";
 import { kubeCluster, readConfigMap } from "@bellows/kube-adapter";
 import { isMistake } from "../errors.ts";
 import { usesPriorities } from "../flags/options.ts";
@@ -32,6 +32,8 @@ export function liveCluster(flags: Flags, terminal: Terminal): ObjectSource {
       // Each kind stays as it was listed, as in a dump.
       upsert() {},
       remove() {},
+      // `--add` has a use for Deployments, whatever the options.
+      wants: (kind) => kind === "Deployment" || kind === "Service" || isWanted(kind, options),
       fault(error) {
         // Addresses, ports and request ids differ between tries of one call.
         const call = messageOf(error).replace(/:.*/s, "");

@@ -48,6 +48,7 @@ const OWN_KINDS = ["NodeGroup", "Recording", "Scenario"];
  * Throws for a kind that is surely a slip.
  */
 function isKnown({ apiVersion, kind, message }: InputObject): boolean {
+  if (String(apiVersion).startsWith("autoscaling.x-k8s.io/")) return true;
   if (typeof apiVersion === "string" && /\..*(?<!\.k8s\.io)\//.test(apiVersion)) return false;
   if (kind === "Status") throw badInput(`this is an error from the API server, not an object: ${message}`);
   const spelling = KINDS.get(kind.toLowerCase()) ?? kind;

@@ -25,6 +25,8 @@ const OUTCOMES: Record<PendingOutcome, string> = {
 const PURPOSES: Partial<Record<OrderPurpose, string>> = {
   "min-size": "for min-size",
   probe: "for probe",
+  headroom: "for headroom",
+  gang: "for a gang",
   relocation: "for relocation",
   replacement: "for replacement",
 };
@@ -148,6 +150,24 @@ function podLines(pods: readonly PendingPod[], detail: Detail): string[] {
   return first(alike(pods, keyOf), detail, (shown) => shown.flatMap(describe));
 }
 
+function requestedLines({ headroom = [], gangs = [] }: Plan, detail: Detail): string[] {
+  const rows = [
+    ...headroom.map(({ name, wanted, ready, coming, message, groups = [] }) => {
+      const parts = [
+        `room for ${ready} of ${count(wanted, "pod")}`,
+        coming > 0 && `${coming} more on the way`,
+        message,
+      ];
+      return [`  headroom ${name}: ${parts.filter(Boolean).join("; ")}`, ...refusalLines(groups, detail)];
+    }),
+    ...gangs.map(({ name, pods, state, message, groups = [] }) => [
+      `  gang ${name}, ${count(pods, "pod")}, ${state}: ${message}`,
+      ...refusalLines(groups, detail),
+    ]),
+  ];
+  return first(rows, detail, (shown) => shown.flat());
+}
+
 function unneededLines(plan: Plan, now: number, detail: Detail): string[] {
   const wait = (at: number) => (at > now ? `in ${duration(at - now)}` : "now");
   const sets = alike(plan.unneeded, (node) => `${node.group} ${wait(node.removableAt)}`);
@@ -220,7 +240,7 @@ function otherSteps(plan: Plan, detail: Detail): string[] {
       ({ pods, from, to, state }) => `move ${some(pods, detail.names)} from ${from} to ${to ?? "a new node"}: ${state}`,
     ),
     ...(replacement ? [`consolidate ${some(replacement.nodes, detail.names)}`] : []),
-    ...plan.unregistered.map(({ group, instance }) => `terminate ${instance} of ${group}, which never registered`),
+    ...plan.unregistered.map(({ group, instance }) => `terminate ${instance} of ${group}, which has no node`),
     ...plan.cancellations.map((one) => `stop waiting for ${count(one.count, "node")} of ${one.group}`),
   ];
   return first(steps, detail, (shown) => shown.map((step) => `  ${step}`));
@@ -232,6 +252,7 @@ export function describePlan(plan: Plan, bill: Bill, now: number, full: boolean)
   return [
     headline(plan),
     section("Nodes to add", orders(plan)),
+    section("Room that is asked for", requestedLines(plan, detail)),
     section("Nodes that can go", unneededLines(plan, now, detail)),
     section("Nodes that are due", dueLines(plan, now, detail)),
     section("Steps under way or due now", otherSteps(plan, detail)),

@@ -16,7 +16,15 @@ export type ObjectKind =
   | "VolumeAttachment";
 
 /** Kinds that make plans better where they can be read. A cluster may leave any of them out. Later releases may add kinds. */
-export type OptionalKind = "ReplicaSet" | "StatefulSet" | "Job" | "Deployment" | "Service";
+export type OptionalKind =
+  | "ReplicaSet"
+  | "StatefulSet"
+  | "Job"
+  | "Deployment"
+  | "Service"
+  | "PodTemplate"
+  | "ProvisioningRequest"
+  | "CapacityBuffer";
 
 /** A Kubernetes object, as raw API JSON or as the client's model (`V1Pod` and so on). It is checked when read. */
 export type KubeObject = object;
@@ -87,6 +95,20 @@ export interface PodPatch {
   ownerReferences?: { apiVersion: string; kind: string; name: string; uid: string; controller?: boolean }[];
 }
 
+/** A change to an object's status, applied only if the object still has `resourceVersion`. */
+export interface StatusPatch {
+  /** The object's kind. */
+  kind: "ProvisioningRequest" | "CapacityBuffer";
+  /** Its `metadata.namespace`. */
+  namespace: string;
+  /** Its `metadata.name`. */
+  name: string;
+  /** The version of the object that the change was worked out from. */
+  resourceVersion: string;
+  /** Its fields replace those of the same name. */
+  status: object;
+}
+
 /**
  * The eviction API's answer. `gone`: no pod has that name and uid. `blocked`: a budget or throttle forbids it for
  * now. `refused`: retrying will not help, as with a pod under two budgets.
@@ -110,6 +132,8 @@ export interface Cluster {
   evictPod(pod: PodRef & { gracePeriodSeconds?: number }, signal: AbortSignal): Promise<EvictionResult>;
   /** Changes a pod's metadata in one write. `surge.enabled` needs it, and a watch of Deployments and Services. */
   patchPod?(pod: PodRef, patch: PodPatch, signal: AbortSignal): Promise<"patched" | "conflict" | "gone">;
+  /** Changes an object's status in one write. `provisioningRequests.enabled` and `capacityBuffers.enabled` need it. */
+  patchStatus?(patch: StatusPatch, signal: AbortSignal): Promise<"patched" | "conflict" | "gone">;
   /** Deletes the Node object if it still has this uid. Succeeds if it is gone or is another node by now. */
   deleteNode(node: { name: string; uid: string }, signal: AbortSignal): Promise<void>;
   /** Where state is kept unless the autoscaler is given another store. */

@@ -52,7 +52,7 @@ export interface AutoscalerEvents {
   drainAborted: NodeEvent & { reason: Reason<StayCode> };
   /** The provider accepted a node's termination. `unneededForMs` runs from the start of its timer. */
   scaledDown: NodeEvent & { purpose: RemovalPurpose; empty: boolean; unneededForMs: number };
-  /** An instance that never registered was terminated. */
+  /** An instance that never registered, or that a gang gave back before it could, was terminated. */
   unregisteredRemoved: { group: string; instance: string };
   /** Capacity that never came was cancelled. */
   capacityCancelled: { group: string; count: number };

@@ -1,3 +1,4 @@
+import type { CapacityBufferOptions, Gang, Headroom, ProvisioningRequestOptions } from "./demand.ts";
 import type {
   DisruptionOptions,
   DriftOptions,
@@ -53,6 +54,14 @@ export interface Options {
   surge?: SurgeOptions;
   /** How many nodes may be disrupted at once, and when. */
   disruption?: DisruptionOptions;
+  /** Room to keep free. Default: none. */
+  headroom?: Headroom[];
+  /** Headroom from CapacityBuffer objects. */
+  capacityBuffers?: CapacityBufferOptions;
+  /** Sets of pods that get all their nodes or none. Default: none. */
+  gangs?: Gang[];
+  /** Gangs from ProvisioningRequest objects. */
+  provisioningRequests?: ProvisioningRequestOptions;
   /** Settings for single groups, by name. Default: none. */
   groups?: Record<string, GroupOptions>;
 }

@@ -1,3 +1,4 @@
+import type { GangStatus, HeadroomStatus } from "./demand.ts";
 import type { RenewalReason } from "./disruption-options.ts";
 import type { Options } from "./options.ts";
 import type { CapacityType, NodeGroup } from "./provider.ts";
@@ -31,7 +32,8 @@ export interface PlanInput {
 }
 
 /** Why nodes are ordered. New purposes may be added. */
-export type OrderPurpose = "pending-pods" | "min-size" | "probe" | "relocation" | "replacement" | RenewalReason;
+export type OrderPurpose =
+  "pending-pods" | "min-size" | "probe" | "relocation" | "replacement" | "headroom" | "gang" | RenewalReason;
 
 /** Nodes to add to one group in one zone. */
 export interface ScaleUp {
@@ -243,11 +245,15 @@ export interface Plan {
   replacement?: { nodes: string[]; savingPerHour: number };
   /** The nodes that are due to be replaced. Absent if there are none. */
   due?: DueNode[];
+  /** Each headroom. Absent if there is none. */
+  headroom?: HeadroomStatus[];
+  /** Each gang. Absent if there are none. */
+  gangs?: GangStatus[];
   /** Every pod without a node. */
   pending: PendingPod[];
   /** Every node that is not in `removals`, with the reason. */
   kept: { node: string; group?: string; reason: Reason<StayCode> }[];
-  /** Instances that never registered and are to be terminated. */
+  /** Instances that never registered, or that a gang gives back, and are to be terminated. */
   unregistered: { group: string; instance: string }[];
   /** Capacity that never came and is to be cancelled. */
   cancellations: { group: string; count: number }[];

@@ -198,6 +198,8 @@ export interface NodeOrder {
   choices?: InstanceChoice[];
   /** When it was first sent, in epoch milliseconds. Nothing can have been launched for it earlier. Bellows always sets it. */
   firstSentAt?: number;
+  /** Set if a part is of no use. A cloud that can should launch all or refuse. Bellows gives back a part that comes anyway. */
+  atomic?: true;
   /** Set if it may have been sent before, by this process or an earlier one. */
   repeat?: true;
 }

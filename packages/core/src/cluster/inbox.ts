@@ -5,7 +5,7 @@ import { type Plain, type PlainKind, schemas, writePlain } from "../model/object
 import { type Owner, type OwnerKind, readOwner, writeOwner } from "../model/owner.ts";
 import type { Reader } from "../model/reader.ts";
 import { readDeployment, readService, writeDeployment, writeService } from "../model/surge.ts";
-import { writeDaemonSet, writePod } from "../model/write-pod.ts";
+import { writeDaemonSet, writePod, writePodTemplate } from "../model/write-pod.ts";
 import type { Meter, Steps } from "../util/steps.ts";
 import type { AnyKind, ClusterState, Unreadable } from "./state.ts";
 
@@ -177,6 +177,15 @@ export function inboxesFor(state: ClusterState, reader: Reader): Inboxes {
       store: inMap(state.services),
       write: writeService,
     }),
+    PodTemplate: inbox("PodTemplate", {
+      namespaced: true,
+      stored: state.podTemplates,
+      read: (object) => reader.podTemplate(object),
+      store: inMap(state.podTemplates),
+      write: writePodTemplate,
+    }),
+    ProvisioningRequest: plain("ProvisioningRequest", true),
+    CapacityBuffer: plain("CapacityBuffer", true),
     Namespace: plain("Namespace"),
     PodDisruptionBudget: plain("PodDisruptionBudget", true),
     PersistentVolume: plain("PersistentVolume"),

@@ -74,7 +74,9 @@ export class LiveSnapshot implements Snapshot {
     }
     // Custom resources reuse these names, as OpenKruise's DaemonSet and Longhorn's Node do.
     const group = /^(.*)\//.exec(textAt(object, "apiVersion") ?? "")?.[1] ?? "apps";
-    return /^(apps|batch|policy|extensions|storage\.k8s\.io)$/.test(group) ? own(this.inboxes, kind) : undefined;
+    return /^(apps|batch|policy|extensions|storage\.k8s\.io|autoscaling\.x-k8s\.io)$/.test(group)
+      ? own(this.inboxes, kind)
+      : undefined;
   }
 }
 

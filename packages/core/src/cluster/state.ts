@@ -4,7 +4,8 @@ import type { Node } from "../model/node.ts";
 import type { Plain, PlainKind } from "../model/objects.ts";
 import type { Owner, OwnerKind } from "../model/owner.ts";
 import type { Pod } from "../model/pod.ts";
-import { workloadOf } from "../model/pod.ts";
+import { gangOf, workloadOf } from "../model/pod.ts";
+import type { PodTemplate } from "../model/reader.ts";
 import { hasTerms, type PodTerm } from "../model/shape.ts";
 import type { Deployment, Service } from "../model/surge.ts";
 import { addTo, bump, compareText, entry, removeFrom } from "../util/collections.ts";
@@ -38,6 +39,7 @@ export class ClusterState {
     StatefulSet: new Map(),
     Job: new Map(),
   };
+  readonly podTemplates = new Map<string, PodTemplate>();
   readonly deployments = new Map<string, Deployment>();
   readonly services = new Map<string, Service>();
   readonly plain: { readonly [Kind in PlainKind]: Map<string, Plain[Kind]> } = {
@@ -50,6 +52,8 @@ export class ClusterState {
     CSIDriver: new Map(),
     CSIStorageCapacity: new Map(),
     VolumeAttachment: new Map(),
+    ProvisioningRequest: new Map(),
+    CapacityBuffer: new Map(),
   };
   /** By kind and key. */
   readonly unreadable = new Map<string, Unreadable>();
@@ -60,6 +64,8 @@ export class ClusterState {
   readonly surged = new Set<Pod>();
   /** The pods that have been given a deletion cost of ours. */
   readonly steered = new Set<Pod>();
+  /** The pods that say they belong to a gang, by its `namespace/name`. */
+  readonly gangMembers = new Map<string, Set<Pod>>();
   /** Bound pods by each of their anti-affinity terms. */
   readonly repellers = new Map<string, { term: PodTerm; pods: Set<Pod> }>();
   /** How many bound pods use each claim. */
@@ -104,14 +110,19 @@ export class ClusterState {
     return this.labelled ?? finish(this.indexLabels(new Meter()));
   }
 
-  /** The pods of the same workload, the pod among them. A cluster that never asks never pays for this index. */
+  /** The pods of the same workload, the pod among them. */
   replicasOf(pod: Pod): Pod[] {
+    const workload = workloadOf(pod);
+    return workload === undefined ? [pod] : this.podsOf(workload);
+  }
+
+  /** The pods of a workload, as `workloadOf` names it. A cluster that never asks never pays for this index. */
+  podsOf(workload: string): Pod[] {
     if (!this.byWorkload) {
       this.byWorkload = new Map();
       for (const each of this.pods.values()) addTo(this.byWorkload, workloadOf(each), each);
     }
-    const workload = workloadOf(pod);
-    return workload === undefined ? [pod] : [...(this.byWorkload.get(workload) ?? [])];
+    return [...(this.byWorkload.get(workload) ?? [])];
   }
 
   /** Whether any pod has an affinity or a spread. If none has, pods' labels decide no placement. */
@@ -175,6 +186,8 @@ export class ClusterState {
     if (hasTerms(pod.shape)) this.podsWithTerms++;
     if (pod.evictionTraits.surge) this.surged.add(pod);
     if (OUR_DELETION_COST in pod.evictionTraits.annotations) this.steered.add(pod);
+    const gang = gangOf(pod);
+    if (gang) addTo(this.gangMembers, gang, pod);
     if (this.byWorkload) addTo(this.byWorkload, workloadOf(pod), pod);
     if (nodeName === undefined) {
       if (pod.deletionAt === undefined) this.pending.add(pod);
@@ -198,6 +211,7 @@ export class ClusterState {
     if (hasTerms(pod.shape)) this.podsWithTerms--;
     if (pod.evictionTraits.surge) this.surged.delete(pod);
     if (this.steered.size > 0) this.steered.delete(pod);
+    if (this.gangMembers.size > 0) removeFrom(this.gangMembers, gangOf(pod) ?? "", pod);
     if (this.byWorkload) removeFrom(this.byWorkload, workloadOf(pod), pod);
     const host = this.hosts.get(nodeName);
     if (!host) return void this.pending.delete(pod);

@@ -4,7 +4,7 @@ import type { SimulatedNode } from "../scheduler/simulated-node.ts";
 import { rotated } from "../util/collections.ts";
 import { formatDuration } from "../util/duration.ts";
 import type { Steps } from "../util/steps.ts";
-import { type Blocker, forNow } from "./blocker.ts";
+import { type Blocker, forNow, heldRoomBlocker } from "./blocker.ts";
 import { toleratesDrain } from "./eviction-rules.ts";
 import type { Proposal } from "./gate.ts";
 import type { Round } from "./method.ts";
@@ -27,7 +27,7 @@ function strandingBlocker(
   if (!stranded) return undefined;
   sandbox.rollback(checkpoint);
   const message = `there is room, but the scheduler would spread the pods so that ${stranded.key} finds none`;
-  return { code: "would-strand", message, pod: stranded.key };
+  return heldRoomBlocker(stranded) ?? { code: "would-strand", message, pod: stranded.key };
 }
 
 function waitBlocker({ since, waitMs, notYet }: Drainable, now: number): Blocker | undefined {

@@ -10,14 +10,16 @@ import type { Sandbox } from "../scheduler/sandbox.ts";
 import { podsOn, type SimulatedNode } from "../scheduler/simulated-node.ts";
 import { addTo, bump, compareText, entry } from "../util/collections.ts";
 import type { Blocker } from "./blocker.ts";
+import { heldRoomBlocker } from "./blocker.ts";
 import { inEvictionOrder } from "./eviction-rules.ts";
 
 const DRAINING: Taint = { key: DRAIN_TAINT, effect: "NoSchedule" };
 
+export const isClosed = ({ node }: SimulatedNode): boolean => node.taints.some(({ key }) => key === DRAIN_TAINT);
+
 /** The node as the scheduler sees it during a drain: still there, and still a domain of every spread. */
 export function closeNode(sandbox: Sandbox, simNode: SimulatedNode): void {
-  if (!simNode.node.taints.some(({ key }) => key === DRAIN_TAINT))
-    sandbox.setTaints(simNode, [...simNode.node.taints, DRAINING]);
+  if (!isClosed(simNode)) sandbox.setTaints(simNode, [...simNode.node.taints, DRAINING]);
 }
 
 /** How many destinations are tried for a pod whose followers must fit beside it. */
@@ -90,7 +92,7 @@ export class UsageTracker {
       this.leaving.add(simNode);
       for (const pod of evicted) sandbox.remove(pod, simNode);
       const stuck = this.place(pods, kept, skip) ?? this.orphanedBy(pods);
-      const reason = stuck && this.explain(stuck);
+      const reason = stuck && (heldRoomBlocker(stuck) ?? this.explain(stuck));
       if (reason) {
         sandbox.rollback(checkpoint);
         this.leaving.delete(simNode);

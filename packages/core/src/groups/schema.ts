@@ -2,8 +2,8 @@
 import { z } from "zod";
 import { BellowsError, type ErrorCode } from "../api/errors.ts";
 import type { CancelResult, Instance, NodeGroup, OrderResult, RemovalResult } from "../api/provider.ts";
-import { textAt } from "../model/fields.ts";
-import { groupOptionFields, quantity } from "../model/settings.ts";
+import { quantity, textAt } from "../model/fields.ts";
+import { groupOptionFields } from "../model/settings.ts";
 import { taint } from "../model/taints.ts";
 import { check, valueAt } from "../util/check.ts";
 import { isSame } from "../util/immutable.ts";

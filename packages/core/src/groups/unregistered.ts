@@ -2,6 +2,7 @@ import type { Warning } from "../api/plan.ts";
 import type { Instance, InstanceRemoval } from "../api/provider.ts";
 import { some } from "../util/collections.ts";
 import { backOff } from "./backoff.ts";
+import type { Group } from "./group.ts";
 import { isPool, noteFailedBoot, type OpenGroup, scopeOf } from "./group.ts";
 import { mightBe } from "./match.ts";
 import { hasOrderInDoubt } from "./orders.ts";
@@ -45,15 +46,33 @@ export function awaitRegistration(
   return awaited;
 }
 
-/** The overdue instances that it is safe to terminate. `leaving` counts each group's nodes that are being drained. */
+/** No machine boots, joins and is given a pod this soon after its launch. An older one is drained once it has joined. */
+const TOO_NEW_FOR_PODS_MS = 45_000;
+
+/** Those of the instances that are too new to have a node. */
+function justLaunched({ now }: ClusterView, { live, memory }: Group, ids: ReadonlySet<string> | undefined): Instance[] {
+  if (!ids) return [];
+  const nodeless = new Set(memory.nodeless.map(({ id }) => id));
+  return live.filter(
+    ({ id, state, launchedAt = -Infinity }) =>
+      ids.has(id) && nodeless.has(id) && state === "starting" && now - launchedAt < TOO_NEW_FOR_PODS_MS,
+  );
+}
+
+/**
+ * The instances without a node that it is safe to terminate: those that are overdue, and those of `givenBack` that have
+ * only just been launched. `leaving` counts each group's nodes that are being drained.
+ */
 export function overdueRemovals(
   view: ClusterView,
   leaving: ReadonlyMap<string, number>,
+  givenBack: ReadonlyMap<Group, ReadonlySet<string>>,
 ): { removals: InstanceRemoval[]; warnings: Warning[] } {
   const { state, now, settings, health, groups, managedNodes } = view;
   const removals: InstanceRemoval[] = [];
   const warnings: Warning[] = [];
-  if (health.clusterFailing || groups.every(({ overdue }) => overdue.length === 0)) return { removals, warnings };
+  if (health.clusterFailing || (givenBack.size === 0 && groups.every(({ overdue }) => overdue.length === 0)))
+    return { removals, warnings };
   const strangers = state.sortedNodes().filter(({ name }) => !managedNodes.has(name));
   const unreadable = [...state.unreadable.values()].filter(({ kind }) => kind === "Node").map(({ key }) => key);
   // So it looks when the provider was given another cluster's groups, whose machines are all at work.
@@ -64,8 +83,15 @@ export function overdueRemovals(
   }
   for (const group of groups) {
     const { name, source, memory, overdue } = group;
-    if (overdue.length === 0 || group.stale || source.cannotShrink !== undefined || hasOrderInDoubt(group)) continue;
-    const suspects = strangers.filter((node) => overdue.some((instance) => mightBe(node, instance)));
+    const unwanted = justLaunched(view, group, givenBack.get(group));
+    if (
+      overdue.length + unwanted.length === 0 ||
+      group.stale ||
+      source.cannotShrink !== undefined ||
+      hasOrderInDoubt(group)
+    )
+      continue;
+    const suspects = strangers.filter((node) => [...overdue, ...unwanted].some((instance) => mightBe(node, instance)));
     const names = [...unreadable, ...suspects.map((node) => node.name)].sort();
     if (names.length > 0) {
       const message = `group ${name} has instances without a node, but they are kept: ${some(names)} match no instance and might be theirs`;
@@ -74,13 +100,13 @@ export function overdueRemovals(
     }
     // Replacements that fail in turn are retried no faster than orders are.
     const wait = Math.max(settings.scaleUp.initialBackoffMs, ...memory.backoffs.map((b) => b.until - b.failedAt));
-    if (now - (memory.cleanedAt ?? -Infinity) < wait) continue;
+    const due = now - (memory.cleanedAt ?? -Infinity) < wait ? [] : overdue;
     const isInOutage = ({ zone }: Instance) => (zone ? [zone] : group.zones).some((each) => health.outages.has(each));
-    const instances = overdue.filter((instance) => !isInOutage(instance)).map(({ id }) => ({ id }));
+    const instances = due.filter((instance) => !isInOutage(instance));
     const spare = Math.max(0, group.size - (leaving.get(name) ?? 0) - source.minSize);
     removals.push(
-      { group: name, mode: "shrink", instances: instances.slice(0, spare) },
-      { group: name, mode: "replace", instances: instances.slice(spare) },
+      { group: name, mode: "shrink", instances: [...instances, ...unwanted].slice(0, spare).map(({ id }) => ({ id })) },
+      { group: name, mode: "replace", instances: instances.slice(spare).map(({ id }) => ({ id })) },
     );
   }
   return { removals: removals.filter(({ instances }) => instances.length > 0), warnings };

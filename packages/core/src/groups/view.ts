@@ -1,5 +1,7 @@
 import type { NamedEvent } from "../api/events.ts";
 import type { Warning } from "../api/plan.ts";
+import type { WantedGang } from "../cluster/gangs.ts";
+import type { WantedHeadroom } from "../cluster/headroom.ts";
 import type { ClusterState } from "../cluster/state.ts";
 import type { PlannerMemory } from "../memory/memory.ts";
 import type { Settings } from "../model/settings.ts";
@@ -49,6 +51,8 @@ export interface ClusterView extends Facts {
   readonly notices: ReadonlyMap<string, NodeNotice>;
   /** The nodes that can take pods now, unless they are being drained. */
   readonly ready: readonly SimulatedNode[];
+  readonly headroom: readonly WantedHeadroom[];
+  readonly gangs: readonly WantedGang[];
   readonly warnings: readonly Warning[];
   readonly events: readonly NamedEvent[];
 }

@@ -5,6 +5,7 @@ export { poolPrices } from "../groups/cost.ts";
 export { poolProblem } from "../groups/fields.ts";
 export { typesOf } from "../groups/instance-types.ts";
 export { checkGroup, GROUP_FIELD_NAMES } from "../groups/schema.ts";
+export { isWanted } from "../model/wanted.ts";
 export { leastCostOf } from "../planner/bill.ts";
 export { type Batch, batchProvider, type LaunchLog } from "../pools/provider.ts";
 export { POOL_TAGS } from "../pools/tags.ts";

@@ -121,6 +121,8 @@ export const storedOrder = z.object({
   purpose: z.enum(["pending-pods", "min-size", "probe", "relocation", "replacement"]),
   /** A later purpose, which `purpose` stands in for. */
   renewal: z.enum(RENEWAL_REASONS).optional().catch(undefined),
+  /** Another such purpose. */
+  demand: z.enum(["headroom", "gang"]).optional().catch(undefined),
   /** The id of the command that it is for. */
   command: text.optional(),
   /** `unknown`: it may or may not have arrived. `unverified`: a repeat found the group changed, perhaps by it. */

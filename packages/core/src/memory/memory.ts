@@ -1,5 +1,6 @@
 import { copyOf, type Immutable } from "../util/immutable.ts";
 import type { Command } from "./commands.ts";
+import type { GangRecord } from "./gangs.ts";
 import type { GroupMemory, Order } from "./group-records.ts";
 
 /** Since when a node could have gone. */
@@ -44,6 +45,9 @@ export interface PlannerMemory {
   moved: { id: string; from: number; until: number; workloads: string[] }[];
   /** The nodes that are left to empty, the first to go first. New pods avoid the first `closed`, and cannot go to the `sealed`. */
   steering?: { at: number; nodes: string[]; closed: number; sealed: string[] };
+  gangs?: GangRecord[];
+  /** Where the last plan put virtual pods. Packing them afresh could strand some. It is not stored. */
+  heldRoom?: readonly (readonly [node: string, shape: string, count: number])[];
 }
 
 export const emptyMemory = (): PlannerMemory => ({

@@ -7,6 +7,7 @@ type Trim = (memory: PlannerMemory) => PlannerMemory;
 const withoutReservations: Trim = (memory) => ({
   ...memory,
   timers: memory.timers.map(({ node, uid, since }) => ({ node, uid, since })),
+  heldRoom: undefined,
 });
 
 const withoutShapes: Trim = (memory) => ({

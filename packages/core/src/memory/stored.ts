@@ -5,6 +5,7 @@ import { BellowsError } from "../api/errors.ts";
 import { check, valueAt } from "../util/check.ts";
 import type { Immutable } from "../util/immutable.ts";
 import { storedCommands } from "./commands.ts";
+import { storedGang } from "./gangs.ts";
 import { readGroup, storedGroup, storedOrder, writeGroup } from "./group-records.ts";
 import type { PlannerMemory } from "./memory.ts";
 import { inFlight, migrate } from "./migrate.ts";
@@ -39,6 +40,8 @@ const schema = inFlight.extend({
     .optional(),
   moved: z.array(z.object({ id: text, from: number, until: number, workloads: z.array(text) })).optional(),
   steering: z.object({ at: number, nodes: z.array(text), closed: number, sealed: z.array(text) }).optional(),
+  gangs: z.array(storedGang).optional(),
+  heldRoom: z.array(z.tuple([text, text, number])).optional(),
 });
 
 type Stored = Immutable<z.infer<typeof schema>>;
@@ -64,6 +67,8 @@ export function readMemory(value: unknown): PlannerMemory {
     resumeAt: stored.resumeAt ?? {},
     moved: stored.moved ?? [],
     steering: stored.steering,
+    gangs: stored.gangs,
+    heldRoom: stored.heldRoom,
     consolidationGuard: stored.swapGuard,
     consolidationSearch: stored.swapSearch,
   };

@@ -38,6 +38,10 @@ function retime(memory: PlannerMemory, correct: (at: number) => number): void {
   for (const sample of memory.consolidationSearch?.demand ?? []) fix(sample, "at");
   for (const drain of memory.moved) fix(drain, "from", "until");
   fix(memory.steering, "at");
+  for (const gang of memory.gangs ?? []) {
+    fix(gang, "since", "provisionedAt");
+    for (const failure of gang.failures) fix(failure, "at");
+  }
 }
 
 /** Moves every time along with a clock that has stepped, so that no wait gets longer or shorter. */

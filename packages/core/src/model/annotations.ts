@@ -15,6 +15,11 @@ export const DELETION_COST = "controller.kubernetes.io/pod-deletion-cost";
 /** Repeats the deletion cost that we set, after the version of its format, so that anyone else's can be told from it. */
 export const OUR_DELETION_COST = "bellows/deletion-cost";
 export const SURGE = "bellows/surge";
+/** Names the gang that a pod belongs to. The second is the older spelling. */
+export const CONSUMES = [
+  "autoscaling.x-k8s.io/consume-provisioning-request",
+  `${CA}consume-provisioning-request`,
+] as const;
 
 /** The annotations that Bellows reads on pods. */
 export const POD_ANNOTATIONS = [
@@ -28,6 +33,7 @@ export const POD_ANNOTATIONS = [
   SURGE,
   DELETION_COST,
   OUR_DELETION_COST,
+  ...CONSUMES,
 ];
 
 export const isReadOnNodes = (key: string): boolean =>

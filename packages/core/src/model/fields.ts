@@ -29,6 +29,10 @@ export const milli = converted("a quantity such as 500m, 2 or 16Gi", (value) => 
   const amount = typeof value === "string" || typeof value === "number" ? scaleQuantity(value, 3) : undefined;
   return amount !== undefined && amount >= 0 ? amount : undefined;
 });
+/** A quantity, checked but left as it was written, so that resolved options are still options. */
+export const quantity = z
+  .union([z.string(), z.number()])
+  .refine((value) => milli.safeParse(value).success, "expected a quantity such as 500m, 2 or 16Gi");
 /** Epoch milliseconds. */
 export const time = converted("a time such as 2030-01-31T12:00:00Z", (value) => {
   const at = value instanceof Date ? value.getTime() : typeof value === "string" ? Date.parse(value) : Number.NaN;

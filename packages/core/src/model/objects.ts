@@ -1,5 +1,6 @@
 // The kinds other than pods and nodes. Their slim form is the object itself, cut down to what is read.
 import { z } from "zod";
+import { demandSchemas } from "./demand-objects.ts";
 import {
   annotations,
   countOrShare,
@@ -41,6 +42,7 @@ const storageSpec = {
 const phase = optional({ phase: text.nullish() });
 
 export const schemas = {
+  ...demandSchemas,
   Namespace: z.object({ metadata: z.object({ ...identity, labels: textMap }) }),
   PodDisruptionBudget: z.object({
     metadata: z.object({ ...identity, generation: integer.nullish() }),
@@ -118,6 +120,8 @@ const API_VERSIONS: Partial<Record<PlainKind, string>> = {
   PersistentVolume: "v1",
   PersistentVolumeClaim: "v1",
   PodDisruptionBudget: "policy/v1",
+  ProvisioningRequest: "autoscaling.x-k8s.io/v1",
+  CapacityBuffer: "autoscaling.x-k8s.io/v1beta1",
 };
 
 /** Undoes the conversions that the schemas above make, by field name. */

@@ -95,6 +95,8 @@ export const podSpec = z.object({
 });
 export type PodSpec = z.infer<typeof podSpec>;
 
+export const podTemplate = z.object({ metadata: optional({ labels: textMap, annotations }), spec: podSpec });
+
 const containerStatuses = list(z.object({ name: text.nullish(), allocatedResources: milliMap, resources }));
 
 export const podObject = z.object({

@@ -1,6 +1,6 @@
 import type { PodRef } from "../api/cluster.ts";
 import type { PodInfo } from "../api/extensions.ts";
-import { DAEMON_POD, MIRROR } from "./annotations.ts";
+import { CONSUMES, DAEMON_POD, MIRROR } from "./annotations.ts";
 import type { LabelSet, Labels } from "./labels.ts";
 import type { Vector } from "./resources.ts";
 import { addInto } from "./resources.ts";
@@ -37,6 +37,16 @@ export interface Pod extends Readonly<PodRef> {
   readonly ready: boolean;
   /** Whether the scheduler has tried it and failed. */
   readonly unschedulable: boolean;
+  /** Set on a virtual pod, which exists only in a sandbox: what it holds room for. */
+  readonly holdsFor?: { readonly purpose: "headroom" | "gang"; readonly name: string };
+}
+
+export const isVirtual = ({ holdsFor }: Pod): boolean => holdsFor !== undefined;
+
+/** The gang that the pod says it belongs to, as `namespace/name`. */
+export function gangOf({ namespace, evictionTraits: { annotations } }: Pod): string | undefined {
+  const name = annotations[CONSUMES[0]] ?? annotations[CONSUMES[1]];
+  return name && `${namespace}/${name}`;
 }
 
 export const isMirror = ({ evictionTraits }: Pod): boolean =>

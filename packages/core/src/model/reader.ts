@@ -4,19 +4,30 @@ import { valueAt } from "../util/check.ts";
 import { digest, filterRecord } from "../util/collections.ts";
 import { Interner } from "../util/interner.ts";
 import { isReadOnNodes, POD_ANNOTATIONS, SURGE } from "./annotations.ts";
-import { annotations, identity, optional, pickAnnotations, read, textMap, time } from "./fields.ts";
+import { identity, integer, pickAnnotations, read, time } from "./fields.ts";
 import type { LabelSet } from "./labels.ts";
 import { isTrue, type Node, readNode } from "./node.ts";
 import type { EvictionTraits, Pod } from "./pod.ts";
-import { type PodObject, podObject, podSpec } from "./pod-schema.ts";
+import { type PodObject, podObject, podTemplate } from "./pod-schema.ts";
 import { Columns, PODS, type Vector } from "./resources.ts";
 import { type Constraints, constraintsOf, type Shape } from "./shape.ts";
 import { readSurge } from "./surge.ts";
 
 const daemonSetObject = z.object({
   metadata: z.object({ ...identity, deletionTimestamp: time.nullish() }),
-  spec: z.object({ template: z.object({ metadata: optional({ labels: textMap, annotations }), spec: podSpec }) }),
+  spec: z.object({ template: podTemplate }),
 });
+
+const podTemplateObject = z.object({
+  metadata: z.object({ ...identity, generation: integer.nullish() }),
+  template: podTemplate,
+});
+
+export interface PodTemplate {
+  /** Under the template's name. */
+  readonly pod: Pod;
+  readonly generation: number;
+}
 
 const IN_MEMORY = /^(Memory$|HugePages)/;
 
@@ -62,6 +73,12 @@ export class Reader {
     const ownerReferences = [{ kind: "DaemonSet", name: metadata.name, controller: true }];
     const pod = { metadata: { ...metadata, ...spec.template.metadata, ownerReferences }, spec: spec.template.spec };
     return this.slim(pod, valueAt(object, "spec", "template"));
+  }
+
+  podTemplate(object: unknown): PodTemplate {
+    const { metadata, template } = read(podTemplateObject, object, "PodTemplate");
+    const pod = { metadata: { ...metadata, ...template.metadata }, spec: template.spec };
+    return { pod: this.slim(pod, valueAt(object, "template")), generation: metadata.generation ?? 1 };
   }
 
   private slim(pod: PodObject, raw: unknown): Pod {

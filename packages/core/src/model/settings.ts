@@ -3,8 +3,9 @@ import type { GroupOptions, Options, ScaleDownThresholds } from "../api/options.
 import type { NodeGroup } from "../api/provider.ts";
 import { check } from "../util/check.ts";
 import { own } from "../util/collections.ts";
+import { demandSettings } from "./demand-settings.ts";
 import { disruptionSettings } from "./disruption-settings.ts";
-import { milli } from "./fields.ts";
+import { milli, quantity } from "./fields.ts";
 import { fromMilli } from "./resources.ts";
 import { taint } from "./taints.ts";
 
@@ -20,11 +21,6 @@ const percent = amount.max(100);
 const on = z.boolean().default(true);
 const off = z.boolean().default(false);
 const names = z.array(z.string().min(1));
-
-/** A quantity, checked but left as it was written, so that resolved options are still options. */
-export const quantity = z
-  .union([z.string(), z.number()])
-  .refine((value) => milli.safeParse(value).success, "expected a quantity such as 500m, 2 or 16Gi");
 
 export const resourcesOf = (quantities: Record<string, string | number> = {}) =>
   fromMilli(Object.fromEntries(Object.entries(quantities).map(([name, value]) => [name, milli.parse(value)])));
@@ -184,6 +180,7 @@ const schema = z.strictObject({
     })
     .prefault({}),
   ...disruptionSettings,
+  ...demandSettings,
   groups: z
     .record(z.string(), z.strictObject({ ...groupOptionFields, template: z.strictObject(templateFields).optional() }))
     .default(() => ({})),

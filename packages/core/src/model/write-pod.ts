@@ -1,6 +1,7 @@
 import { fieldsUsing } from "./features.ts";
 import { isoTime } from "./fields.ts";
 import type { Pod } from "./pod.ts";
+import type { PodTemplate } from "./reader.ts";
 import { quantitiesOf } from "./resources.ts";
 import { selectorObject } from "./selector.ts";
 import type { PodTerm } from "./shape.ts";
@@ -123,4 +124,12 @@ export const writeDaemonSet = (pod: Pod): object => ({
   kind: "DaemonSet",
   metadata: { name: pod.name, namespace: pod.namespace, uid: pod.uid, deletionTimestamp: isoTime(pod.deletionAt) },
   spec: { template: withFields({ metadata: templateOf(pod), spec: specOf(pod) }, pod.shape.traits.fields) },
+});
+
+/** A PodTemplate object that reads back as this one. */
+export const writePodTemplate = ({ pod, generation }: PodTemplate): object => ({
+  apiVersion: "v1",
+  kind: "PodTemplate",
+  metadata: { name: pod.name, namespace: pod.namespace, uid: pod.uid, generation },
+  template: withFields({ metadata: templateOf(pod), spec: specOf(pod) }, pod.shape.traits.fields),
 });

@@ -1,7 +1,7 @@
 import type { Bill, BillFinding } from "../api/bill.ts";
 import type { Plan, PlanInput } from "../api/plan.ts";
 import type { Blocker } from "../disruption/blocker.ts";
-import { forNow, reasonOf } from "../disruption/blocker.ts";
+import { forNow, heldRoomBlocker, reasonOf } from "../disruption/blocker.ts";
 import { CommandList } from "../disruption/command-list.ts";
 import { allProtections, nodeProtection, workloadsOn } from "../disruption/eviction-rules.ts";
 import { Gate, SWITCHED_OFF } from "../disruption/gate.ts";
@@ -15,10 +15,12 @@ import { isActive } from "../groups/group.ts";
 import { offeringsOf } from "../groups/offering.ts";
 import { dollars } from "../groups/price.ts";
 import type { ClusterView } from "../groups/view.ts";
-import { isWorkload } from "../model/pod.ts";
+import { isVirtual, isWorkload } from "../model/pod.ts";
+import { provideRequested } from "../scale-up/demand/requested.ts";
 import { valuationOf } from "../scale-up/least-cost.ts";
+import { Placements } from "../scale-up/placements.ts";
 import type { SimulatedNode } from "../scheduler/simulated-node.ts";
-import { podsOn } from "../scheduler/simulated-node.ts";
+import { podsOn, virtualPodsOn } from "../scheduler/simulated-node.ts";
 import { groupBy, sum } from "../util/collections.ts";
 import { finish, Meter } from "../util/steps.ts";
 import { observe } from "./observe.ts";
@@ -122,7 +124,9 @@ export function explainBill(input: PlanInput, plan: Pick<Plan, "unneeded" | "rem
   const valuation = finish(valuationOf(view, offeringsOf(view)));
   const gate = new Gate(view, new CommandList(view, { commands: [], retryAfter: [] }));
   const wasteOf = (managed: Readonly<ManagedNode>, simNode: SimulatedNode) =>
-    managed.price - valuation.worthOf(podsOn(simNode).filter(isWorkload));
+    managed.price - valuation.worthOf(podsOn(simNode).filter((pod) => isWorkload(pod) && !isVirtual(pod)));
+  if (view.sandbox.holdsRoom) finish(provideRequested(new Placements(view, view.ready), [], new Map()));
+  const holders = new Map(view.ready.map((simNode) => [simNode, virtualPodsOn(simNode)[0]]));
   const lines = view.state.sortedNodes().flatMap(({ name }): Line[] => {
     const [managed, simNode] = [view.managedNodes.get(name), view.sandbox.node(name)];
     if (!managed || !simNode || !isActive(managed)) return [];
@@ -149,8 +153,11 @@ export function explainBill(input: PlanInput, plan: Pick<Plan, "unneeded" | "rem
     const { managed, simNode, removable, blockers } = line;
     const busy = busyBlocker(view, managed, simNode.load);
     const starting = stateBlocker(managed);
+    const holder = holders.get(simNode);
+    const held = holder && heldRoomBlocker(holder);
     if (going.has(managed.node.name)) line.blockers = [forNow("waiting", "it is on its way out")];
     else if (starting) line.blockers = [starting];
+    else if (!removable && held) line.blockers = [held];
     else if (!removable) {
       const isOversized = dollarsOf(line) >= OVERSIZED * managed.price;
       line.blockers = [

@@ -10,17 +10,22 @@ import { WATCH_MS } from "../groups/rejected-shapes.ts";
 import { dropFacts } from "../groups/template/expire.ts";
 import type { ClusterView } from "../groups/view.ts";
 import type { Command, CommandNode } from "../memory/commands.ts";
+import type { GangRecord } from "../memory/gangs.ts";
 import type { GroupMemory, Order } from "../memory/group-records.ts";
 import type { PlannerMemory } from "../memory/memory.ts";
 import type { Pod } from "../model/pod.ts";
+import type { Requested } from "../scale-up/demand/requested.ts";
 import type { Explanation } from "../scale-up/explain.ts";
 import type { NewOrders } from "../scale-up/orders.ts";
+import { groupBy } from "../util/collections.ts";
 import { copyOf } from "../util/immutable.ts";
 
 /** What the stages of one plan found. */
 export interface Found {
   readonly view: ClusterView;
   readonly orders: NewOrders["orders"];
+  readonly forGangs: NewOrders["forGangs"];
+  readonly requested: Requested;
   readonly disruptions: Disruptions;
   readonly expired: Explanation["expired"];
 }
@@ -36,11 +41,15 @@ export interface Commitment {
 }
 
 /** The orders that the next pass has a use for. */
-function openOrders({ now, memory }: ClusterView, commands: readonly Command[]): Order[] {
+function openOrders({ now, memory }: ClusterView, commands: readonly Command[], gangs: readonly GangRecord[]): Order[] {
+  const gathering = new Set(
+    gangs.flatMap(({ provisionedAt, orders }) => (provisionedAt === undefined ? orders.map(({ key }) => key) : [])),
+  );
   const launching = new Set(commands.filter((command) => isAt(command, "launch")).map(({ id }) => id));
   const isWatched = ({ settledAt }: { settledAt?: number }) => settledAt === undefined || now - settledAt < WATCH_MS;
   const open = memory.orders.filter(
-    ({ nodes, command = "" }) => nodes.some(isWatched) || (launching.has(command) && nodes.length > 0),
+    ({ key, nodes, command = "" }) =>
+      nodes.some(isWatched) || ((launching.has(command) || gathering.has(key)) && nodes.length > 0),
   );
   return copyOf<Order[]>(open);
 }
@@ -68,6 +77,22 @@ function groupRecords(
   return records;
 }
 
+/** A request that says itself that it has ended needs no record. */
+function gangRecords({ requested, forGangs }: Found): GangRecord[] {
+  const fresh = groupBy(forGangs.keys(), (order) => forGangs.get(order));
+  return [...requested.gangs.keys()]
+    .filter(({ ended }) => !ended)
+    .map(({ record }) => {
+      const orders = (fresh.get(record.id) ?? []).map(({ key, group, zone = "", count }) => ({
+        key,
+        group,
+        zone,
+        count,
+      }));
+      return { ...record, orders: [...record.orders, ...orders] };
+    });
+}
+
 function isNewIn({ memory }: ClusterView): (command: Command) => boolean {
   const earlier = new Set(memory.commands.map(({ id }) => id));
   return ({ id }) => !earlier.has(id);
@@ -89,7 +114,8 @@ export function commit(found: Found): Commitment {
     if (replacement)
       events.push(["replacementStarted", { nodes: replacement.nodes, savingPerHour: replacement.savingPerHour }]);
   }
-  const orders = [...openOrders(view, commands), ...found.orders.keys()];
+  const gangs = gangRecords(found);
+  const orders = [...openOrders(view, commands, gangs), ...found.orders.keys()];
   const memory: PlannerMemory = {
     plannedAt: now,
     sequence: before.sequence + found.orders.size,
@@ -104,6 +130,8 @@ export function commit(found: Found): Commitment {
     consolidationGuard: before.consolidationGuard,
     consolidationSearch: before.consolidationSearch,
     moved: [],
+    ...(gangs.length > 0 && { gangs }),
+    ...(found.requested.heldRoom && { heldRoom: found.requested.heldRoom }),
     ...disruptions.remember,
   };
   return {
@@ -124,5 +152,10 @@ export function withoutIntent(found: Found, mode: "pause" | "dry-run"): Found {
     else if (canCallOff(command)) commands.withdraw(command, PAUSED);
   }
   const remember = { ...disruptions.remember, consolidationGuard: view.memory.consolidationGuard, steering: undefined };
-  return { ...found, orders: new Map(), disruptions: { ...disruptions, commands, remember, outgoing: [] } };
+  return {
+    ...found,
+    orders: new Map(),
+    forGangs: new Map(),
+    disruptions: { ...disruptions, commands, remember, outgoing: [] },
+  };
 }

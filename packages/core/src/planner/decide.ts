@@ -1,3 +1,4 @@
+import type { StatusPatch } from "../api/cluster.ts";
 import type { Plan, Warning } from "../api/plan.ts";
 import type { InstanceRemoval } from "../api/provider.ts";
 import { advance } from "../disruption/advance.ts";
@@ -18,6 +19,7 @@ import { bump, compareText, some, sum } from "../util/collections.ts";
 import { messageOf } from "../util/errors.ts";
 import type { Meter, Steps } from "../util/steps.ts";
 import type { Found } from "./commit.ts";
+import { statusPatches } from "./object-status.ts";
 import { observe, type Situation } from "./observe.ts";
 import { reportPending } from "./pending.ts";
 import { statusOf } from "./status.ts";
@@ -28,6 +30,7 @@ export interface Decision {
   readonly found: Found;
   /** Instances that never registered, to terminate. */
   readonly cleanUps: readonly InstanceRemoval[];
+  readonly statuses: readonly StatusPatch[];
 }
 
 function keptNodes(
@@ -81,7 +84,8 @@ export function* decide(situation: Situation, meter: Meter): Steps<Decision> {
   yield;
 
   // After the explanations, since an order's other choices use up what is left of the limits.
-  const { scaleUp, orders } = yield* ordersOf(supply.placements);
+  const { requested } = supply;
+  const { scaleUp, orders, forGangs } = yield* ordersOf(supply.placements);
   const removals = disruptions.commands
     .drains()
     .flatMap((command) =>
@@ -89,7 +93,7 @@ export function* decide(situation: Situation, meter: Meter): Steps<Decision> {
     );
   const leaving = new Map<string, number>();
   for (const { group } of removals) bump(leaving, group);
-  const overdue = overdueRemovals(view, leaving);
+  const overdue = overdueRemovals(view, leaving, requested.givenBack);
   const warnings = [
     ...view.warnings,
     ...overdue.warnings,
@@ -111,6 +115,8 @@ export function* decide(situation: Situation, meter: Meter): Steps<Decision> {
       },
     }),
     ...(disruptions.due?.length ? { due: [...disruptions.due] } : {}),
+    ...(requested.headroom.length > 0 && { headroom: [...requested.headroom] }),
+    ...(requested.gangs.size > 0 && { gangs: [...requested.gangs.values()] }),
     pending,
     kept: keptNodes(view, disruptions),
     unregistered: overdue.removals.flatMap(({ group, instances }) =>
@@ -122,5 +128,6 @@ export function* decide(situation: Situation, meter: Meter): Steps<Decision> {
     status,
     warnings: warnings.sort((a, b) => compareText(a.message, b.message)),
   };
-  return { plan, found: { view, orders, disruptions, expired }, cleanUps: overdue.removals };
+  const found = { view, orders, forGangs, requested, disruptions, expired };
+  return { plan, found, cleanUps: overdue.removals, statuses: statusPatches(view, requested) };
 }

@@ -1,6 +1,8 @@
 import type { NamedEvent } from "../api/events.ts";
 import type { Warning } from "../api/plan.ts";
 import type { NodeGroup } from "../api/provider.ts";
+import { wantedGangs } from "../cluster/gangs.ts";
+import { wantedHeadroom } from "../cluster/headroom.ts";
 import type { LiveSnapshot } from "../cluster/snapshot.ts";
 import { mayChange, unmarked } from "../disruption/marks.ts";
 import { standIn } from "../groups/booting.ts";
@@ -29,6 +31,13 @@ export interface Situation {
   readonly asksHook: boolean;
 }
 
+/** The least time by which scheduled headroom is bought ahead of its window. */
+const LEAST_LEAD_MS = 10 * 60_000;
+
+/** Twice the slowest boot, which leaves time to fall back once. */
+const leadTimeOf = ({ groups }: PlannerMemory) =>
+  Math.max(LEAST_LEAD_MS, ...groups.map(({ bootMs = 0 }) => 2 * bootMs));
+
 /** Accounts for the groups, and fills the sandbox with the nodes as they will be. */
 export function* observe(situation: Situation, meter: Meter): Steps<ClusterView> {
   const { snapshot, settings, now, seed, asksHook } = situation;
@@ -42,7 +51,10 @@ export function* observe(situation: Situation, meter: Meter): Steps<ClusterView>
   );
   if (stale) warnings.push({ code: "stale-view", message: "the view of the cluster is too old to act on" });
   const events: NamedEvent[] = [];
-  const sandbox = new Sandbox(snapshot, meter);
+  const headroom = wantedHeadroom(snapshot, settings, now, leadTimeOf(memory));
+  const gangs = wantedGangs(snapshot, settings);
+  const virtual = [...headroom, ...gangs].flatMap(({ sets }) => sets.map(({ pod }) => pod));
+  const sandbox = new Sandbox(snapshot, meter, virtual);
   const facts = { now, seed, settings, stale, asksHook, state, sandbox, meter, memo, memory, warnings };
   const observation: Observation = { ...facts, emit: (...event) => void events.push(event) };
   const observed = yield* observeGroups(observation, situation.groups);
@@ -64,5 +76,5 @@ export function* observe(situation: Situation, meter: Meter): Steps<ClusterView>
     !node.deleting &&
     !notices.has(node.name) &&
     !blind.has(node.name);
-  return { ...facts, ...observed, notices, events, ready: sandbox.nodes.filter(isReady) };
+  return { ...facts, ...observed, notices, events, headroom, gangs, ready: sandbox.nodes.filter(isReady) };
 }

@@ -8,6 +8,8 @@ export const REMEDIES: Partial<Record<StayCode, string>> = {
   waiting: "None is needed: the plan removes or replaces them.",
   utilization: "Set replacement.enabled, or raise scaleDown.utilizationThreshold.",
   "no-room": "Set replacement.enabled, and the options under steering.",
+  headroom: "Lower the headroom, or give it a schedule.",
+  booked: "Wait for the gang's pods, or lower provisioningRequests.bookingMs.",
   "scale-down-disabled": "Set scaleDown.enabled.",
   "node-protected": "Remove the annotation from the node.",
   "pod-protected": "Remove the annotation from the pod, or give such pods a group of small nodes.",

@@ -6,6 +6,7 @@ import { isActiveCommand } from "../disruption/command.ts";
 import type { Command } from "../memory/commands.ts";
 import type { PlannerMemory } from "../memory/memory.ts";
 import { writeMemory } from "../memory/stored.ts";
+import { isWanted } from "../model/wanted.ts";
 import { check, having } from "../util/check.ts";
 import { asBellowsError } from "../util/errors.ts";
 import { Meter, type Steps } from "../util/steps.ts";
@@ -84,7 +85,7 @@ export function createAutoscaler(config: AutoscalerConfig): Autoscaler {
     signal.throwIfAborted();
     const feed = {
       ...feedInto(snapshot, bus, wake, signal),
-      wants: (kind: OptionalKind) => (kind !== "Deployment" && kind !== "Service") || passes.settings.surge.enabled,
+      wants: (kind: OptionalKind) => isWanted(kind, passes.settings),
     };
     try {
       return await abortable(config.cluster.watch(feed, signal), signal);

@@ -24,6 +24,7 @@ import { EventBus } from "./event-bus.ts";
 import { execute } from "./execute.ts";
 import { GroupReader } from "./observer.ts";
 import { StatePersister } from "./state-persister.ts";
+import { writeStatuses } from "./statuses.ts";
 import { TaintReconciler } from "./taint-reconciler.ts";
 
 const TRIMMED: Warning = {
@@ -69,6 +70,9 @@ export class Passes {
       (settings.surge.enabled && "surge.enabled") || (settings.steering.deletionCost && "steering.deletionCost");
     if (writer && !this.config.dryRun && !this.config.cluster.patchPod)
       throw new BellowsError("invalid-option", `option: ${writer}: needs a cluster that has patchPod`);
+    const reporter = (["provisioningRequests", "capacityBuffers"] as const).find((name) => settings[name].enabled);
+    if (reporter && !this.config.dryRun && !this.config.cluster.patchStatus)
+      throw new BellowsError("invalid-option", `option: ${reporter}.enabled: needs a cluster that has patchStatus`);
     return settings;
   }
 
@@ -159,7 +163,7 @@ export class Passes {
 
   private async act(
     plan: Plan,
-    { found, cleanUps }: Decision,
+    { found, cleanUps, statuses }: Decision,
     intended: Commitment,
     call: Call,
     signal: AbortSignal,
@@ -222,6 +226,7 @@ export class Passes {
       },
     };
     await execute(context, cleanUps, this.reconciler).finally(record);
+    await writeStatuses(context, statuses);
   }
 }
 

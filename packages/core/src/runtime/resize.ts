@@ -87,7 +87,10 @@ function settle(context: ExecutionContext, group: RecordedGroup, order: Order, r
   const isConflict = result.outcome === "refused" && result.kind === "conflict";
   group.memory.conflicts = isConflict ? (group.memory.conflicts ?? 0) + 1 : undefined;
   if (result.outcome === "refused") {
-    if (result.kind !== "conflict") failed(result.kind, result.message);
+    // That a whole gang cannot be had does not keep single pods from trying. The gang backs off by itself.
+    if (order.demand === "gang" && (result.kind === "capacity" || result.kind === "quota"))
+      context.emit("scaleUpFailed", { group: group.name, zone, kind: result.kind, message: result.message });
+    else if (result.kind !== "conflict") failed(result.kind, result.message);
     // A refusal of a repeat does not show that the first attempt did nothing.
     if (repeat && (result.kind === "conflict" || order.expectedSize !== undefined)) order.status = "unverified";
     else drop(context, order);
@@ -112,7 +115,7 @@ function settle(context: ExecutionContext, group: RecordedGroup, order: Order, r
       zone,
       ...planned,
       count,
-      purpose: order.renewal ?? order.purpose,
+      purpose: order.renewal ?? order.demand ?? order.purpose,
       pods,
     });
 }
@@ -135,6 +138,7 @@ async function send(context: ExecutionContext, group: RecordedGroup, orders: rea
     const { key, zone, count, expectedSize } = order;
     const request: NodeOrder = { key, group: group.name, zone, count, expectedSize, firstSentAt: order.createdAt };
     if (order.choices) request.choices = copyOf<InstanceChoice[]>(order.choices);
+    if (order.demand === "gang") request.atomic = true;
     if (repeat) request.repeat = true;
     order.attempts++;
     const result = await ask(context, `ordering nodes of ${group.name}`, orderResult, (signal) =>
@@ -196,7 +200,7 @@ export async function removeUnregistered(
     if (!group || context.paused() || isInDoubt(context, group)) continue;
     // A machine whose Node was deleted may still run the pods that are bound to it.
     const instances: InstanceRemoval["instances"] = [];
-    for (const { id, nodeName } of group.overdue.filter(({ id }) => removal.instances.some((each) => each.id === id))) {
+    for (const { id, nodeName } of group.live.filter(({ id }) => removal.instances.some((each) => each.id === id))) {
       const inUse = async (signal: AbortSignal) =>
         nodeName !== undefined &&
         ((await context.cluster.readNode(nodeName, signal)) !== undefined ||
@@ -210,7 +214,10 @@ export async function removeUnregistered(
     const results = await terminate(context, group, { ...removal, instances });
     if (removal.mode === "replace" || results.some(({ outcome }) => outcome !== "removed"))
       group.memory.cleanedAt = context.now;
-    for (const { id, outcome } of results)
-      if (outcome === "removed") context.emit("unregisteredRemoved", { group: group.name, instance: id });
+    const removed = new Set(results.filter(({ outcome }) => outcome === "removed").map(({ id }) => id));
+    // An order that went on awaiting an instance that was given back would take it for a failed launch.
+    for (const order of context.memory.orders.filter((each) => each.group === group.name))
+      order.nodes = order.nodes.filter(({ instance = "" }) => !removed.has(instance));
+    for (const instance of removed) context.emit("unregisteredRemoved", { group: group.name, instance });
   }
 }

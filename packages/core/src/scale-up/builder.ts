@@ -14,6 +14,8 @@ export interface Purchase {
   readonly pinned: boolean;
   /** The id of the command that it is for. */
   command?: string;
+  /** The id of the gang that it is for. */
+  gang?: string;
 }
 
 interface GroupDelta {
@@ -30,6 +32,8 @@ interface GroupDelta {
 /** Keeps one plan's purchases within every bound. They are undone when the sandbox is rolled back. */
 export class ScaleUpBuilder {
   readonly purchases: Purchase[] = [];
+  /** Whether the limit on one pass applies. A gang cannot be bought a part at a time. */
+  isPaced = true;
   private readonly view: ClusterView;
   private readonly deltas = new Map<Group, GroupDelta>();
   private readonly twins = new Map<Offering, Offering[]>();
@@ -105,7 +109,7 @@ export class ScaleUpBuilder {
     }
     const broken = extra > 0 && this.totals().broken(offering.template, group, extra);
     if (broken) return { code: "cluster-limit", message: broken };
-    if (this.ordered === 0 || this.ordered + extra <= maxNodesPerPass) return undefined;
+    if (!this.isPaced || this.ordered === 0 || this.ordered + extra <= maxNodesPerPass) return undefined;
     return { code: "pass-limit", message: `scaleUp.maxNodesPerPass is ${maxNodesPerPass}` };
   }
 

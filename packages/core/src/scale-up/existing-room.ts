@@ -1,3 +1,5 @@
+import { ANYWHERE } from "./placements.ts";
+
 // Ways to serve a pod with the nodes that there are, other than free room.
 
 import { isLeavingInTime } from "../cluster/load.ts";
@@ -12,12 +14,16 @@ import { type Placements, stillWaiting } from "./placements.ts";
 import type { PodEquivalenceGroup } from "./pod-groups.ts";
 
 /** Places pods where the scheduler would preempt expendable pods for them. Returns the pods so placed. */
-export function* preemptExpendable(placements: Placements, podGroups: readonly PodEquivalenceGroup[]): Steps<Set<Pod>> {
+export function* preemptExpendable(
+  placements: Placements,
+  podGroups: readonly PodEquivalenceGroup[],
+  allowed = ANYWHERE,
+): Steps<Set<Pod>> {
   const { view } = placements;
   const { sandbox } = view;
   const preempting = new Set<Pod>();
   let victims = placements.room.simNodes
-    .filter(({ load }) => load.lowestPriority < view.settings.expendablePriorityCutoff)
+    .filter((simNode) => simNode.load.lowestPriority < view.settings.expendablePriorityCutoff && allowed(simNode))
     .map((simNode): [SimulatedNode, Pod[]] => [
       simNode,
       simNode.load.pods
@@ -46,7 +52,11 @@ export function* preemptExpendable(placements: Placements, podGroups: readonly P
 const USUAL_BOOT_MS = 2 * 60_000;
 
 /** Places pods in the room that terminating pods will free before a new node could boot. Returns the pods so placed. */
-export function* awaitTerminating(placements: Placements, podGroups: readonly PodEquivalenceGroup[]): Steps<Set<Pod>> {
+export function* awaitTerminating(
+  placements: Placements,
+  podGroups: readonly PodEquivalenceGroup[],
+  allowed = ANYWHERE,
+): Steps<Set<Pod>> {
   const { sandbox, now, groups } = placements.view;
   if (stillWaiting(podGroups).length === 0) return new Set();
   const timed = groups.flatMap(({ memory }) => memory.bootMs ?? []);
@@ -59,7 +69,7 @@ export function* awaitTerminating(placements: Placements, podGroups: readonly Po
   if (leaving.size === 0) return new Set();
   const before = placements.placed.size;
   for (const [pod, simNode] of leaving) sandbox.remove(pod, simNode);
-  yield* placements.fill(podGroups);
+  yield* placements.fill(podGroups, allowed);
   // Nothing else counts on that room: an evicted pod must not have to wait.
   for (const [pod, simNode] of leaving) sandbox.add(pod, simNode);
   return new Set([...placements.placed.keys()].slice(before));

@@ -5,6 +5,7 @@ import type { Offering } from "../groups/offering.ts";
 import { dollars } from "../groups/price.ts";
 import type { Order } from "../memory/group-records.ts";
 import type { Pod } from "../model/pod.ts";
+import { isVirtual } from "../model/pod.ts";
 import { bump, digest, groupBy, least } from "../util/collections.ts";
 import type { Steps } from "../util/steps.ts";
 import type { Purchase } from "./builder.ts";
@@ -18,21 +19,31 @@ interface Line {
   readonly pinned: boolean;
   readonly pods: readonly Pod[];
   readonly command?: string;
+  readonly gang?: string;
 }
 
 /** An earlier release refuses a purpose that it does not know, so a later one is stored beside a stand-in. */
-function storedPurpose(purpose: OrderPurpose): Pick<Order, "purpose" | "renewal"> {
+function storedPurpose(purpose: OrderPurpose): Pick<Order, "purpose" | "renewal" | "demand"> {
+  if (purpose === "headroom" || purpose === "gang") return { purpose: "min-size", demand: purpose };
   if (!isRenewal(purpose)) return { purpose };
   return { purpose: purpose === "interrupted" ? "pending-pods" : "replacement", renewal: purpose };
 }
 
 function linesOf({ builder, view }: Placements, group: Group, purchases: readonly Purchase[]): Line[] {
   const lines = purchases
-    .map(({ offering, simNode, purpose, pinned, command }): Line => {
+    .map(({ offering, simNode, purpose, pinned, command, gang }): Line => {
       const pods = simNode.added.slice(offering.daemons.length);
       const isForNotice =
         purpose === "pending-pods" && pods.length > 0 && pods.every(({ nodeName = "" }) => view.notices.has(nodeName));
-      return { command, offering, zone: offering.zone, purpose: isForNotice ? "interrupted" : purpose, pinned, pods };
+      return {
+        command,
+        gang,
+        offering,
+        zone: offering.zone,
+        purpose: isForNotice ? "interrupted" : purpose,
+        pinned,
+        pods,
+      };
     })
     .filter(
       ({ pods, purpose }) => pods.length > 0 || purpose === "min-size" || purpose === "probe" || isRenewal(purpose),
@@ -49,7 +60,7 @@ function linesOf({ builder, view }: Placements, group: Group, purchases: readonl
   return lines;
 }
 
-function shapesOf(pods: readonly Pod[]): [string, number][] {
+export function shapesOf(pods: readonly Pod[]): [string, number][] {
   const counts = new Map<string, number>();
   for (const { shape } of pods) bump(counts, shape.id);
   return [...counts];
@@ -58,9 +69,13 @@ function shapesOf(pods: readonly Pod[]): [string, number][] {
 export interface NewOrders {
   /** For the plan. */
   readonly scaleUp: ScaleUp[];
-  /** Each with the pods that it was packed for. */
+  /** Each with the real pods that it was packed for. */
   readonly orders: Map<Order, Pod[]>;
+  /** Those that are for a gang, with its id. */
+  readonly forGangs: Map<Order, string>;
 }
+
+const real = (pods: readonly Pod[]) => pods.filter((pod) => !isVirtual(pod));
 
 const split = (lines: readonly Line[], keyOf: (line: Line) => string) =>
   [...groupBy(lines, keyOf).values()] as [Line, ...Line[]][];
@@ -72,6 +87,7 @@ export function* ordersOf(placements: Placements): Steps<NewOrders> {
   const { memory, now, seed, groups } = placements.view;
   const scaleUp: ScaleUp[] = [];
   const orders = new Map<Order, Pod[]>();
+  const forGangs = new Map<Order, string>();
   const byGroup = groupBy(placements.builder.purchases, ({ offering }) => offering.group);
   for (const group of groups) {
     const purchases = byGroup.get(group);
@@ -82,7 +98,7 @@ export function* ordersOf(placements: Placements): Steps<NewOrders> {
     for (const part of split(lines, (line) => `${boughtOf(line)} ${line.purpose}`)) {
       const [{ zone, purpose, offering }] = part;
       const { instanceType, capacityType, price, priced } = offering.template;
-      const nodes = part.map(({ pods }) => pods.map(({ key }) => key));
+      const nodes = part.map(({ pods }) => real(pods).map(({ key }) => key));
       const dollarsPerHour = dollars(part.length * price);
       scaleUp.push({
         group: group.name,
@@ -97,9 +113,10 @@ export function* ordersOf(placements: Placements): Steps<NewOrders> {
     }
     const target = targetOf(group);
     let expectedSize = target === undefined ? undefined : target - group.cancel;
-    const keyOf = (line: Line) => `${line.command} ${canOnlyBalance(group) || `${boughtOf(line)} ${line.purpose}`}`;
+    const keyOf = (line: Line) =>
+      `${line.command} ${line.gang} ${canOnlyBalance(group) || `${boughtOf(line)} ${line.purpose}`}`;
     for (const part of split(lines, keyOf)) {
-      const [{ zone, purpose, command, offering }] = part;
+      const [{ zone, purpose, command, gang, offering }] = part;
       const choices = choicesFor(
         placements,
         offering,
@@ -125,9 +142,10 @@ export function* ordersOf(placements: Placements): Steps<NewOrders> {
       if (expectedSize !== undefined) expectedSize += order.count;
       orders.set(
         order,
-        part.flatMap(({ pods }) => pods),
+        part.flatMap(({ pods }) => real(pods)),
       );
+      if (gang !== undefined) forGangs.set(order, gang);
     }
   }
-  return { scaleUp, orders };
+  return { scaleUp, orders, forGangs };
 }

@@ -6,13 +6,22 @@ import { bump, entry } from "../util/collections.ts";
 import type { Steps } from "../util/steps.ts";
 import type { Purchase } from "./builder.ts";
 import { type Demand, type Verdict, verdict } from "./demand/demand.ts";
+import type { Requested } from "./demand/requested.ts";
+import { provideRequested } from "./demand/requested.ts";
 import { awaitTerminating, preemptExpendable, reclaimDraining } from "./existing-room.ts";
 import { rankOfferings } from "./expanders.ts";
 import { considerAll, pack } from "./packing/pack.ts";
 import { Placements, stillWaiting } from "./placements.ts";
 import { groupPods, type PodEquivalenceGroup } from "./pod-groups.ts";
 import { growToMinimum, probe } from "./unprompted.ts";
-import { addUpcoming, awaitRestOfBatch, replayOrders, type UpcomingRoom, upcomingRoomOf } from "./upcoming-room.ts";
+import {
+  addUpcoming,
+  awaitRestOfBatch,
+  orderedLayout,
+  replay,
+  type UpcomingRoom,
+  upcomingRoomOf,
+} from "./upcoming-room.ts";
 
 /** Where the demand goes. Disruption methods add their own purchases to `placements`. */
 export interface Supply {
@@ -25,6 +34,7 @@ export interface Supply {
   readonly probes: ReadonlyMap<PodEquivalenceGroup, Group>;
   /** The draining and sealed nodes, by name, that a pod needs back. */
   readonly reclaimed: ReadonlyMap<string, Pod>;
+  readonly requested: Requested;
 }
 
 /** The nodes that there are. */
@@ -108,7 +118,7 @@ export function* provision(
     if (view.meter.due()) yield;
   }
   yield* considerAll(placements, podGroups);
-  yield* replayOrders(placements, podGroups, simNodes);
+  yield* replay(placements, podGroups, orderedLayout(simNodes));
   const booting = verdict("booting", "node-booting", "nodes that were ordered for it are still coming up");
   for (const pod of awaitRestOfBatch(placements, podGroups)) verdicts.set(pod, booting);
   for (const simNode of sealed) {
@@ -151,6 +161,7 @@ export function* provision(
     if (view.meter.due(2)) yield;
   }
   const probes = yield* probe(placements, podGroups);
+  const requested = yield* provideRequested(placements, podGroups, simNodes);
   growToMinimum(placements);
-  return { placements, podGroups, verdicts, probes, reclaimed };
+  return { placements, podGroups, verdicts, probes, reclaimed, requested };
 }

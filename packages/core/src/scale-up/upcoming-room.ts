@@ -43,16 +43,18 @@ export function addUpcoming(placements: Placements, { upcoming, offering }: Upco
   return simNode;
 }
 
-/** Puts pods back on the nodes that were packed for their shapes. Packing them afresh would strand some. */
-export function* replayOrders(
-  placements: Placements,
-  podGroups: readonly PodEquivalenceGroup[],
-  simNodes: ReadonlyMap<SimulatedNode, UpcomingNode>,
-): Steps {
-  const byShape = groupBy(stillWaiting(podGroups), ({ pod }) => pod.shape.id);
-  let owed = [...simNodes].flatMap(([simNode, { ordered }]) =>
+/** How many pods of each shape belong on each node. */
+export type Layout = readonly { readonly simNode: SimulatedNode; readonly shape: string; readonly count: number }[];
+
+export const orderedLayout = (simNodes: ReadonlyMap<SimulatedNode, UpcomingNode>): Layout =>
+  [...simNodes].flatMap(([simNode, { ordered }]) =>
     (ordered?.shapes ?? []).map(([shape, count]) => ({ simNode, shape, count })),
   );
+
+/** Puts pods back on the nodes that were packed for their shapes. Packing them afresh would strand some. */
+export function* replay(placements: Placements, podGroups: readonly PodEquivalenceGroup[], layout: Layout): Steps {
+  const byShape = groupBy(stillWaiting(podGroups), ({ pod }) => pod.shape.id);
+  let owed = layout.map((debt) => ({ ...debt }));
   // Spreads and affinities may only accept a pod once others are placed.
   for (let before = -1; before < placements.placed.size && owed.length > 0; ) {
     before = placements.placed.size;

@@ -7,7 +7,7 @@ import type { LabelSet } from "../model/labels.ts";
 import type { Node } from "../model/node.ts";
 import type { Pod } from "../model/pod.ts";
 import { addInto, type Columns } from "../model/resources.ts";
-import { attaches, type Shape } from "../model/shape.ts";
+import { attaches, hasTerms, type Shape } from "../model/shape.ts";
 import { bump, entry } from "../util/collections.ts";
 import type { Meter, Steps } from "../util/steps.ts";
 import { Filter } from "./filter.ts";
@@ -27,6 +27,8 @@ export class Sandbox {
   readonly storage: Storage;
   readonly successors: Successors;
   readonly labelsMatter: boolean;
+  /** Whether it may have virtual pods. */
+  readonly holdsRoom: boolean;
   /** Told whenever a node's free room changes. */
   watchers: readonly ((simNode: SimulatedNode) => void)[] = [];
   /** What extensions threw, by extension. */
@@ -36,11 +38,12 @@ export class Sandbox {
   private readonly unlabelledFilters = new Map<Shape, Filter>();
   private readonly undo: (() => void)[] = [];
 
-  /** The snapshot must have caught up, and must not change while the sandbox is in use. */
-  constructor(snapshot: LiveSnapshot, meter: Meter) {
+  /** The snapshot must have caught up, and must not change while the sandbox is in use. `virtual` has one of each kind to come. */
+  constructor(snapshot: LiveSnapshot, meter: Meter, virtual: readonly Pod[] = []) {
+    this.holdsRoom = virtual.length > 0;
     this.state = snapshot.state;
     this.positions = snapshot.state.positions();
-    this.labelsMatter = snapshot.state.labelsMatter();
+    this.labelsMatter = snapshot.state.labelsMatter() || virtual.some(({ shape }) => hasTerms(shape));
     this.columns = snapshot.reader.columns;
     this.extensions = snapshot.extensions;
     this.meter = meter;

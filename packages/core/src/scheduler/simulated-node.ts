@@ -2,6 +2,7 @@ import type { Resources } from "../api/extensions.ts";
 import type { Load } from "../cluster/load.ts";
 import type { Node } from "../model/node.ts";
 import type { Pod } from "../model/pod.ts";
+import { isVirtual } from "../model/pod.ts";
 import type { Vector } from "../model/resources.ts";
 
 /** A node in a sandbox. Only the sandbox changes it. */
@@ -26,3 +27,8 @@ export interface SimulatedNode {
 export function podsOn({ load, added, removed }: SimulatedNode): Pod[] {
   return (removed ? load.pods.filter((pod) => !removed.has(pod)) : load.pods).concat(added);
 }
+
+export const virtualPodsOn = ({ added }: SimulatedNode): Pod[] => added.filter(isVirtual);
+
+/** Whether the plan counts on the node for a real pod that is not there yet. */
+export const awaitsPods = ({ added }: SimulatedNode): boolean => !added.every(isVirtual);

@@ -5,6 +5,8 @@ export interface Resource {
   group: string;
   plural: string;
   namespaced: boolean;
+  /** Default: v1. */
+  version?: string;
 }
 
 /** One call to the API server. */
@@ -53,6 +55,9 @@ export const OPTIONAL: Record<OptionalKind, Resource> = {
   Job: namespaced("jobs", "batch"),
   Deployment: namespaced("deployments", "apps"),
   Service: namespaced("services"),
+  PodTemplate: namespaced("podtemplates"),
+  ProvisioningRequest: namespaced("provisioningrequests", "autoscaling.x-k8s.io"),
+  CapacityBuffer: { ...namespaced("capacitybuffers", "autoscaling.x-k8s.io"), version: "v1beta1" },
 };
 export const CONFIG_MAPS = namespaced("configmaps");
 export const EVENTS = namespaced("events");
@@ -60,7 +65,7 @@ export const LEASES = namespaced("leases", "coordination.k8s.io");
 
 export function pathOf({ verb, resource, namespace, name, subresource, query }: Call): string {
   const parts = [
-    ...(resource.group ? ["apis", resource.group, "v1"] : ["api", "v1"]),
+    ...(resource.group ? ["apis", resource.group, resource.version ?? "v1"] : ["api", "v1"]),
     ...(namespace === undefined ? [] : ["namespaces", namespace]),
     resource.plural,
     name,

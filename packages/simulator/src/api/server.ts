@@ -9,6 +9,7 @@ import {
   type PodPatch,
   type PodRef,
   type StateStore,
+  type StatusPatch,
 } from "@bellows/core";
 import type { World } from "../world.ts";
 import { evictPod } from "./eviction.ts";
@@ -32,6 +33,9 @@ export const WATCHED: readonly (ObjectKind | OptionalKind)[] = [
   "Job",
   "Deployment",
   "Service",
+  "PodTemplate",
+  "ProvisioningRequest",
+  "CapacityBuffer",
 ];
 export const watchedKind = ({ kind }: ApiObject) => WATCHED.find((name) => name === kind);
 
@@ -40,6 +44,7 @@ export const CALLS = [
   "listPodsOn",
   "patchNode",
   "patchPod",
+  "patchStatus",
   "evictPod",
   "deleteNode",
   "load",
@@ -142,6 +147,7 @@ export class ApiServer {
       listPodsOn: (node, signal) => this.#call("listPodsOn", signal, () => store.podsOn(node)),
       patchNode: (name, patch, signal) => this.#call("patchNode", signal, () => this.#patchNode(name, patch)),
       patchPod: (ref, patch, signal) => this.#call("patchPod", signal, () => this.#patchPod(ref, patch)),
+      patchStatus: (patch, signal) => this.#call("patchStatus", signal, () => this.#patchStatus(patch)),
       evictPod: (ref, signal) =>
         this.#call("evictPod", signal, () => {
           const pod = store.get("Pod", `${ref.namespace}/${ref.name}`);
@@ -208,6 +214,14 @@ export class ApiServer {
       ownerReferences: structuredClone(patch.ownerReferences) ?? metadata.ownerReferences,
     };
     this.#world.store.put({ ...pod, metadata: { ...metadata, ...changes } });
+    return "patched";
+  }
+
+  #patchStatus({ kind, namespace, name, resourceVersion, status }: StatusPatch): "patched" | "conflict" | "gone" {
+    const object: (ApiObject & { status?: object }) | undefined = this.#world.store.get(kind, `${namespace}/${name}`);
+    if (!object) return "gone";
+    if (object.metadata.resourceVersion !== resourceVersion) return "conflict";
+    this.#world.store.put({ ...object, status: { ...object.status, ...structuredClone(status) } });
     return "patched";
   }
 

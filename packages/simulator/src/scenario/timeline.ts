@@ -8,6 +8,8 @@ import { plural, some, span } from "./words.ts";
 type Told = Pick<TimelineEntry, "what" | "why">;
 
 const PURPOSES: Record<string, string> = {
+  headroom: "for headroom",
+  gang: "for a gang",
   "min-size": "to reach the group's minimum",
   probe: "to learn the group's labels",
   relocation: "to make room for pods that must stay together",

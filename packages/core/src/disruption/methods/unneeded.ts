@@ -142,13 +142,15 @@ function* propose(round: Round): Steps<Findings> {
       status === "unready"
         ? (["unready", group.settings.unreadyMs] as const)
         : (["unneeded", group.settings.unneededMs] as const);
+    const isGivenBack =
+      simNode.load.workloads === 0 && round.supply.requested.givenBack.get(group)?.has(managed.instance.id);
     idle.push({
       reason,
       managed,
       simNode,
       pods: workloadsOn(simNode),
-      waitMs,
-      notYet: cooldowns.get(group),
+      waitMs: isGivenBack ? 0 : waitMs,
+      notYet: isGivenBack ? undefined : cooldowns.get(group),
       utilization: usage.utilization,
     });
   }

@@ -1,11 +1,12 @@
 import type { ClusterView } from "../../groups/view.ts";
 import { SCALE_UP_DELAY } from "../../model/annotations.ts";
-import { infoOf, isDaemon, type Pod } from "../../model/pod.ts";
+import { gangOf, infoOf, isDaemon, type Pod } from "../../model/pod.ts";
 import type { SimulatedNode } from "../../scheduler/simulated-node.ts";
 import { compareText } from "../../util/collections.ts";
 import { durationOf, formatDuration } from "../../util/duration.ts";
 import type { Steps } from "../../util/steps.ts";
 import { type Demand, type Verdict, verdict } from "./demand.ts";
+import { awaitedGangs } from "./gang-records.ts";
 
 export const isExpendable = ({ shape }: Pod, { settings }: Pick<ClusterView, "settings">): boolean =>
   shape.priority < settings.expendablePriorityCutoff;
@@ -51,9 +52,15 @@ export function* pendingDemand(view: ClusterView): Steps<Demand> {
   const bystanders: Pod[] = [];
   const verdicts = new Map<Pod, Verdict>();
   const nominated = new Map<Pod, SimulatedNode>();
+  const awaited = awaitedGangs(view);
   for (const pod of state.pending) {
     const ignored = leftAlone(pod, view);
     const simNode = sandbox.node(pod.nominatedNode);
+    const gang = awaited.size > 0 && awaited.has(gangOf(pod)) && gangOf(pod);
+    if (gang) {
+      verdicts.set(pod, verdict("waiting", "gang", `its gang, ${gang}, gets all its nodes or none`));
+      continue;
+    }
     const idle = ignored ?? buysNothing(pod, view);
     if (simNode?.node.ready && !ignored && sandbox.filter(pod).suits(simNode)) nominated.set(pod, simNode);
     else if (!idle) pods.push(pod);

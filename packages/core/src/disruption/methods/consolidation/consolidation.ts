@@ -9,6 +9,7 @@ import { addInto, CPU, MEMORY } from "../../../model/resources.ts";
 import { rankOfferings } from "../../../scale-up/expanders.ts";
 import { considerAll } from "../../../scale-up/packing/pack.ts";
 import { groupPods } from "../../../scale-up/pod-groups.ts";
+import { awaitsPods } from "../../../scheduler/simulated-node.ts";
 import { digest, sum } from "../../../util/collections.ts";
 import type { Immutable } from "../../../util/immutable.ts";
 import type { Steps } from "../../../util/steps.ts";
@@ -115,7 +116,7 @@ function* startAll(ground: Ground, departures: Departures, turn: number, most: n
     yield* departures.play();
     left -= best.old.length;
     nodes = nodes.filter(
-      (old) => !best.old.includes(old) && old.simNode.added.length === 0 && !gate.blocker(replacing([old])),
+      (old) => !best.old.includes(old) && !awaitsPods(old.simNode) && !gate.blocker(replacing([old])),
     );
   }
   return started;

@@ -1,3 +1,5 @@
+import type { SimulatedNode } from "../../../scheduler/simulated-node.ts";
+import { awaitsPods, virtualPodsOn } from "../../../scheduler/simulated-node.ts";
 import { least } from "../../../util/collections.ts";
 import type { Steps } from "../../../util/steps.ts";
 import { workloadsOn } from "../../eviction-rules.ts";
@@ -21,23 +23,27 @@ export const replacing = (old: readonly Pick<OldNode, "managed" | "pods">[]): Pr
   evictions: new Map(old.map(({ managed, pods }) => [managed.node.name, pods])),
 });
 
+const isBooked = ({ added }: SimulatedNode) => added.some(({ holdsFor }) => holdsFor?.purpose === "gang");
+
 /** The nodes that could be replaced, the most wasteful for their disruption first. */
 export function* replaceable({ round: { view, gate, reserved }, destinations, valuation }: Ground): Steps<OldNode[]> {
   const nodes: OldNode[] = [];
   for (const simNode of destinations) {
     const managed = view.managedNodes.get(simNode.node.name);
     if (view.meter.due(20 + 5 * simNode.load.pods.length)) yield;
-    const isTaken = simNode.added.length > 0 || reserved.has(simNode.node.name);
+    const isTaken = awaitsPods(simNode) || isBooked(simNode) || reserved.has(simNode.node.name);
     if (!managed || isTaken || view.now - managed.node.createdAt < view.settings.replacement.minNodeAgeMs) continue;
     const pods = workloadsOn(simNode);
+    const held = virtualPodsOn(simNode);
     const old = {
       managed,
       simNode,
       pods,
-      waste: managed.price - valuation.worthOf(pods),
-      disruption: disruptionOf(view, pods),
+      waste: managed.price - valuation.worthOf([...pods, ...held]),
+      // A node that holds only headroom must still be worth the trouble.
+      disruption: Math.max(1, disruptionOf(view, pods)),
     };
-    if (pods.length > 0 && old.disruption < Infinity && !gate.blocker(replacing([old]))) nodes.push(old);
+    if (pods.length + held.length > 0 && old.disruption < Infinity && !gate.blocker(replacing([old]))) nodes.push(old);
   }
   return nodes.sort((a, b) => b.waste / b.disruption - a.waste / a.disruption);
 }

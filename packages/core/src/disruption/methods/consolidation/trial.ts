@@ -11,6 +11,7 @@ import { stillWaiting } from "../../../scale-up/placements.ts";
 import type { PodEquivalenceGroup } from "../../../scale-up/pod-groups.ts";
 import { groupPods } from "../../../scale-up/pod-groups.ts";
 import type { SimulatedNode } from "../../../scheduler/simulated-node.ts";
+import { virtualPodsOn } from "../../../scheduler/simulated-node.ts";
 import { sum } from "../../../util/collections.ts";
 import type { Steps } from "../../../util/steps.ts";
 import type { Candidate, Round } from "../../method.ts";
@@ -75,11 +76,14 @@ function* vacate(
   set: readonly OldNode[],
 ): Steps<PodEquivalenceGroup[]> {
   const { sandbox } = view;
-  for (const { simNode, pods } of set) {
+  const pods: Pod[] = [];
+  for (const { simNode, pods: real } of set) {
     closeNode(sandbox, simNode);
-    for (const pod of pods) sandbox.remove(pod, simNode);
+    for (const pod of [...real, ...virtualPodsOn(simNode)]) {
+      sandbox.remove(pod, simNode);
+      if (!isExpendable(pod, view)) pods.push(pod);
+    }
   }
-  const pods = set.flatMap((old) => old.pods).filter((pod) => !isExpendable(pod, view));
   const podGroups = yield* groupPods(view, pods.map(sandbox.successors.of));
   yield* supply.placements.fill(podGroups, (simNode) => destinations.has(simNode));
   return stillWaiting(podGroups);

@@ -4,6 +4,7 @@ import { isActive } from "../../../groups/group.ts";
 import type { ClusterView } from "../../../groups/view.ts";
 import type { Command, CommandNode } from "../../../memory/commands.ts";
 import type { Pod } from "../../../model/pod.ts";
+import { awaitsPods } from "../../../scheduler/simulated-node.ts";
 import { groupBy } from "../../../util/collections.ts";
 import type { Steps } from "../../../util/steps.ts";
 import type { Blocker } from "../../blocker.ts";
@@ -117,7 +118,7 @@ function* begin(turn: Turn, deadline: number): Steps<Blocker | undefined> {
     due.blocker ??
     gate.blocker(proposalOf(turn, "renew")) ??
     commands.retryTimes.blocker(renewalKey(group.name), view.now) ??
-    (reserved.has(node.name) || commands.hasTurn(node.name) || simNode.added.length > 0 ? BUSY : undefined) ??
+    (reserved.has(node.name) || commands.hasTurn(node.name) || awaitsPods(simNode) ? BUSY : undefined) ??
     (view.meter.spent > deadline ? forNow("work-budget", "this pass ran out of work") : undefined);
   if (blocker) return blocker;
   const refusal = yield* drainNow(turn);

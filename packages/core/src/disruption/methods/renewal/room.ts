@@ -2,6 +2,7 @@ import type { OrderPurpose } from "../../../api/plan.ts";
 import type { Group } from "../../../groups/group.ts";
 import type { Offering } from "../../../groups/offering.ts";
 import type { Pod } from "../../../model/pod.ts";
+import { isVirtual } from "../../../model/pod.ts";
 import type { Purchase } from "../../../scale-up/builder.ts";
 import { rankOfferings } from "../../../scale-up/expanders.ts";
 import { pack } from "../../../scale-up/packing/pack.ts";
@@ -66,10 +67,10 @@ export class RenewalRoom {
     return fits;
   }
 
-  /** Places what it can on any ready node, and returns the rest. */
+  /** Places what it can on any ready node, and returns the real pods that are left. */
   squeeze(simNode: SimulatedNode): Pod[] {
     const { view, open, outgoing, gate } = this.round;
-    return simulateDrain(view.sandbox, simNode, open, outgoing, gate);
+    return simulateDrain(view.sandbox, simNode, open, outgoing, gate).filter((pod) => !isVirtual(pod));
   }
 
   /** Places the node's pods on fresh and coming nodes, and buys what is missing, in its own group or in any. */

@@ -1,0 +1,77 @@
+// The room that is to be kept free, from the options and from CapacityBuffers.
+
+import { MOST_PODS } from "../model/demand-objects.ts";
+import type { Plain } from "../model/objects.ts";
+import type { Pod } from "../model/pod.ts";
+import { resourcesOf, type Settings } from "../model/settings.ts";
+import { openingAt } from "../model/window.ts";
+import { compareText, first, own } from "../util/collections.ts";
+import type { LiveSnapshot } from "./snapshot.ts";
+import { type PodSet, virtualPod } from "./virtual-pods.ts";
+
+export const ACTIVE_CAPACITY = "buffer.x-k8s.io/active-capacity";
+
+type Buffer = Plain["CapacityBuffer"];
+
+export interface WantedHeadroom {
+  readonly name: string;
+  /** Empty if there is a `problem`. */
+  readonly sets: readonly PodSet[];
+  readonly problem?: string;
+  readonly buffer?: Buffer;
+}
+
+/** The larger of the buffer's replicas and its share of the workload, within its limits. Limits alone are filled. */
+function countOf({ spec }: Buffer, { shape }: Pod, replicas: number | undefined): number {
+  const share =
+    spec.percentage != null && replicas !== undefined ? Math.ceil((spec.percentage * replicas) / 100) : undefined;
+  const asked = [spec.replicas, share].filter((count) => count != null);
+  const allowed = Object.entries(resourcesOf(spec.limits ?? {})).flatMap(([name, limit]) => {
+    const request = own(shape.requests, name);
+    return request ? Math.floor(limit / request) : [];
+  });
+  return Math.min(asked.length > 0 ? Math.max(...asked) : Infinity, ...allowed);
+}
+
+function fromBuffer({ state, reader }: LiveSnapshot, settings: Settings, name: string, buffer: Buffer): WantedHeadroom {
+  const { podTemplateRef, scalableRef } = buffer.spec;
+  const namespace = buffer.metadata.namespace || "default";
+  const unusable = (problem: string) => ({ name, sets: [], problem, buffer });
+  if (Boolean(podTemplateRef) === Boolean(scalableRef))
+    return unusable("it needs one of podTemplateRef and scalableRef");
+  const subject = scalableRef
+    ? `${scalableRef.kind} ${namespace}/${scalableRef.name}`
+    : `${namespace}/${podTemplateRef?.name}`;
+  const replicas = scalableRef ? state.podsOf(subject).filter(({ deletionAt }) => deletionAt === undefined) : undefined;
+  const newest = replicas && first(replicas, (a, b) => b.createdAt - a.createdAt || compareText(a.key, b.key));
+  // A replica's volumes are its own, and would tie the room to its zone.
+  const model = newest
+    ? { ...newest, shape: reader.reshape(newest.shape, { claims: [], ephemeralClaims: [], disks: [] }) }
+    : state.podTemplates.get(subject)?.pod;
+  if (!model)
+    return unusable(scalableRef ? `${subject} has no pod to take the size from` : `there is no PodTemplate ${subject}`);
+  const count = countOf(buffer, model, replicas?.length);
+  if (count === Infinity)
+    return unusable("it needs replicas, a percentage of a scalableRef, or limits on what its pod requests");
+  if (count > MOST_PODS) return unusable(`it comes to ${count} pods, and the most is ${MOST_PODS}`);
+  return { name, sets: [{ pod: virtualPod(reader, settings, model, { purpose: "headroom", name }), count }], buffer };
+}
+
+/** A window's room is wanted from `leadMs` before it opens. */
+export function wantedHeadroom(
+  snapshot: LiveSnapshot,
+  settings: Settings,
+  now: number,
+  leadMs: number,
+): WantedHeadroom[] {
+  const { state, reader } = snapshot;
+  const configured = settings.headroom.map(({ name, pods, requests, nodeSelector, tolerations, ...window }) => {
+    const spec = { nodeSelector, tolerations, containers: [{ resources: { requests } }] };
+    const pod = virtualPod(reader, settings, reader.pod({ metadata: { name }, spec }), { purpose: "headroom", name });
+    return { name, sets: [{ pod, count: openingAt(window, now).from - leadMs <= now ? pods : 0 }] };
+  });
+  const buffers = [...state.plain.CapacityBuffer]
+    .filter(([, { spec }]) => (spec.provisioningStrategy || ACTIVE_CAPACITY) === ACTIVE_CAPACITY)
+    .sort(([a], [b]) => compareText(a, b));
+  return [...configured, ...buffers.map(([name, buffer]) => fromBuffer(snapshot, settings, name, buffer))];
+}

@@ -1,0 +1,14 @@
+import type { OptionalKind } from "../api/cluster.ts";
+import type { Options } from "../api/options.ts";
+
+/** Whether the options have a use for the kind. One that they have none for needs no permission. */
+export function isWanted(kind: OptionalKind, { surge, provisioningRequests, capacityBuffers }: Options): boolean {
+  const switches: Partial<Record<OptionalKind, ({ enabled?: boolean } | undefined)[]>> = {
+    Deployment: [surge],
+    Service: [surge],
+    PodTemplate: [provisioningRequests, capacityBuffers],
+    ProvisioningRequest: [provisioningRequests],
+    CapacityBuffer: [capacityBuffers],
+  };
+  return switches[kind]?.some((each) => each?.enabled) ?? true;
+}
