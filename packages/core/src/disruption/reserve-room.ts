@@ -1,3 +1,6 @@
+import type { SimulatedNode } from "../scheduler/simulated-node.ts";
+import { liftVirtual, putBack } from "./virtual-room.ts";
+
 // Finds the candidates that could all go together, by reserving room for their pods.
 
 import { rotated } from "../util/collections.ts";
@@ -36,12 +39,24 @@ function inLine({ view, gate, timers, candidates }: Round): Candidate[] {
 }
 
 /** Drains that are under way have first call on room, and are called off if it is gone. */
-function* reserveForDrains({ view, commands, timers }: Round, tracker: UsageTracker, minimums: MinimumLimits): Steps {
+function* reserveForDrains(
+  { view, commands, timers, open }: Round,
+  tracker: UsageTracker,
+  minimums: MinimumLimits,
+): Steps {
+  // A node that is due goes even if that leaves headroom short.
+  const reserveOverVirtual = (simNode: SimulatedNode) => {
+    const lifted = liftVirtual(view.sandbox, open);
+    const blocker = tracker.reserve(simNode);
+    putBack(view.sandbox, lifted, open);
+    return blocker;
+  };
   for (const command of commands.drains()) {
     const [name = ""] = namesOf(command);
     const [managed, simNode] = [view.managedNodes.get(name), view.sandbox.node(name)];
     if (!managed || !simNode) continue;
-    const blocker = canCallOff(command) && !command.drain?.withoutRoom ? tracker.reserve(simNode) : undefined;
+    let blocker = canCallOff(command) && !command.drain?.withoutRoom ? tracker.reserve(simNode) : undefined;
+    if (blocker && command.renewal && view.sandbox.holdsRoom) blocker = reserveOverVirtual(simNode);
     if (blocker) {
       commands.callOff(command, blocker);
       timers.kept.set(name, blocker);

@@ -1,6 +1,5 @@
 import { needsRoom } from "../model/pod.ts";
-import { virtualPodsOn } from "../scheduler/simulated-node.ts";
-import { isClosed } from "./usage-tracker.ts";
+import { liftVirtual, putBack } from "./virtual-room.ts";
 
 // Room that exists is not room that the scheduler will find: it spreads pods, and may leave a large one no gap.
 
@@ -25,34 +24,6 @@ const returnsLater = ({ deletionAt, evictionTraits: { owner } }: Pod): boolean =
 const isAlone = ({ topology }: Sandbox, { shape }: Pod, leaving: SimulatedNode): boolean =>
   isTiedToHost(shape) &&
   [...topology.tally(shape.affinity, true).byNode.keys()].every((simNode) => simNode === leaving);
-
-/** The scheduler does not know of virtual pods, and puts real ones in their room. Returns where each was. */
-function liftVirtual(sandbox: Sandbox, simNodes: readonly SimulatedNode[]): Map<Pod, SimulatedNode> {
-  const lifted = new Map<Pod, SimulatedNode>();
-  for (const simNode of simNodes) {
-    for (const pod of virtualPodsOn(simNode)) {
-      sandbox.remove(pod, simNode);
-      lifted.set(pod, simNode);
-    }
-  }
-  return lifted;
-}
-
-/** Puts each virtual pod where it was, or else on the first node that takes it. Returns those that find none. */
-function putBack(
-  sandbox: Sandbox,
-  lifted: ReadonlyMap<Pod, SimulatedNode>,
-  destinations: readonly SimulatedNode[],
-): Pod[] {
-  const place = (pod: Pod, simNodes: readonly SimulatedNode[]) => {
-    const filter = sandbox.filter(pod);
-    const found = simNodes.find((simNode) => filter.accepts(simNode) && !isClosed(simNode));
-    if (found) sandbox.add(pod, found);
-    return found;
-  };
-  const displaced = [...lifted].filter(([pod, simNode]) => !place(pod, [simNode])).map(([pod]) => pod);
-  return inEvictionOrder(displaced).filter((pod) => !place(pod, destinations));
-}
 
 /**
  * Plays the node's drain as the scheduler would, in the sandbox. Returns the pods that would be left pending. A pod

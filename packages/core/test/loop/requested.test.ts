@@ -1,6 +1,20 @@
 import { describe, expect, test } from "vitest";
-import { app, bought, fullNode, near, planOf, sized, ZONE } from "../support.ts";
-import { BRISK, deployment, harmed, MINUTE, pool, runOwn, sizeOf, start, sum, times, truth, until } from "./support.ts";
+import { app, bought, fullNode, near, planOf, sized, snapshotOf, ZONE } from "../support.ts";
+import {
+  BRISK,
+  deployment,
+  harmed,
+  MINUTE,
+  nameOf,
+  pool,
+  runOwn,
+  sizeOf,
+  start,
+  sum,
+  times,
+  truth,
+  until,
+} from "./support.ts";
 
 const API = "autoscaling.x-k8s.io";
 const container = (cpu) => [{ name: "main", resources: { requests: { cpu } } }];
@@ -116,6 +130,48 @@ describe("headroom", () => {
     expect(written).toMatchObject([{ replicas }]);
     expect(holding(written[0])).toEqual(replicas > 0 ? ["ReadyForProvisioning", "Provisioning"] : []);
     expect(seen.plan.headroom).toMatchObject([{ wanted: replicas, ready: replicas }]);
+  });
+
+  test.each([20, 3])("does not hold up a rollout in a group of at most %i", async (maxSize) => {
+    const options = { headroom: [spare(2)], drift: { enabled: true }, scaleDown: BRISK };
+    const { sim, seen } = start({
+      groups: [pool("a", { maxSize })],
+      objects: [deployment("web", 1, { cpu: "3" })],
+      options,
+    });
+    await sim.advance("5m");
+    const old = sim.nodes().map(nameOf);
+    sim.cloud.updateGroup("a", { revision: "new" });
+    await sim.advance("30m");
+    expect(
+      sim
+        .nodes()
+        .map(nameOf)
+        .filter((name) => !old.includes(name)),
+    ).toHaveLength(3);
+    expect([sim.nodes().length, seen.plan.headroom[0].ready, harmed(sim)]).toEqual([3, 2, []]);
+  });
+
+  test("is moved to a smaller node by consolidation, and counts expendable pods' room as free", async () => {
+    const groups = [pool("a"), pool("large", { cpu: 32, targetSize: 1 })];
+    const options = { headroom: [spare(1)], scaleDown: BRISK, replacement: { enabled: true, minNodeAgeMs: 0 } };
+    const { sim } = start({ groups, options });
+    await sim.advance("15m");
+    sim.apply({ kind: "Pod", metadata: { name: "filler" }, spec: { priority: -100, containers: container("4") } });
+    await sim.advance("5m");
+    expect(sim.pods()[0].spec.nodeName).toBeDefined();
+    expect([sizeOf(truth(sim, "a")), sizeOf(truth(sim, "large"))]).toEqual([1, 0]);
+  });
+
+  test("is planned alike from a recording's objects, and so is a gang", () => {
+    const objects = [
+      podTemplate("3", near("worker", ZONE)),
+      buffer({ podTemplateRef, limits: { cpu: 7 } }),
+      request(3),
+    ];
+    const plan = planOf([sized("a", 4), objects]);
+    expect([plan.headroom[0].wanted, plan.gangs[0].pods]).toEqual([2, 3]);
+    expect(planOf([sized("a", 4), JSON.parse(JSON.stringify(snapshotOf(objects).objects()))])).toEqual(plan);
   });
 
   test("is refused by name if it is wrong", () => {
