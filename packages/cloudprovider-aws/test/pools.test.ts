@@ -136,6 +136,14 @@ describe("an order", () => {
     ]);
   });
 
+  it("launches all of an atomic order or none", async () => {
+    const { fleets, order, connect, launched } = await withPool();
+    fleets.shortages = [{ after: 2 }];
+    expect(await order(3, connect(), { atomic: true })).toMatchObject({ outcome: "refused", kind: "capacity" });
+    expect(launched()).toEqual([]);
+    expect((await order(2, connect(), { atomic: true })).outcome).toBe("accepted");
+  });
+
   it("passes over a full subnet", async () => {
     const { fleets, order, read } = await withPool({ subnets: ["subnet-a", "subnet-a2"] });
     fleets.subnets.set("subnet-a2", A);

@@ -15,6 +15,8 @@ import type { FleetPool } from "./catalogue.ts";
 // Launches an order as instant fleets: one call for each capacity type, in the order of the choices.
 
 const MOST_OVERRIDES = 300;
+/** EC2 takes no higher minimum. */
+const MOST_ATOMIC = 1000;
 const TAGGED = ["instance", "volume", "network-interface", "fleet"] as const;
 
 type Launch = NonNullable<FleetPool["launch"]>;
@@ -38,12 +40,13 @@ function requestFor(
       })),
     );
   const Tags = Object.entries(tags).map(([Key, Value]) => ({ Key, Value }));
+  const whole = order.atomic && { MinTargetCapacity: Math.min(count, MOST_ATOMIC), SingleAvailabilityZone: true };
   return {
     Type: "instant",
     TargetCapacitySpecification: { TotalTargetCapacity: count, DefaultTargetCapacityType: capacityType },
     ...(capacityType === "spot"
-      ? { SpotOptions: { AllocationStrategy: "price-capacity-optimized" } }
-      : { OnDemandOptions: { AllocationStrategy: "prioritized" } }),
+      ? { SpotOptions: { AllocationStrategy: "price-capacity-optimized", ...whole } }
+      : { OnDemandOptions: { AllocationStrategy: "prioritized", ...whole } }),
     LaunchTemplateConfigs: [
       {
         LaunchTemplateSpecification: { LaunchTemplateId: launch.templateId, Version: launch.version },

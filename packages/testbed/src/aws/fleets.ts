@@ -101,6 +101,9 @@ function createFleet(account: Account, query: Query): object {
     query.entriesOf(`${tagged}.Tag`).map((tag) => [query.text(`${tag}.Key`), query.text(`${tag}.Value`)]),
   );
   let left = Number(query.text("TargetCapacitySpecification.TotalTargetCapacity"));
+  const options = spot ? "SpotOptions" : "OnDemandOptions";
+  const minimum = Number(query.text(`${options}.MinTargetCapacity`));
+  const before = { launched: fleets.instances.length, shortages: fleets.shortages.map((each) => ({ ...each })) };
   const [fleetInstanceSet, errorSet]: [object[], object[]] = [[], []];
   for (const { type, subnet, zone } of overridesOf(account, query, spot)) {
     if (left === 0) break;
@@ -136,6 +139,11 @@ function createFleet(account: Account, query: Query): object {
         errorCode: shortage?.code ?? "InsufficientInstanceCapacity",
         errorMessage: `No ${type} in ${zone}`,
       });
+  }
+  if (fleets.instances.length - before.launched < minimum) {
+    fleets.instances.length = before.launched;
+    fleets.shortages = before.shortages;
+    fleetInstanceSet.length = 0;
   }
   return { fleetId: "fleet-1", fleetInstanceSet, errorSet };
 }
