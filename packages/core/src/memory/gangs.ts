@@ -18,3 +18,6 @@ export const storedGang = z.object({
 });
 
 export type GangRecord = z.infer<typeof storedGang>;
+
+export const orderKeysOf = (records: readonly GangRecord[]): Set<string> =>
+  new Set(records.flatMap(({ orders }) => orders.map(({ key }) => key)));

@@ -1,19 +1,12 @@
 import { z } from "zod";
 import { MOST_PODS, MOST_SETS } from "./demand-objects.ts";
-import { quantity } from "./fields.ts";
+import { namedList, quantity } from "./fields.ts";
 import { podTemplate } from "./pod-schema.ts";
 import { wholeWindow, windowFields } from "./window.ts";
 
 const name = z.string().min(1).max(253);
 const count = z.int().min(0).max(MOST_PODS);
 const enabled = z.boolean().default(false);
-
-const named = <Item extends z.ZodType<{ name: string }>>(item: Item) =>
-  z
-    .array(item)
-    .max(1000)
-    .refine((all) => new Set(all.map((each) => each.name)).size === all.length, "a name is used twice")
-    .default(() => []);
 
 const toleration = z.strictObject({
   key: z.string().optional(),
@@ -50,9 +43,9 @@ const gang = z.strictObject({
 });
 
 export const demandSettings = {
-  headroom: named(headroom),
+  headroom: namedList(headroom),
   capacityBuffers: z.strictObject({ enabled }).prefault({}),
-  gangs: named(gang),
+  gangs: namedList(gang),
   provisioningRequests: z
     .strictObject({
       enabled,

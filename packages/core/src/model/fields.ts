@@ -42,6 +42,13 @@ export const time = converted("a time such as 2030-01-31T12:00:00Z", (value) => 
 export const countOrShare = z.union([z.number(), z.string()]).nullish().catch(undefined);
 
 export const list = <T extends z.ZodType>(item: T) => z.array(item).nullish();
+/** An option that lists things with names of their own. */
+export const namedList = <Item extends z.ZodType<{ name: string }>>(item: Item) =>
+  z
+    .array(item)
+    .max(1000)
+    .refine((all) => new Set(all.map((each) => each.name)).size === all.length, "a name is used twice")
+    .default(() => []);
 export const optional = <T extends z.ZodRawShape>(shape: T) => z.object(shape).nullish();
 export const textMap = z
   .record(

@@ -5,7 +5,7 @@ import { check } from "../util/check.ts";
 import { own } from "../util/collections.ts";
 import { demandSettings } from "./demand-settings.ts";
 import { disruptionSettings } from "./disruption-settings.ts";
-import { milli, quantity } from "./fields.ts";
+import { milli, namedList, quantity } from "./fields.ts";
 import { fromMilli } from "./resources.ts";
 import { taint } from "./taints.ts";
 
@@ -98,11 +98,7 @@ const inOrder = ordered(["minNodes", "maxNodes"], ["minCores", "maxCores"], ["mi
 const scope = z
   .strictObject({ name: z.string().min(1), groups: z.array(z.string().min(1)).min(1), ...limitFields })
   .superRefine(inOrder);
-const scopes = z
-  .array(scope)
-  .max(1000)
-  .refine((all) => new Set(all.map(({ name }) => name)).size === all.length, "a name is used twice");
-const limits = z.strictObject({ ...limitFields, scopes: scopes.default(() => []) }).superRefine(inOrder);
+const limits = z.strictObject({ ...limitFields, scopes: namedList(scope) }).superRefine(inOrder);
 
 const scaleDown = z.strictObject({
   enabled: on,

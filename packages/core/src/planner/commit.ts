@@ -10,7 +10,7 @@ import { WATCH_MS } from "../groups/rejected-shapes.ts";
 import { dropFacts } from "../groups/template/expire.ts";
 import type { ClusterView } from "../groups/view.ts";
 import type { Command, CommandNode } from "../memory/commands.ts";
-import type { GangRecord } from "../memory/gangs.ts";
+import { type GangRecord, orderKeysOf } from "../memory/gangs.ts";
 import type { GroupMemory, Order } from "../memory/group-records.ts";
 import type { PlannerMemory } from "../memory/memory.ts";
 import type { Pod } from "../model/pod.ts";
@@ -42,9 +42,7 @@ export interface Commitment {
 
 /** The orders that the next pass has a use for. */
 function openOrders({ now, memory }: ClusterView, commands: readonly Command[], gangs: readonly GangRecord[]): Order[] {
-  const gathering = new Set(
-    gangs.flatMap(({ provisionedAt, orders }) => (provisionedAt === undefined ? orders.map(({ key }) => key) : [])),
-  );
+  const gathering = orderKeysOf(gangs.filter(({ provisionedAt }) => provisionedAt === undefined));
   const launching = new Set(commands.filter((command) => isAt(command, "launch")).map(({ id }) => id));
   const isWatched = ({ settledAt }: { settledAt?: number }) => settledAt === undefined || now - settledAt < WATCH_MS;
   const open = memory.orders.filter(

@@ -3,7 +3,7 @@
 import type { GangStatus, HeadroomStatus } from "../../api/demand.ts";
 import type { Group, UpcomingNode } from "../../groups/group.ts";
 import type { ClusterView } from "../../groups/view.ts";
-import type { GangRecord } from "../../memory/gangs.ts";
+import { type GangRecord, orderKeysOf } from "../../memory/gangs.ts";
 import type { PlannerMemory } from "../../memory/memory.ts";
 import { isWorkload } from "../../model/pod.ts";
 import type { SimulatedNode } from "../../scheduler/simulated-node.ts";
@@ -28,7 +28,7 @@ type Upcoming = ReadonlyMap<SimulatedNode, UpcomingNode>;
 
 /** The nodes, there or on their way, of the gangs' orders that no record names any more. */
 function abandonedIn({ groups, sandbox }: ClusterView, records: readonly GangRecord[], upcoming: Upcoming) {
-  const wanted = new Set(records.flatMap(({ orders }) => orders.map(({ key }) => key)));
+  const wanted = orderKeysOf(records);
   const abandoned = new Map<SimulatedNode, { group: Group; instance: string | undefined }>();
   for (const group of groups) {
     const ordered = group.orders.flatMap(({ demand, key, nodes }) =>
@@ -63,7 +63,7 @@ export function* provideRequested(
   const usable = (simNode: SimulatedNode) => !shunned.has(simNode);
   const gangs = yield* provideGangs(placements, followed, earlier, usable);
   // A gang that the cloud then refuses hands back the room that it took from headroom, and what replaced that is waste.
-  const tried = new Set(records.flatMap(({ orders }) => orders.map(({ key }) => key)));
+  const tried = orderKeysOf(records);
   const isGangLaunching =
     placements.builder.purchases.some(({ gang }) => gang !== undefined) ||
     view.memory.orders.some(({ key, nodes }) => tried.has(key) && nodes.some(({ listed }) => !listed));
