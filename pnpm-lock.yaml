@@ -59,6 +59,9 @@ importers:
       proxy-agent:
         specifier: ^8.0.3
         version: 8.0.3
+      re2js:
+        specifier: ^2.12.0
+        version: 2.12.0
       smol-toml:
         specifier: ^1.9.1
         version: 1.9.1
@@ -268,12 +271,18 @@ importers:
 
   packages/core:
     dependencies:
+      '@marcbachmann/cel-js':
+        specifier: ^8.0.0
+        version: 8.0.0
       croner:
         specifier: ^11.2.0
         version: 11.2.0
       eventemitter3:
         specifier: ^5.0.4
         version: 5.0.4
+      re2js:
+        specifier: ^2.12.0
+        version: 2.12.0
       zod:
         specifier: ^4.6.7
         version: 4.6.7
@@ -2043,6 +2052,10 @@ packages:
 
   quickjs-wasi@3.7.1:
     resolution: {integrity: sha512-AvvDOUb3vKb58DvoR3CdzbstkgKyJEnIbGWSACDfN/2KoSGIGnqEVC2/7XNF4erCPs3i6sHtJO9xFWzIMb8R/Q==}
+
+  re2js@2.12.0:
+    resolution: {integrity: sha512-8S7gr9MkhrcdWTW90sQ/Qr9tpe2yljKXRyLznvrTAjxyz1oa3ZJ21el3Sjiyt9noQ7C9AZnvsKsvACW8WOyGEw==}
+    engines: {node: '>=20.0.0'}
 
   readdirp@4.1.2:
     resolution: {integrity: sha512-GDhwkLfywWL2s6vEjyhri+eXmfH6j1L7JE27WhqLeYzoh/A3DBaYGEj2H/HFZCn/kMfim73FXxEJTw06WtxQwg==}
@@ -3890,6 +3903,8 @@ snapshots:
   quick-format-unescaped@4.0.4: {}
 
   quickjs-wasi@3.7.1: {}
+
+  re2js@2.12.0: {}
 
   readdirp@4.1.2: {}
 
