@@ -10,7 +10,7 @@ import { failingAs } from "./requests.ts";
 import { InstanceTypes } from "./template/instance-types.ts";
 
 /** Makes a provider for EC2 Auto Scaling groups and pools. It checks its options at once, and calls AWS only when used. */
-export function awsProvider(options: AwsProviderOptions): Required<CloudProvider> {
+export function awsProvider(options: AwsProviderOptions): Required<Omit<CloudProvider, "checkPermissions">> {
   const selection = checkOptions(options);
   const { clients = {}, clock = systemClock, logger, prices = {}, launchInstances = true, cluster = "" } = options;
   const pools = structuredClone(options.pools ?? []);

@@ -207,7 +207,11 @@ export interface FakeCloud extends CloudProvider {
   /** Makes a zone's machines unready, holds back its boots and fails its launches silently. Returns its ending. */
   zoneOutage(zone: string, options?: { forMs?: number }): () => void;
   /** Spoils the next `times` (default 1) calls of a method, after any faults already queued for it. */
-  failNext(method: Exclude<keyof CloudProvider, "release" | "watchNotices">, fault: CallFault, times?: number): void;
+  failNext(
+    method: Exclude<keyof CloudProvider, "release" | "watchNotices" | "checkPermissions">,
+    fault: CallFault,
+    times?: number,
+  ): void;
   /** Replaces the seeded fault rates; `{}` ends them. Instances keep the fate that they were launched with. */
   setFaults(rates: FaultRates): void;
   /** Takes the instance with this id or node name away, as a spot reclaim does. A target size brings another. */

@@ -72,6 +72,7 @@ export type {
   ScaleUpOptions,
   TemplateOptions,
 } from "./api/options.ts";
+export type { Permission } from "./api/permissions.ts";
 export type {
   ClusterStatus,
   DueNode,

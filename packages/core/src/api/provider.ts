@@ -1,5 +1,6 @@
 import type { Taint } from "./cluster.ts";
 import type { GroupOptions } from "./options.ts";
+import type { Permission } from "./permissions.ts";
 
 /**
  * A cloud, as four methods over plain data. Backoff, time limits and accounting are Bellows's job.
@@ -21,6 +22,11 @@ export interface CloudProvider {
    * it unless it is a dry run, and again if it ends or rejects. Omit it if listing finds notices soon enough.
    */
   watchNotices?(wake: () => void, signal: AbortSignal): Promise<void>;
+  /**
+   * Says what can be learned, without changing anything, of the permissions that it needs for these groups, which
+   * `listGroups` has just given. `bellows check` and `bellows run` call it. Omit it if nothing can be.
+   */
+  checkPermissions?(groups: readonly NodeGroup[], signal: AbortSignal): Promise<Permission[]>;
 }
 
 /** A set of machines that grows and shrinks as one. With `instanceTypes` it is a pool, whose machines differ. */

@@ -60,7 +60,7 @@ export async function fromHarness<T>(what: string, call: () => T): Promise<Await
   }
 }
 
-type Method = Exclude<keyof CloudProvider, "watchNotices">;
+type Method = Exclude<keyof CloudProvider, "watchNotices" | "checkPermissions">;
 type Answer<M extends Method> = Awaited<ReturnType<NonNullable<CloudProvider[M]>>>;
 type Control = Exclude<keyof ContractHarness, "group" | "connect" | "clock" | "timeoutMs" | "pageSize" | "close">;
 
