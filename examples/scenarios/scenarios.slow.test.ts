@@ -73,3 +73,14 @@ it("room ahead: the job holds no node until it can have all, and the buffer keep
   expect(said("scale-up")).toEqual([2, 6, 2].map((count) => `Ordered ${count} nodes of general`));
   expect([at(12 * MINUTE).nodes, at(28 * MINUTE).nodes, final.nodes]).toEqual([2, 10, 2]);
 });
+
+it("office hours: the room is ready before its window, and takes the burst at once", async () => {
+  const { at, final } = await play("office-hours");
+  expect([15, 29].map((minute) => at(minute * MINUTE).nodes)).toEqual([1, 4]);
+  expect([at(31.5 * MINUTE).pendingPods, final.nodes]).toEqual([0, 4]);
+});
+
+it("devices: ten claims take three nodes of four GPUs, and three take one", async () => {
+  const { at, final, totals } = await play("devices");
+  expect([at(10 * MINUTE).nodes, totals.nodesAdded, final.nodes, final.pendingPods]).toEqual([3, 3, 1, 0]);
+});

@@ -7,7 +7,15 @@ import type { Duration, DurationV131, WireNode, WireOptions } from "./wire.ts";
 /** What the protocol's optional calls tell of a group. */
 export type Traits = Pick<
   NodeGroup,
-  "zones" | "template" | "revision" | "options" | "pricePerHour" | "cannotGrow" | "cannotShrink" | "warnings"
+  | "zones"
+  | "template"
+  | "revision"
+  | "options"
+  | "pricePerHour"
+  | "cannotGrow"
+  | "cannotShrink"
+  | "zeroOrMax"
+  | "warnings"
 >;
 
 const KEPT_MS = 60_000;
@@ -50,10 +58,9 @@ function fromOptions(wire: WireOptions | undefined): Partial<Traits> {
     ignoreDaemonSetUtilization: wire.ignoreDaemonSets || undefined,
   };
   const own = Object.entries(all).filter(([, value]) => value !== undefined);
-  const atomic = "the group scales to zero or to its maximum only (zeroOrMaxNodeScaling), which Bellows does not do";
   return {
     ...(own.length > 0 && { options: Object.fromEntries(own) }),
-    ...(wire.zeroOrMax && { cannotGrow: atomic, cannotShrink: atomic }),
+    ...(wire.zeroOrMax && { zeroOrMax: true }),
   };
 }
 

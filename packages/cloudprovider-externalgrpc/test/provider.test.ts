@@ -65,13 +65,11 @@ describe("listing", () => {
     await expect(connect().listGroups(signal)).rejects.toMatchObject({ code: "provider-failed" });
   });
 
-  test("sets an all-or-nothing group aside", async () => {
+  test("says that a group scales only to zero or its maximum", async () => {
     const { read, override } = await start();
     override.NodeGroupGetOptions = (_, usual) => ({ 1: { ...usual()[1], 6: true, 7: true } });
-    const reason = expect.stringContaining("zeroOrMaxNodeScaling");
     expect(await read()).toMatchObject({
-      cannotGrow: reason,
-      cannotShrink: reason,
+      zeroOrMax: true,
       options: { ignoreDaemonSetUtilization: true },
     });
   });

@@ -59,6 +59,7 @@ const MACHINE = [
   "taints",
   "allocatable",
   "volumeLimits",
+  "devices",
   "startupTaints",
   "lateLabels",
   "lateResources",

@@ -268,14 +268,15 @@ export class Group {
     const template = this.catalogue.templateOf(choice);
     const names = { id, providerId: `fake:///${zone}/${id}`, nodeName: id };
     const bootedAt = at + bootMs;
+    const hasStartUp =
+      truth.startupTaints || truth.lateLabels || truth.lateResources || (truth.devices ?? template.devices);
     return {
       ...{ ...names, group, zone, template, truth, bootedAt },
       listed: { ...names, ...choice, zone: zone || undefined, launchedAt: at, revision },
       parked: false,
       registers: !truth.neverRegisters,
       readyAt: bootedAt + this.#ms("readyMs"),
-      startedUpAt:
-        bootedAt + (truth.startupTaints || truth.lateLabels || truth.lateResources ? (truth.startupMs ?? 30_000) : 0),
+      startedUpAt: bootedAt + (hasStartUp ? (truth.startupMs ?? 30_000) : 0),
       reclaimAt: Infinity,
     };
   }

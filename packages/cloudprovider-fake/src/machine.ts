@@ -48,12 +48,14 @@ export function machineOf(server: Server, now: number, zoneUp: boolean): Machine
   const taints = new Map(all.map((taint) => [`${taint.key}:${taint.effect}`, Object.freeze({ ...taint })]));
   const sizes = Object.entries({ pods: 110, ...template.allocatable, ...truth.allocatable });
   const allocatable = Object.fromEntries(sizes.map(([name, quantity]) => [name, String(quantity)]));
+  const devices = truth.devices ?? template.devices;
   const machine = Object.freeze({
     ...{ id, group, zone, providerId, nodeName, ready, bootedAt },
     labels: Object.freeze(without(labels, startup.lateLabels)),
     taints: Object.freeze([...taints.values()]),
     allocatable: Object.freeze(without(allocatable, startup.lateResources)),
     volumeLimits: Object.freeze({ ...template.volumeLimits, ...truth.volumeLimits }),
+    ...(devices && !starting && { devices }),
   });
   server.seen = { starting, machine };
   return machine;

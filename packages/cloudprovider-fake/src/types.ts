@@ -2,6 +2,7 @@ import type {
   CapacityType,
   Clock,
   CloudProvider,
+  DeviceTemplate,
   FailureKind,
   Instance,
   NodeGroup,
@@ -31,6 +32,8 @@ export interface TrueMachine {
   allocatable?: Record<string, string | number>;
   /** Laid over the template's volume limits. */
   volumeLimits?: Record<string, number>;
+  /** In place of the template's devices. Either come only once start-up is over. */
+  devices?: DeviceTemplate[];
   /** Taints that a machine has only during start-up. */
   startupTaints?: Taint[];
   /** Keys of labels that are missing during start-up. */
@@ -122,6 +125,8 @@ export interface Machine {
   readonly allocatable: Readonly<Record<string, string>>;
   /** The most volumes that can be attached, by CSI driver. */
   readonly volumeLimits: Readonly<Record<string, number>>;
+  /** What its drivers publish in ResourceSlices. Absent if nothing, and during start-up. */
+  readonly devices?: readonly DeviceTemplate[];
   /** Whether its node reports ready. */
   readonly ready: boolean;
   /** When it booted, in epoch milliseconds. */

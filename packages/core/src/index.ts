@@ -24,6 +24,7 @@ export type {
   HeadroomStatus,
   ProvisioningRequestOptions,
 } from "./api/demand.ts";
+export type { DeviceAttribute, DeviceOptions, DeviceStatus, DeviceTemplate } from "./api/devices.ts";
 export type {
   DisruptionOptions,
   DisruptionReason,

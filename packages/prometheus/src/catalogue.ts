@@ -43,6 +43,7 @@ export const clusterMetrics = () => ({
     "Pods that headroom is wanted for, by whether their room is ready, coming or missing.",
     "state",
   ),
+  devices: gauge("bellows_devices", "Devices in ResourceSlices, by whether a claim holds them.", "driver", "state"),
   gangs: gauge("bellows_gangs", "Gangs, by state.", "state"),
   outages: gauge("bellows_zone_outage", "1 for each zone that is in an outage.", "zone"),
 });

@@ -47,6 +47,10 @@ export function showCluster(
     for (const [state, pods] of Object.entries({ ready, coming, missing: wanted - ready - coming }))
       metrics.headroom.inc({ state }, pods);
   }
+  for (const { driver, devices, allocated } of plan.devices ?? []) {
+    metrics.devices.set({ driver, state: "allocated" }, allocated);
+    metrics.devices.set({ driver, state: "free" }, devices - allocated);
+  }
   for (const { state } of plan.gangs ?? []) metrics.gangs.inc({ state });
   for (const { reason } of plan.kept) metrics.kept.inc({ reason: reason.code });
   for (const type of ["unschedulable", "scheduler_unprocessed"]) metrics.unschedulable.set({ type }, 0);

@@ -10,6 +10,7 @@ import { runBudgets } from "./controllers/budgets.ts";
 import { runDaemonSets } from "./controllers/daemon-sets.ts";
 import { Machines } from "./controllers/machines.ts";
 import { runNodeLifecycle } from "./controllers/node-lifecycle.ts";
+import { runResourceClaims } from "./controllers/resource-claims.ts";
 import { runVolumes } from "./controllers/volumes.ts";
 import { Workloads } from "./controllers/workloads.ts";
 import { Scheduler } from "./scheduler/scheduler.ts";
@@ -45,6 +46,7 @@ export class ControlPlane {
     runNodeLifecycle(this.world);
     runDaemonSets(this.world);
     runVolumes(this.world);
+    runResourceClaims(this.world);
     this.scheduler = new Scheduler(
       this.world,
       this.#workloads,

@@ -3,6 +3,7 @@ import type { Extensions } from "@bellows/core";
 import {
   type Autoscaler,
   BellowsError,
+  buildTemplates,
   createAutoscaler,
   createSnapshot,
   groupFromDocument,
@@ -53,8 +54,16 @@ export const isDocument = (object: KubeObject, kind: string): boolean => {
 
 function groupsOf(documents: KubeObject[], objects: ApiObject[], now: number): FakeGroup[] {
   const snapshot = createSnapshot();
-  for (const object of objects) if (object.kind === "Node") snapshot.add(object);
-  return documents.map((document) => groupFromDocument(document, { snapshot, now }));
+  for (const object of objects) if (/^(Node|ResourceSlice|DeviceClass)$/.test(object.kind)) snapshot.add(object);
+  const groups = documents.map((document) => groupFromDocument(document, { snapshot, now }));
+  if (!objects.some(({ kind }) => kind === "ResourceSlice")) return groups;
+  // New machines publish what the group's nodes do.
+  return groups.map((group) => {
+    const templates = buildTemplates({ group, snapshot, now });
+    const devicesOf = (type?: string) => templates.find(({ instanceType }) => instanceType === type)?.devices?.slice();
+    const instanceTypes = group.instanceTypes?.map((type) => ({ ...type, devices: devicesOf(type.name) }));
+    return instanceTypes ? { ...group, instanceTypes } : { ...group, machine: { devices: devicesOf() } };
+  });
 }
 
 /** Makes a cluster, a cloud and an autoscaler that stand still until `advance`. The same input gives the same run. */

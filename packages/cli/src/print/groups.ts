@@ -8,7 +8,7 @@ function amount(resource: string, value: number): string {
   return value % 2 ** 30 === 0 ? `${value / 2 ** 30}Gi` : `${Math.floor(value / 2 ** 20)}Mi`;
 }
 
-function valuesOf({ zone, allocatable, labels, taints, volumeLimits, sources }: GroupTemplate) {
+function valuesOf({ zone, allocatable, labels, taints, volumeLimits, devices = [], sources }: GroupTemplate) {
   const row = (kind: string, key: string, text: string) => ({
     zone,
     kind,
@@ -20,6 +20,10 @@ function valuesOf({ zone, allocatable, labels, taints, volumeLimits, sources }: 
     ...Object.entries(labels).map(([key, value]) => row("label", key, `${key}=${value}`)),
     ...taints.map(({ key, value, effect }) => row("taint", key, `${key}${value ? `=${value}` : ""}:${effect}`)),
     ...Object.entries(volumeLimits).map(([driver, most]) => row("volumeLimit", driver, `${driver}=${most}`)),
+    ...devices.map(({ driver, count = 1 }) => ({
+      ...row("devices", "", `${driver}=${count}`),
+      source: sources.devices ?? "",
+    })),
   ];
 }
 

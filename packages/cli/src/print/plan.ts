@@ -150,7 +150,7 @@ function podLines(pods: readonly PendingPod[], detail: Detail): string[] {
   return first(alike(pods, keyOf), detail, (shown) => shown.flatMap(describe));
 }
 
-function requestedLines({ headroom = [], gangs = [] }: Plan, detail: Detail): string[] {
+function requestedLines({ headroom = [], gangs = [], devices = [] }: Plan, detail: Detail): string[] {
   const rows = [
     ...headroom.map(({ name, wanted, ready, coming, message, groups = [] }) => {
       const parts = [
@@ -163,6 +163,9 @@ function requestedLines({ headroom = [], gangs = [] }: Plan, detail: Detail): st
     ...gangs.map(({ name, pods, state, message, groups = [] }) => [
       `  gang ${name}, ${count(pods, "pod")}, ${state}: ${message}`,
       ...refusalLines(groups, detail),
+    ]),
+    ...devices.map(({ driver, devices, allocated }) => [
+      `  devices of ${driver}: ${allocated} of ${devices} allocated`,
     ]),
   ];
   return first(rows, detail, (shown) => shown.flat());

@@ -24,7 +24,11 @@ export type OptionalKind =
   | "Service"
   | "PodTemplate"
   | "ProvisioningRequest"
-  | "CapacityBuffer";
+  | "CapacityBuffer"
+  | "DeviceClass"
+  | "ResourceSlice"
+  | "ResourceClaim"
+  | "ResourceClaimTemplate";
 
 /** A Kubernetes object, as raw API JSON or as the client's model (`V1Pod` and so on). It is checked when read. */
 export type KubeObject = object;

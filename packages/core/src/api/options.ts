@@ -1,4 +1,5 @@
 import type { CapacityBufferOptions, Gang, Headroom, ProvisioningRequestOptions } from "./demand.ts";
+import type { DeviceOptions } from "./devices.ts";
 import type {
   DisruptionOptions,
   DriftOptions,
@@ -54,6 +55,8 @@ export interface Options {
   surge?: SurgeOptions;
   /** How many nodes may be disrupted at once, and when. */
   disruption?: DisruptionOptions;
+  /** Pods with resource claims. */
+  devices?: DeviceOptions;
   /** Room to keep free. Default: none. */
   headroom?: Headroom[];
   /** Headroom from CapacityBuffer objects. */
@@ -259,6 +262,6 @@ export interface GroupOptions extends ScaleDownThresholds {
   bootTimeoutMs?: number;
   /** Overrides `expiry.maxAgeMs`. */
   maxAgeMs?: number;
-  /** Values that win over the provider's and over what real nodes show. `taints` is the whole list. */
-  template?: Pick<NodeTemplate, "labels" | "taints" | "allocatable" | "volumeLimits">;
+  /** Values that win over the provider's and over what real nodes show. `taints` and `devices` are whole lists. */
+  template?: Pick<NodeTemplate, "labels" | "taints" | "allocatable" | "volumeLimits" | "devices">;
 }

@@ -1,4 +1,5 @@
 import type { GangStatus, HeadroomStatus } from "./demand.ts";
+import type { DeviceStatus } from "./devices.ts";
 import type { RenewalReason } from "./disruption-options.ts";
 import type { Options } from "./options.ts";
 import type { CapacityType, NodeGroup } from "./provider.ts";
@@ -247,6 +248,8 @@ export interface Plan {
   due?: DueNode[];
   /** Each headroom. Absent if there is none. */
   headroom?: HeadroomStatus[];
+  /** The devices of each driver. Absent if none can be seen. */
+  devices?: DeviceStatus[];
   /** Each gang. Absent if there are none. */
   gangs?: GangStatus[];
   /** Every pod without a node. */

@@ -1,4 +1,5 @@
 import type { Taint } from "./cluster.ts";
+import type { DeviceTemplate } from "./devices.ts";
 import type { GroupOptions } from "./options.ts";
 import type { Permission } from "./permissions.ts";
 
@@ -49,6 +50,8 @@ export interface NodeGroup {
   placement?: "by-zone" | "balanced";
   /** Whether a `balanced` cloud tries another zone when a launch fails, so that it is given time to. Default: true. */
   zoneFallback?: boolean;
+  /** Whether it has all `maxSize` nodes or none. Each order then fills it, and each removal names every instance. Default: false. */
+  zeroOrMax?: boolean;
   /** What is known of a new node. */
   template: NodeTemplate;
   /** The types that it may launch, at most 2,000. `template` is then what they share, and the bounds count them together. */
@@ -79,7 +82,8 @@ export interface NodeGroup {
 export type CapacityType = "on-demand" | "spot";
 
 /** One type of machine that a pool may launch. Its fields are laid over the pool's `template`. */
-export interface InstanceType extends Pick<NodeTemplate, "labels" | "taints" | "uncertainResources" | "volumeLimits"> {
+export interface InstanceType
+  extends Pick<NodeTemplate, "labels" | "taints" | "uncertainResources" | "volumeLimits" | "devices"> {
   /** Its nodes' `node.kubernetes.io/instance-type`. Unique in the pool. */
   name: string;
   /** Kubernetes quantities by resource name, after reservations. */
@@ -125,6 +129,8 @@ export interface NodeTemplate {
   mixedSizes?: boolean;
   /** The most volumes that can be attached, by CSI driver. */
   volumeLimits?: Record<string, number>;
+  /** What it will publish for dynamic resource allocation, at most 1,024 devices. What real nodes publish wins. */
+  devices?: DeviceTemplate[];
   /** Where values came from, for explanations, by `label:KEY`, `taint:KEY`, `allocatable:NAME` or `volumeLimit:DRIVER`. */
   sources?: Record<string, string>;
   /** How a person declares a label or a resource that is missing here, for remedies. `{name}` stands for its name. */

@@ -18,6 +18,9 @@ export type RefusalCode =
   | "volume-unavailable"
   | "volume-conflict"
   | "volume-limit"
+  | "device-unavailable"
+  | "device-unknown"
+  | "claim-allocated"
   | "custom-predicate";
 
 /** Why a group gets no order, whatever the pod. New codes may be added. */
@@ -70,6 +73,7 @@ export type StayCode =
   | "scale-down-disabled"
   | "node-protected"
   | "group-cannot-shrink"
+  | "zero-or-max"
   | "malformed-group"
   | "stale-view"
   | "unreadable-object"

@@ -30,7 +30,8 @@ export interface WantedGang {
   readonly request?: Request;
 }
 
-function fromRequest({ state, reader }: LiveSnapshot, settings: Settings, name: string, request: Request): WantedGang {
+function fromRequest(snapshot: LiveSnapshot, settings: Settings, name: string, request: Request): WantedGang {
+  const { state } = snapshot;
   const { metadata, spec, status } = request;
   const holds = (type: string) => status?.conditions?.find((each) => each.type === type && isTrue(each.status));
   const timeOf = (text: string | null | undefined) => (text ? Date.parse(text) : undefined);
@@ -39,7 +40,7 @@ function fromRequest({ state, reader }: LiveSnapshot, settings: Settings, name: 
   for (const { count, podTemplateRef } of spec.podSets) {
     const key = `${metadata.namespace || "default"}/${podTemplateRef.name}`;
     const model = state.podTemplates.get(key)?.pod;
-    if (model) sets.push({ pod: virtualPod(reader, settings, model, { purpose: "gang", name }), count });
+    if (model) sets.push({ pod: virtualPod(snapshot, settings, model, { purpose: "gang", name }), count });
     else problem ??= `there is no PodTemplate ${key}`;
   }
   const checkOnly = spec.provisioningClassName === CHECK_CAPACITY;
@@ -67,7 +68,7 @@ export function wantedGangs(snapshot: LiveSnapshot, settings: Settings): WantedG
     const name = `${namespace}/${gang.name}`;
     const sets = podSets.map(({ count, template }) => {
       const { pod } = reader.podTemplate({ metadata: { name: gang.name, namespace }, template });
-      return { pod: virtualPod(reader, settings, pod, { purpose: "gang", name }), count };
+      return { pod: virtualPod(snapshot, settings, pod, { purpose: "gang", name }), count };
     });
     return {
       id: `${name} ${digest(sets.map(({ pod, count }) => `${count} ${pod.shape.id}`).join())}`,

@@ -33,7 +33,8 @@ function countOf({ spec }: Buffer, { shape }: Pod, replicas: number | undefined)
   return Math.min(asked.length > 0 ? Math.max(...asked) : Infinity, ...allowed);
 }
 
-function fromBuffer({ state, reader }: LiveSnapshot, settings: Settings, name: string, buffer: Buffer): WantedHeadroom {
+function fromBuffer(snapshot: LiveSnapshot, settings: Settings, name: string, buffer: Buffer): WantedHeadroom {
+  const { state, reader } = snapshot;
   const { podTemplateRef, scalableRef } = buffer.spec;
   const namespace = buffer.metadata.namespace || "default";
   const unusable = (problem: string) => ({ name, sets: [], problem, buffer });
@@ -54,7 +55,7 @@ function fromBuffer({ state, reader }: LiveSnapshot, settings: Settings, name: s
   if (count === Infinity)
     return unusable("it needs replicas, a percentage of a scalableRef, or limits on what its pod requests");
   if (count > MOST_PODS) return unusable(`it comes to ${count} pods, and the most is ${MOST_PODS}`);
-  return { name, sets: [{ pod: virtualPod(reader, settings, model, { purpose: "headroom", name }), count }], buffer };
+  return { name, sets: [{ pod: virtualPod(snapshot, settings, model, { purpose: "headroom", name }), count }], buffer };
 }
 
 /** A window's room is wanted from `leadMs` before it opens. */
@@ -67,7 +68,7 @@ export function wantedHeadroom(
   const { state, reader } = snapshot;
   const configured = settings.headroom.map(({ name, pods, requests, nodeSelector, tolerations, ...window }) => {
     const spec = { nodeSelector, tolerations, containers: [{ resources: { requests } }] };
-    const pod = virtualPod(reader, settings, reader.pod({ metadata: { name }, spec }), { purpose: "headroom", name });
+    const pod = virtualPod(snapshot, settings, reader.pod({ metadata: { name }, spec }), { purpose: "headroom", name });
     return { name, sets: [{ pod, count: openingAt(window, now).from - leadMs <= now ? pods : 0 }] };
   });
   const buffers = [...state.plain.CapacityBuffer]

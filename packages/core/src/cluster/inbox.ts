@@ -126,7 +126,10 @@ export function inboxesFor(state: ClusterState, reader: Reader): Inboxes {
       namespaced,
       stored: state.plain[kind],
       read: (object) => read(typed[kind], object, kind),
-      store: inMap(state.plain[kind]),
+      store(key, slim) {
+        state.plainChanging(kind, key, slim);
+        inMap(state.plain[kind])(key, slim);
+      },
       write: (slim) => writePlain(kind, slim),
     });
   const owner = (kind: OwnerKind) =>
@@ -186,6 +189,10 @@ export function inboxesFor(state: ClusterState, reader: Reader): Inboxes {
     }),
     ProvisioningRequest: plain("ProvisioningRequest", true),
     CapacityBuffer: plain("CapacityBuffer", true),
+    DeviceClass: plain("DeviceClass"),
+    ResourceSlice: plain("ResourceSlice"),
+    ResourceClaim: plain("ResourceClaim", true),
+    ResourceClaimTemplate: plain("ResourceClaimTemplate", true),
     Namespace: plain("Namespace"),
     PodDisruptionBudget: plain("PodDisruptionBudget", true),
     PersistentVolume: plain("PersistentVolume"),

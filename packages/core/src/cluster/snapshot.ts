@@ -9,6 +9,7 @@ import { valueAt } from "../util/check.ts";
 import { own } from "../util/collections.ts";
 import { Memo } from "../util/memo.ts";
 import { finish, Meter, type Steps } from "../util/steps.ts";
+import { withDevices } from "./device-claims.ts";
 import { type Inboxes, inboxesFor } from "./inbox.ts";
 import { ClusterState } from "./state.ts";
 
@@ -61,7 +62,15 @@ export class LiveSnapshot implements Snapshot {
   /** Applies the changes queued so far. Those that arrive meanwhile wait for the next call. */
   *catchUp(meter: Meter): Steps {
     for (const work of Object.values(this.inboxes).map((inbox) => inbox.take(meter))) yield* work;
-    yield* this.state.prepare(meter);
+    const { state } = this;
+    for (const key of state.unresolved) {
+      const pod = state.pods.get(key);
+      const resolved = pod && withDevices(this, pod);
+      if (resolved !== pod) state.setPod(key, resolved);
+      state.unresolved.delete(key);
+      if (meter.due(30)) yield;
+    }
+    yield* state.prepare(meter);
   }
 
   private inboxOf(object: KubeObject, kind: string | undefined) {
@@ -74,7 +83,7 @@ export class LiveSnapshot implements Snapshot {
     }
     // Custom resources reuse these names, as OpenKruise's DaemonSet and Longhorn's Node do.
     const group = /^(.*)\//.exec(textAt(object, "apiVersion") ?? "")?.[1] ?? "apps";
-    return /^(apps|batch|policy|extensions|storage\.k8s\.io|autoscaling\.x-k8s\.io)$/.test(group)
+    return /^(apps|batch|policy|extensions|(storage|resource)\.k8s\.io|autoscaling\.x-k8s\.io)$/.test(group)
       ? own(this.inboxes, kind)
       : undefined;
   }

@@ -1,5 +1,6 @@
 import type { ObjectKind, OptionalKind } from "../api/cluster.ts";
 import { OUR_DELETION_COST } from "../model/annotations.ts";
+import type { ResourceClaim, Slice } from "../model/device-objects.ts";
 import type { Node } from "../model/node.ts";
 import type { Plain, PlainKind } from "../model/objects.ts";
 import type { Owner, OwnerKind } from "../model/owner.ts";
@@ -10,6 +11,7 @@ import { hasTerms, type PodTerm } from "../model/shape.ts";
 import type { Deployment, Service } from "../model/surge.ts";
 import { addTo, bump, compareText, entry, removeFrom } from "../util/collections.ts";
 import { finish, Meter, type Steps } from "../util/steps.ts";
+import { DeviceIndex } from "./device-index.ts";
 import { PodsByLabel } from "./label-index.ts";
 import { type Load, loadOf, NO_LOAD } from "./load.ts";
 
@@ -26,6 +28,11 @@ export interface Unreadable {
 
 export const termKey = ({ selector, namespaces, namespaceSelector, topologyKey }: PodTerm): string =>
   JSON.stringify([selector, namespaces, namespaceSelector, topologyKey]);
+
+const claimKeysOf = ({ namespace, resourceClaims = [] }: Pod): string[] =>
+  resourceClaims.flatMap(({ claim, template }) =>
+    [claim && `${namespace}/${claim}`, template && `/${namespace}/${template}`].flatMap((key) => key ?? []),
+  );
 
 const byName = (a: Node, b: Node) => compareText(a.name, b.name);
 
@@ -54,7 +61,16 @@ export class ClusterState {
     VolumeAttachment: new Map(),
     ProvisioningRequest: new Map(),
     CapacityBuffer: new Map(),
+    DeviceClass: new Map(),
+    ResourceSlice: new Map(),
+    ResourceClaim: new Map(),
+    ResourceClaimTemplate: new Map(),
   };
+  readonly devices = new DeviceIndex();
+  /** The pods that name each resource claim, by its key, and each template, by its key after a `/`. */
+  readonly claimants = new Map<string, Set<Pod>>();
+  /** The keys of the pods whose shapes may not say what their resource claims ask for. */
+  readonly unresolved = new Set<string>();
   /** By kind and key. */
   readonly unreadable = new Map<string, Unreadable>();
 
@@ -153,6 +169,20 @@ export class ClusterState {
     else this.order = undefined;
   }
 
+  /** Keeps the indexes in step with a plain object that is about to be stored. */
+  plainChanging<Kind extends PlainKind>(kind: Kind, key: string, slim: Plain[Kind] | undefined): void {
+    const { devices, plain } = this;
+    if (kind === "DeviceClass") devices.edition = {};
+    if (kind === "ResourceSlice") devices.sliceChanged(plain.ResourceSlice.get(key), slim as Slice | undefined);
+    if (kind === "ResourceClaim")
+      devices.claimChanged(key, plain.ResourceClaim.get(key), slim as ResourceClaim | undefined);
+    if (kind !== "ResourceClaim" && kind !== "ResourceClaimTemplate") return;
+    // Whether there is any template at all bears on every pod whose own is missing.
+    const isFirstOrLast = kind === "ResourceClaimTemplate" && plain[kind].size === (slim ? 0 : 1);
+    for (const each of isFirstOrLast ? this.claimants.keys() : [kind === "ResourceClaim" ? key : `/${key}`])
+      for (const pod of this.claimants.get(each) ?? []) this.unresolved.add(pod.key);
+  }
+
   /** A finished pod takes nothing from its node, so it is not kept. */
   setPod(key: string, pod: Pod | undefined): void {
     const old = this.pods.get(key);
@@ -186,6 +216,10 @@ export class ClusterState {
     if (hasTerms(pod.shape)) this.podsWithTerms++;
     if (pod.evictionTraits.surge) this.surged.add(pod);
     if (OUR_DELETION_COST in pod.evictionTraits.annotations) this.steered.add(pod);
+    if (pod.resourceClaims) {
+      this.unresolved.add(pod.key);
+      for (const key of claimKeysOf(pod)) addTo(this.claimants, key, pod);
+    }
     const gang = gangOf(pod);
     if (gang) addTo(this.gangMembers, gang, pod);
     if (this.byWorkload) addTo(this.byWorkload, workloadOf(pod), pod);
@@ -210,6 +244,7 @@ export class ClusterState {
     const { nodeName = "", shape } = pod;
     if (hasTerms(pod.shape)) this.podsWithTerms--;
     if (pod.evictionTraits.surge) this.surged.delete(pod);
+    if (pod.resourceClaims) for (const key of claimKeysOf(pod)) removeFrom(this.claimants, key, pod);
     if (this.steered.size > 0) this.steered.delete(pod);
     if (this.gangMembers.size > 0) removeFrom(this.gangMembers, gangOf(pod) ?? "", pod);
     if (this.byWorkload) removeFrom(this.byWorkload, workloadOf(pod), pod);

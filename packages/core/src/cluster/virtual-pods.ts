@@ -1,6 +1,7 @@
 import type { Pod } from "../model/pod.ts";
-import type { Reader } from "../model/reader.ts";
 import type { Settings } from "../model/settings.ts";
+import { withDevices } from "./device-claims.ts";
+import type { LiveSnapshot } from "./snapshot.ts";
 
 /** So many pods like this one. */
 export interface PodSet {
@@ -17,24 +18,26 @@ const NO_TRAITS: Pod["evictionTraits"] = {
 };
 
 /**
- * A virtual pod that needs the room that `model` would. It is never expendable, and has none of the volumes that would
+ * A virtual pod that needs the room that `model` would. It is never expendable, and has none of the volumes and claims that would
  * be made for the model alone.
  */
 export function virtualPod(
-  reader: Reader,
+  snapshot: LiveSnapshot,
   settings: Settings,
   model: Pod,
   holdsFor: NonNullable<Pod["holdsFor"]>,
 ): Pod {
   const { priority, claims, ephemeralClaims } = model.shape;
-  const shape = reader.reshape(model.shape, {
+  const shape = snapshot.reader.reshape(model.shape, {
     priority: Math.max(priority, settings.expendablePriorityCutoff),
     claims: claims.filter((claim) => !ephemeralClaims.includes(claim)),
     ephemeralClaims: [],
     gated: false,
   });
   const unplaced = { nodeName: undefined, nominatedNode: undefined, deletionAt: undefined, unschedulable: false };
-  return { ...model, ...unplaced, shape, evictionTraits: NO_TRAITS, phase: "Pending", createdAt: 0, holdsFor };
+  const resourceClaims = model.resourceClaims?.map((ref) => (ref.template ? { ...ref, claim: undefined } : ref));
+  const pod = { ...model, ...unplaced, shape, resourceClaims, evictionTraits: NO_TRAITS, createdAt: 0, holdsFor };
+  return withDevices(snapshot, { ...pod, phase: "Pending" });
 }
 
 /** The sets' pods, under keys that no real pod can have. */

@@ -2,6 +2,7 @@ import type { ClusterView } from "../groups/view.ts";
 import type { Command, CommandNode } from "../memory/commands.ts";
 import type { Room } from "../scale-up/provision.ts";
 import type { SimulatedNode } from "../scheduler/simulated-node.ts";
+import { groupBy } from "../util/collections.ts";
 import { copyOf } from "../util/immutable.ts";
 import type { Blocker } from "./blocker.ts";
 import { canCallOff, enter, isActiveCommand, isAt, isForced } from "./command.ts";
@@ -10,6 +11,7 @@ import type { Method } from "./method.ts";
 import { healthBlocker, stateBlocker } from "./node-health.ts";
 import { followReplacement, forgetGoneNodes } from "./replace.ts";
 import { closeNode } from "./usage-tracker.ts";
+import { partialBlocker } from "./zero-or-max.ts";
 
 /** How long a terminated node's command, and with it its taint, outlasts an instance that is gone. */
 const AFTERMATH_MS = 24 * 3600_000;
@@ -48,6 +50,15 @@ function followDrain(view: ClusterView, command: Command, commands: CommandList,
   if (blocker) commands.withdraw(command, blocker);
 }
 
+/** Once one node of a zero-or-max group is back in service, the drains of the others are in vain. */
+function putBackPartsOfGroups(view: ClusterView, commands: CommandList): void {
+  const unforced = commands.drains().filter((command) => !isForced(command));
+  for (const [group, drains] of groupBy(unforced, ({ nodes }) => view.managedNodes.get(nodes[0]?.name ?? "")?.group)) {
+    const blocker = group && partialBlocker(view, group, (name) => commands.isDrained(name));
+    if (blocker) for (const command of drains) commands.callOff(command, blocker);
+  }
+}
+
 /** A node that is merely old may take pending pods rather than have them wait, until its own have begun to leave. */
 const isWorthFinishing = ({ reason, renewal, evictedAt }: Command) =>
   renewal !== undefined && (evictedAt !== undefined || (reason !== "drifted" && reason !== "expired"));
@@ -64,6 +75,8 @@ export function advance(methods: readonly Method[], view: ClusterView): Running 
     settings.scaleDown.enabled && (methodOf(command)?.isEnabled(settings) ?? false);
   for (const command of commands.all)
     if (command.drain) followDrain(view, command, commands, settings.scaleDown.enabled);
+
+  putBackPartsOfGroups(view, commands);
 
   const closed = new Set<SimulatedNode>();
   const draining: SimulatedNode[] = [];

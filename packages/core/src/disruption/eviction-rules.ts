@@ -1,5 +1,6 @@
 import type { Extensions } from "../api/extensions.ts";
 import type { StayCode } from "../api/reasons.ts";
+import type { ClusterState } from "../cluster/state.ts";
 import { DO_NOT_DISRUPT, SAFE_LOCAL_VOLUMES, SAFE_TO_EVICT, SCALE_DOWN_DISABLED } from "../model/annotations.ts";
 import type { Node } from "../model/node.ts";
 import { infoOf, isMirror, isWorkload, type Pod } from "../model/pod.ts";
@@ -16,6 +17,7 @@ import type { Blocker } from "./blocker.ts";
 export interface Rules {
   readonly now: number;
   readonly settings: Settings;
+  readonly state: ClusterState;
   readonly extensions: Extensions;
   isBudgeted(pod: Pod): boolean;
   guarded<T>(extension: string, call: () => T, fallback: T): T;

@@ -17,6 +17,7 @@ import { PdbTracker } from "./pdb-tracker.ts";
 import { nodeKey } from "./retry-after.ts";
 import type { DrainRules } from "./simulate-drain.ts";
 import { isLastReplica, SurgeRules } from "./surge.ts";
+import { NEVER_REPLACED } from "./zero-or-max.ts";
 
 /** A removal of pods that a method asks for. */
 export interface Proposal {
@@ -65,6 +66,7 @@ export class Gate implements DrainRules {
       now,
       settings,
       extensions: sandbox.extensions,
+      state: view.state,
       isBudgeted: (pod) => this.pdbs.of(pod).length > 0,
       guarded: (extension, call, fallback) => sandbox.guarded(extension, call, fallback),
     };
@@ -153,9 +155,25 @@ export class Gate implements DrainRules {
 
   /** Starts a command for the proposal, or says why not. `buys` is whether nodes are ordered with it. */
   admit(proposal: Proposal, details: Partial<Command> = {}, buys = false): Admission {
-    const { action } = proposal;
     const blocker = this.blocker(proposal) ?? (buys ? this.askBeforeBuying(proposal) : undefined);
-    if (blocker) return { ok: false, blocker };
+    return blocker ? { ok: false, blocker } : { ok: true, command: this.take(proposal, details) };
+  }
+
+  /** Starts all the drains or none. The node budgets need room for one of them. */
+  admitTogether(drains: readonly (readonly [Proposal, Partial<Command>])[]): Blocker | undefined {
+    const blocker = this.blockerOfAll(drains.map(([proposal]) => proposal));
+    if (!blocker) for (const [proposal, details] of drains) this.take(proposal, details);
+    return blocker;
+  }
+
+  /** Why drains that must start together would be refused now. */
+  blockerOfAll([first, ...others]: readonly Proposal[]): Blocker | undefined {
+    const evictions = first && new Map([first, ...others].flatMap((each) => [...each.evictions]));
+    return evictions && this.blocker({ ...first, evictions });
+  }
+
+  private take(proposal: Proposal, details: Partial<Command>): Command {
+    const { action } = proposal;
     if (action === "renew" || action === "replace") this.holdTurn(proposal);
     else {
       this.pdbs.spend(podsOf(proposal));
@@ -165,7 +183,7 @@ export class Gate implements DrainRules {
         if (action === "drain" && !proposal.refill) this.minimums().take(managed);
       }
     }
-    return { ok: true, command: this.start(proposal, action, details) };
+    return this.start(proposal, action, details);
   }
 
   /**
@@ -221,8 +239,9 @@ export class Gate implements DrainRules {
     for (const [managed] of this.nodesOf(proposal)) this.budgets(true).count(managed, false, proposal.reason);
   }
 
-  private removalBlocker(managed: Readonly<ManagedNode>, { action, refill }: Proposal): Blocker | undefined {
+  private removalBlocker(managed: Readonly<ManagedNode>, { action, refill, reason }: Proposal): Blocker | undefined {
     if (action === "move") return undefined;
+    if (managed.group.source.zeroOrMax && reason !== "unneeded" && reason !== "unready") return NEVER_REPLACED;
     // Shrinking the group could make a repeat of the order look new.
     if (hasOrderInDoubt(managed.group)) return forNow("cooldown", "an order of its group has not been answered");
     return stateBlocker(managed) ?? (action === "renew" || refill ? undefined : this.minimumBlocker(managed));

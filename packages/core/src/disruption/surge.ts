@@ -26,7 +26,9 @@ function toleratesSurge({ spec }: Pdb): boolean {
   return (minAvailable ?? maxUnavailable) != null && !allowsNothing && !namesHash(selector);
 }
 
-function sharesVolumes({ plain }: ClusterState, { shape }: Pod): boolean {
+function canRunTwice({ plain }: ClusterState, { shape, resourceClaims }: Pod): boolean {
+  // A named resource claim keeps its devices, and so the successor, on the old node.
+  if (resourceClaims?.some(({ template }) => !template)) return false;
   const isShared = (key: string) =>
     plain.PersistentVolumeClaim.get(key)?.spec.accessModes?.some((mode) => mode.endsWith("Many"));
   return shape.disks.length === 0 && shape.claims.every((key) => shape.ephemeralClaims.includes(key) || isShared(key));
@@ -55,7 +57,7 @@ export class SurgeRules {
     const { state } = this;
     const [kind, key = ""] = (this.enabled && workloadOf(pod)?.split(" ")) || [];
     const deployment = kind === "Deployment" ? state.deployments.get(key) : undefined;
-    if (!deployment?.maySurge || !sharesVolumes(state, pod) || followsItself(pod)) return undefined;
+    if (!deployment?.maySurge || !canRunTwice(state, pod) || followsItself(pod)) return undefined;
     this.selected ??= new Set(
       [...state.services.values()].flatMap(({ namespace, hash }) => (hash ? `${namespace}/${hash}` : [])),
     );

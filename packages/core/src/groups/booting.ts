@@ -15,6 +15,7 @@ import {
 } from "./group.ts";
 import { nodeFrom, type Template } from "./template/build.ts";
 import { missingDevices, UNCERTAIN_MS } from "./template/devices.ts";
+import { awaitedDevices } from "./template/published-devices.ts";
 import { isDisruptionTaint, isStartupTaint, isTemporaryTaint, sameTaint } from "./template/temporary.ts";
 import type { Observation } from "./view.ts";
 
@@ -44,7 +45,7 @@ export function noteStartingNodes({ now }: Pick<Observation, "now">, group: Open
 const isStarting = ({ settings }: Observation, node: Node) =>
   !node.ready || node.taints.some((taint) => isStartupTaint(taint, settings));
 
-/** Whether a device plug-in or a storage driver has yet to report on the node. */
+/** Whether a device plug-in, a device driver or a storage driver has yet to report on the node. */
 function awaitsReports(
   { now, state, sandbox }: Observation,
   { node, group }: ManagedNode,
@@ -55,6 +56,7 @@ function awaitsReports(
     !declaredFor(group, template).uncertainResources?.includes(name) ||
     (now - node.createdAt < UNCERTAIN_MS && isWanted(name));
   if (missingDevices(node, template.allocatable).some(isAwaited)) return true;
+  if (awaitedDevices(state, node, template.published).length > 0) return true;
   return Object.keys(template.storage ?? {}).some((name) => !sandbox.storage.capacity.hasRoom(node, name, 0));
 }
 
@@ -105,7 +107,7 @@ export function settleBoots(observation: Observation, group: OpenGroup): boolean
  * A booting node as it will be. One that we ordered counts as what was ordered: the template is only corrected once
  * it has booted, and until then every node bought in its place would be just as wrong.
  */
-export function standIn({ sandbox }: Observation, managed: ManagedNode): Node {
+export function standIn({ sandbox, state }: Observation, managed: ManagedNode): Node {
   const { node, group, ordered } = managed;
   const template = templateOf(group, offeringIdOf(managed));
   if (!template) return node;
@@ -125,5 +127,6 @@ export function standIn({ sandbox }: Observation, managed: ManagedNode): Node {
     ready: true,
     features: ordered ? future.features : node.features,
     expectedStorage: future.expectedStorage,
+    expectedDevices: awaitedDevices(state, node, template.published),
   };
 }

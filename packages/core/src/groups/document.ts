@@ -20,6 +20,7 @@ export interface NodeGroupDocument {
     | "maxSize"
     | "placement"
     | "zoneFallback"
+    | "zeroOrMax"
     | "pricePerHour"
     | "capacityType"
     | "revision"
@@ -186,6 +187,7 @@ export function groupToDocument(group: NodeGroup): NodeGroupDocument {
       zones,
       placement,
       zoneFallback,
+      zeroOrMax: group.zeroOrMax,
       pricePerHour,
       capacityType,
       revision,

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { Taint } from "../api/cluster.ts";
 import type { NodeGroup } from "../api/provider.ts";
+import { deviceAttribute, fewEnough, TOO_MANY_DEVICES } from "../model/devices.ts";
 
 /** How values are read. A provider's answer is taken strictly; a document, as people type it. */
 export interface Values {
@@ -33,10 +34,12 @@ export function poolProblem({
   instanceTypes,
   zones,
   placement,
-}: Pick<NodeGroup, "instanceTypes" | "zones" | "placement">): string | undefined {
+  zeroOrMax,
+}: Pick<NodeGroup, "instanceTypes" | "zones" | "placement" | "zeroOrMax">): string | undefined {
   if (!instanceTypes) return undefined;
   if (instanceTypes.length === 0) return "is empty";
   if (placement === "balanced") return "cannot go with placement balanced: an order of a pool names its zone";
+  if (zeroOrMax) return "cannot go with zeroOrMax: such a group has one kind of machine";
   const names = new Set<string>();
   for (const { name, zones: own = [], offerings = [] } of instanceTypes) {
     if (names.size === names.add(name).size) return `has ${name} twice`;
@@ -62,6 +65,17 @@ export function groupFields({
   object,
 }: Values) {
   const capacityType = oneOf(...CAPACITY_TYPES);
+  const devices = (path: string) =>
+    list(
+      object(`${path}.devices[]`, {
+        driver: name,
+        count: count.optional(),
+        attributes: map(deviceAttribute).optional(),
+        capacity: map(quantity).optional(),
+      }),
+    )
+      .refine(fewEnough, TOO_MANY_DEVICES)
+      .optional();
   const instanceType = object("spec.instanceTypes[]", {
     name,
     allocatable: map(quantity),
@@ -71,6 +85,7 @@ export function groupFields({
     zones: list(text).optional(),
     uncertainResources: list(name).optional(),
     volumeLimits: map(count).optional(),
+    devices: devices("spec.instanceTypes[]"),
     offerings: list(
       object("spec.instanceTypes[].offerings[]", {
         capacityType,
@@ -93,6 +108,7 @@ export function groupFields({
     uncertainResources: list(name).optional(),
     mixedSizes: flag.optional(),
     volumeLimits: map(count).optional(),
+    devices: devices("spec.template"),
     sources: map(text).optional(),
     howToDeclare: object("spec.template.howToDeclare", {
       label: text.optional(),
@@ -126,6 +142,7 @@ export function groupFields({
       zones: list(text),
       placement: oneOf("by-zone", "balanced").optional(),
       zoneFallback: flag.optional(),
+      zeroOrMax: flag.optional(),
       pricePerHour: amount.optional(),
       capacityType: capacityType.optional(),
       revision: text.optional(),

@@ -44,6 +44,7 @@ const declaredOf = (shared: NodeTemplate, type: InstanceType): NodeTemplate => (
   allocatable: { ...shared.allocatable, ...type.allocatable },
   uncertainResources: [...(shared.uncertainResources ?? []), ...(type.uncertainResources ?? [])],
   volumeLimits: { ...shared.volumeLimits, ...type.volumeLimits },
+  devices: type.devices ?? shared.devices,
   mixedSizes: false,
 });
 

@@ -9,6 +9,7 @@ import type { SimulatedNode } from "../scheduler/simulated-node.ts";
 import { entry } from "../util/collections.ts";
 import { formatDuration } from "../util/duration.ts";
 import type { Immutable } from "../util/immutable.ts";
+import { isSame } from "../util/immutable.ts";
 import { failuresIn } from "./backoff.ts";
 import type { OfferingId } from "./group.ts";
 import { declaredFor, type Group, hasUncancelledCapacity, offeringIdOf, scopeOf } from "./group.ts";
@@ -125,6 +126,8 @@ export function areSimilar(a: Offering, b: Offering, { settings: { scaleUp } }: 
   const near = (x = 0, y = 0) => Math.abs(x - y) <= scaleUp.similarityTolerance * Math.max(x, y);
   if (a.group === b.group) return near(a.price, b.price);
   if (!scaleUp.balanceSimilarGroups || a.rank !== b.rank || a.platform !== b.platform) return false;
+  const driversOf = ({ template }: Offering) => template.published.map(({ driver }) => driver).sort();
+  if (!isSame(driversOf(a), driversOf(b))) return false;
   const [ours, theirs] = [a.template.allocatable, b.template.allocatable];
   // Disk and uncertain resources are often known for a group with nodes and not for its empty twin.
   const compared = (name: string) =>

@@ -214,7 +214,10 @@ export function accountFor(observation: Observation, group: OpenGroup, awaited: 
 
   const size = Math.max(target ?? 0, group.live.length + unfilled);
   const mayCancel =
-    !group.stale && !hasOrderInDoubt(group) && observation.now - (memory.cancelRefusedAt ?? -Infinity) >= LAG_MS;
+    !(source.zeroOrMax && group.live.length > 0) &&
+    !group.stale &&
+    !hasOrderInDoubt(group) &&
+    observation.now - (memory.cancelRefusedAt ?? -Infinity) >= LAG_MS;
   group.cancel = mayCancel ? Math.max(0, Math.min(memory.deadGap, size - source.minSize)) : 0;
   group.size = size - group.cancel;
   warnOfStuckOrders(observation, group);

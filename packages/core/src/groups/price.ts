@@ -1,4 +1,6 @@
 import type { Resources } from "../api/extensions.ts";
+import type { Device } from "../model/devices.ts";
+import { isAcceleratorDriver } from "../model/devices.ts";
 import type { Labels } from "../model/labels.ts";
 import { isAccelerator, isDeviceShare, isExtended, isWholeDevice } from "../model/resources.ts";
 import { filterRecord } from "../util/collections.ts";
@@ -6,7 +8,7 @@ import { filterRecord } from "../util/collections.ts";
 // Dollars an hour, near the large clouds' on-demand list prices. Only their ratios matter to a choice.
 const PER_CORE = 0.034;
 const PER_GIB = 0.0036;
-const PER_ACCELERATOR = 0.8;
+export const PER_ACCELERATOR = 0.8;
 const SPOT_SHARE = 0.35;
 
 /** A GPU has this many MIG units, of which `mig-3g.20gb` takes three. */
@@ -36,10 +38,15 @@ export function estimatePrice(resources: Resources, spot = false, devices = whol
  * The accelerators that a machine is paid for, if anything but its allocatable tells. A shared GPU may be offered
  * several times under its own name.
  */
-export function devicesPaidFor(declared: Resources, labels: Labels): number | undefined {
+export function devicesPaidFor(declared: Resources, labels: Labels, published: readonly Device[]): number | undefined {
   const isShared = Number(labels["nvidia.com/gpu.replicas"]) > 1;
   const counted = isShared ? Number(labels["nvidia.com/gpu.count"]) : 0;
-  return counted || wholeDevicesIn(filterRecord(declared, isWholeDevice)) || undefined;
+  return (
+    counted ||
+    wholeDevicesIn(filterRecord(declared, isWholeDevice)) ||
+    published.filter(({ driver }) => isAcceleratorDriver(driver)).length ||
+    undefined
+  );
 }
 
 /** Drops the noise of adding up binary fractions. */

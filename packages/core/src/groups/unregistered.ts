@@ -46,6 +46,16 @@ export function awaitRegistration(
   return awaited;
 }
 
+/** Returns the names of the nodes that match no instance, and might be those of these instances. */
+export function suspectsIn({ state, managedNodes }: ClusterView): (instances: readonly Instance[]) => string[] {
+  const strangers = state.sortedNodes().filter(({ name }) => !managedNodes.has(name));
+  const unreadable = [...state.unreadable.values()].filter(({ kind }) => kind === "Node").map(({ key }) => key);
+  return (instances) => {
+    const suspects = strangers.filter((node) => instances.some((instance) => mightBe(node, instance)));
+    return [...unreadable, ...suspects.map((node) => node.name)].sort();
+  };
+}
+
 /** No machine boots, joins and is given a pod this soon after its launch. An older one is drained once it has joined. */
 const TOO_NEW_FOR_PODS_MS = 45_000;
 
@@ -68,13 +78,12 @@ export function overdueRemovals(
   leaving: ReadonlyMap<string, number>,
   givenBack: ReadonlyMap<Group, ReadonlySet<string>>,
 ): { removals: InstanceRemoval[]; warnings: Warning[] } {
-  const { state, now, settings, health, groups, managedNodes } = view;
+  const { now, settings, health, groups, managedNodes } = view;
   const removals: InstanceRemoval[] = [];
   const warnings: Warning[] = [];
   if (health.clusterFailing || (givenBack.size === 0 && groups.every(({ overdue }) => overdue.length === 0)))
     return { removals, warnings };
-  const strangers = state.sortedNodes().filter(({ name }) => !managedNodes.has(name));
-  const unreadable = [...state.unreadable.values()].filter(({ kind }) => kind === "Node").map(({ key }) => key);
+  const suspectsFor = suspectsIn(view);
   // So it looks when the provider was given another cluster's groups, whose machines are all at work.
   const inherited = groups.flatMap(({ memory }) => memory.nodeless.filter((each) => each.inherited && each.overdue));
   if (managedNodes.size === 0 && inherited.length > 1) {
@@ -91,8 +100,7 @@ export function overdueRemovals(
       hasOrderInDoubt(group)
     )
       continue;
-    const suspects = strangers.filter((node) => [...overdue, ...unwanted].some((instance) => mightBe(node, instance)));
-    const names = [...unreadable, ...suspects.map((node) => node.name)].sort();
+    const names = suspectsFor([...overdue, ...unwanted]);
     if (names.length > 0) {
       const message = `group ${name} has instances without a node, but they are kept: ${some(names)} match no instance and might be theirs`;
       warnings.push({ code: "unmatched-nodes", message });
@@ -104,6 +112,7 @@ export function overdueRemovals(
     const isInOutage = ({ zone }: Instance) => (zone ? [zone] : group.zones).some((each) => health.outages.has(each));
     const instances = due.filter((instance) => !isInOutage(instance));
     const spare = Math.max(0, group.size - (leaving.get(name) ?? 0) - source.minSize);
+    if (source.zeroOrMax && Math.min(spare, instances.length + unwanted.length) < group.live.length) continue;
     removals.push(
       { group: name, mode: "shrink", instances: [...instances, ...unwanted].slice(0, spare).map(({ id }) => ({ id })) },
       { group: name, mode: "replace", instances: instances.slice(spare).map(({ id }) => ({ id })) },

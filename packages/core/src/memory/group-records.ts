@@ -1,6 +1,8 @@
 // What is stored of each group, and of its orders.
+
 import { z } from "zod";
 import { RENEWAL_REASONS } from "../api/disruption-options.ts";
+import { deviceTemplates } from "../model/devices.ts";
 import { taint } from "../model/taints.ts";
 
 const text = z.string();
@@ -28,6 +30,8 @@ const learned = z.object({
   features: z.array(text).optional(),
   /** The largest volume that a new node's own disks give, by storage class, in thousandths of a byte. */
   storage: amounts.optional(),
+  /** What its nodes publish for dynamic resource allocation. */
+  devices: deviceTemplates.optional(),
   /** The pods that every node runs. For a DaemonSet's, only what admission adds to its template. */
   nodePods: z
     .array(

@@ -43,6 +43,7 @@ const gang = z.strictObject({
 });
 
 export const demandSettings = {
+  devices: z.strictObject({ enabled }).prefault({}),
   headroom: namedList(headroom),
   capacityBuffers: z.strictObject({ enabled }).prefault({}),
   gangs: namedList(gang),

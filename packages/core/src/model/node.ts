@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { NodeInfo, Resources } from "../api/extensions.ts";
+import type { Device } from "./devices.ts";
 import {
   annotations,
   flag,
@@ -43,6 +44,8 @@ export interface Node extends NodeInfo {
   readonly features: readonly string[] | undefined;
   /** For a node to come: the largest volume that its own disks will give, by storage class. */
   readonly expectedStorage?: Resources;
+  /** For a node to come: the devices that it has yet to publish. */
+  readonly expectedDevices?: readonly Device[];
 }
 
 const nodeObject = z.object({

@@ -1,6 +1,8 @@
 // The kinds other than pods and nodes. Their slim form is the object itself, cut down to what is read.
+
 import { z } from "zod";
 import { demandSchemas } from "./demand-objects.ts";
+import { deviceSchemas } from "./device-objects.ts";
 import {
   annotations,
   countOrShare,
@@ -43,6 +45,7 @@ const phase = optional({ phase: text.nullish() });
 
 export const schemas = {
   ...demandSchemas,
+  ...deviceSchemas,
   Namespace: z.object({ metadata: z.object({ ...identity, labels: textMap }) }),
   PodDisruptionBudget: z.object({
     metadata: z.object({ ...identity, generation: integer.nullish() }),
@@ -122,6 +125,7 @@ const API_VERSIONS: Partial<Record<PlainKind, string>> = {
   PodDisruptionBudget: "policy/v1",
   ProvisioningRequest: "autoscaling.x-k8s.io/v1",
   CapacityBuffer: "autoscaling.x-k8s.io/v1beta1",
+  ...Object.fromEntries(Object.keys(deviceSchemas).map((kind) => [kind, "resource.k8s.io/v1"])),
 };
 
 /** Undoes the conversions that the schemas above make, by field name. */
@@ -129,7 +133,7 @@ function restore(key: string, value: unknown): unknown {
   if (key === "deletionTimestamp" && typeof value === "number") return new Date(value).toISOString();
   if (/^(storage|capacity|maximumVolumeSize)$/.test(key) && typeof value === "number") return `${BigInt(value)}m`;
   if ((key === "selector" || key === "nodeTopology") && Array.isArray(value)) return { matchExpressions: value };
-  return key === "required" && Array.isArray(value) ? { nodeSelectorTerms: value } : value;
+  return (key === "required" || key === "nodeSelector") && Array.isArray(value) ? { nodeSelectorTerms: value } : value;
 }
 
 /** An object that reads back as `slim`. */

@@ -91,7 +91,9 @@ export const podSpec = z.object({
     }),
   ),
   schedulingGates: list(z.unknown()),
-  resourceClaims: list(z.unknown()),
+  resourceClaims: list(
+    z.object({ name, resourceClaimName: text.nullish(), resourceClaimTemplateName: text.nullish() }),
+  ),
 });
 export type PodSpec = z.infer<typeof podSpec>;
 
@@ -119,6 +121,7 @@ export const podObject = z.object({
     allocatedResources: milliMap,
     containerStatuses,
     initContainerStatuses: containerStatuses,
+    resourceClaimStatuses: list(z.object({ name, resourceClaimName: text.nullish() })),
   }),
 });
 export type PodObject = z.infer<typeof podObject>;

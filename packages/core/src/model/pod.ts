@@ -1,6 +1,7 @@
 import type { PodRef } from "../api/cluster.ts";
 import type { PodInfo } from "../api/extensions.ts";
 import { CONSUMES, DAEMON_POD, MIRROR } from "./annotations.ts";
+import type { ClaimRef } from "./device-objects.ts";
 import type { LabelSet, Labels } from "./labels.ts";
 import type { Vector } from "./resources.ts";
 import { addInto } from "./resources.ts";
@@ -37,6 +38,7 @@ export interface Pod extends Readonly<PodRef> {
   readonly ready: boolean;
   /** Whether the scheduler has tried it and failed. */
   readonly unschedulable: boolean;
+  readonly resourceClaims?: readonly ClaimRef[];
   /** Set on a virtual pod, which exists only in a sandbox: what it holds room for. */
   readonly holdsFor?: { readonly purpose: "headroom" | "gang"; readonly name: string };
 }

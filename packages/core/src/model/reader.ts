@@ -4,6 +4,7 @@ import { valueAt } from "../util/check.ts";
 import { digest, filterRecord } from "../util/collections.ts";
 import { Interner } from "../util/interner.ts";
 import { isReadOnNodes, POD_ANNOTATIONS, SURGE } from "./annotations.ts";
+import type { ClaimRef } from "./device-objects.ts";
 import { identity, integer, pickAnnotations, read, time } from "./fields.ts";
 import type { LabelSet } from "./labels.ts";
 import { isTrue, type Node, readNode } from "./node.ts";
@@ -30,6 +31,18 @@ export interface PodTemplate {
 }
 
 const IN_MEMORY = /^(Memory$|HugePages)/;
+
+function claimRefsOf({ spec, status }: PodObject): ClaimRef[] | undefined {
+  if (!spec.resourceClaims?.length) return undefined;
+  return spec.resourceClaims.map(({ name, resourceClaimName, resourceClaimTemplateName }) => ({
+    name,
+    claim:
+      resourceClaimName ||
+      status?.resourceClaimStatuses?.find((made) => made.name === name)?.resourceClaimName ||
+      undefined,
+    template: resourceClaimTemplateName || undefined,
+  }));
+}
 
 /** Turns pods, DaemonSets and nodes into slim forms, keeping what the extensions declare that they read. */
 export class Reader {
@@ -109,6 +122,7 @@ export class Reader {
       ready: isTrue(condition("Ready")?.status),
       // A manifest has no status, and no scheduler will ever mark it.
       unschedulable: !spec.nodeName && (!phase || condition("PodScheduled")?.reason === "Unschedulable"),
+      resourceClaims: claimRefsOf(pod),
     };
   }
 
@@ -125,8 +139,9 @@ export class Reader {
 
   /** The shape of a pod that differs from such a one only by `changes`. */
   reshape({ id, need, traits, ...constraints }: Shape, changes: Partial<Constraints>): Shape {
+    const { devices, ...rest } = { ...constraints, ...changes };
     return this.share(
-      { ...constraints, ...changes },
+      devices ? { ...rest, devices } : rest,
       JSON.stringify([traits.labels, traits.annotations, traits.fields]),
     );
   }

@@ -4,6 +4,7 @@ import type { NodeGroup } from "../api/provider.ts";
 import { check } from "../util/check.ts";
 import { own } from "../util/collections.ts";
 import { demandSettings } from "./demand-settings.ts";
+import { deviceTemplates } from "./devices.ts";
 import { disruptionSettings } from "./disruption-settings.ts";
 import { milli, namedList, quantity } from "./fields.ts";
 import { fromMilli } from "./resources.ts";
@@ -30,6 +31,7 @@ const templateFields = {
   taints: z.array(taint).optional(),
   allocatable: z.record(z.string(), quantity).optional(),
   volumeLimits: z.record(z.string(), count).optional(),
+  devices: deviceTemplates.optional(),
 };
 
 export const groupOptionFields = {

@@ -1,5 +1,6 @@
 import type { z } from "zod";
 import type { PodTraits, Resources } from "../api/extensions.ts";
+import type { DeviceClaim } from "./device-objects.ts";
 import { featuresOf } from "./features.ts";
 import { type Labels, labelOf } from "./labels.ts";
 import type { diskFields, PodObject, PodSpec } from "./pod-schema.ts";
@@ -56,6 +57,8 @@ export interface Constraints {
   readonly usesResourceClaims: boolean;
   /** What its node must declare. Absent if nothing, which keeps it out of the shape's id. */
   readonly features?: readonly string[];
+  /** What its resource claims ask for. Absent if it has none, or one of them cannot be seen. */
+  readonly devices?: readonly DeviceClaim[];
 }
 
 /** Shared by all pods that schedule alike, whoever owns them. */

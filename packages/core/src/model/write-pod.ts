@@ -62,7 +62,9 @@ function specOf(pod: Pod): object {
     })),
     volumes: volumesOf(pod),
     schedulingGates: shape.gated ? [{ name: "gate" }] : undefined,
-    resourceClaims: shape.usesResourceClaims ? [{ name: "claim" }] : undefined,
+    resourceClaims: pod.resourceClaims?.map(({ name, claim, template }) =>
+      template ? { name, resourceClaimTemplateName: template } : { name, resourceClaimName: claim },
+    ),
   };
 }
 
@@ -109,6 +111,9 @@ export function writePod(pod: Pod): object {
       phase: pod.phase === "Finished" ? "Succeeded" : pod.phase,
       startTime: isoTime(pod.startedAt),
       nominatedNodeName: pod.nominatedNode,
+      resourceClaimStatuses: pod.resourceClaims?.flatMap(({ name, claim, template }) =>
+        claim && template ? { name, resourceClaimName: claim } : [],
+      ),
       conditions: [
         ...(pod.ready ? [{ type: "Ready", status: "True" }] : []),
         ...(pod.unschedulable ? [{ type: "PodScheduled", status: "False", reason: "Unschedulable" }] : []),

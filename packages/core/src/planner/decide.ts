@@ -102,6 +102,7 @@ export function* decide(situation: Situation, meter: Meter): Steps<Decision> {
   ];
   for (const [extension, error] of view.sandbox.faults)
     warnings.push({ code: "extension-failed", message: `the ${extension} threw: ${messageOf(error)}` });
+  const devices = view.state.devices.count(view.state.devices.all());
   const replacing = disruptions.commands.all.filter(({ replacement }) => replacement);
   const plan = {
     scaleUp,
@@ -116,6 +117,7 @@ export function* decide(situation: Situation, meter: Meter): Steps<Decision> {
     }),
     ...(disruptions.due?.length ? { due: [...disruptions.due] } : {}),
     ...(requested.headroom.length > 0 && { headroom: [...requested.headroom] }),
+    ...(devices.length > 0 && { devices }),
     ...(requested.gangs.size > 0 && { gangs: [...requested.gangs.values()] }),
     pending,
     kept: keptNodes(view, disruptions),

@@ -17,7 +17,8 @@ export const REMEDIES: Partial<Record<StayCode, string>> = {
   "local-storage": `${SAFE}, name the volume in ${SAFE_LOCAL_VOLUMES}, or switch off scaleDown.skipLocalStorage.`,
   "system-pod": "Give the pod a disruption budget, or switch off scaleDown.skipSystemPods.",
   "tolerates-drain": `Narrow its tolerations. Or: ${SAFE}.`,
-  "unmodelled-pod": "If its scheduler filters as kube-scheduler does, add that to schedulerNames.",
+  "unmodelled-pod":
+    "For resource claims, set devices.enabled. If its scheduler filters as kube-scheduler does, add that to schedulerNames.",
   "eviction-rule": "Change your eviction rule.",
   "disruption-budget":
     "Loosen the budget or add a replica. For a Deployment that needs all its replicas, set surge.enabled.",

@@ -33,5 +33,5 @@ export function buildTemplates({
   const { groups } = finish(observe(situation, new Meter()));
   return groups
     .flatMap(({ templates }) => templates)
-    .map(({ capacity, nameKeys, assumed, features, storage, price, priced, spot, ...template }) => template);
+    .map(({ capacity, nameKeys, assumed, features, storage, published, price, priced, spot, ...template }) => template);
 }

@@ -138,7 +138,7 @@ async function send(context: ExecutionContext, group: RecordedGroup, orders: rea
     const { key, zone, count, expectedSize } = order;
     const request: NodeOrder = { key, group: group.name, zone, count, expectedSize, firstSentAt: order.createdAt };
     if (order.choices) request.choices = copyOf<InstanceChoice[]>(order.choices);
-    if (order.demand === "gang") request.atomic = true;
+    if (order.demand === "gang" || group.source.zeroOrMax) request.atomic = true;
     if (repeat) request.repeat = true;
     order.attempts++;
     const result = await ask(context, `ordering nodes of ${group.name}`, orderResult, (signal) =>

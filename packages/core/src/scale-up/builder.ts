@@ -1,5 +1,5 @@
 import type { OrderPurpose } from "../api/plan.ts";
-import { type Group, isActive } from "../groups/group.ts";
+import { canOnlyBalance, type Group, isActive } from "../groups/group.ts";
 import { committedTotals, type Totals } from "../groups/limits.ts";
 import { addNodeOf, areSimilar, type Block, type Offering, offeringsOf } from "../groups/offering.ts";
 import type { ClusterView } from "../groups/view.ts";
@@ -25,7 +25,7 @@ interface GroupDelta {
   readonly bought: Map<string, number>;
   readonly pinned: Map<string, number>;
   count: number;
-  /** `count` with the surplus that it takes to reach the pinned zones. */
+  /** `count` with the surplus that it takes to reach the pinned zones, or the maximum. */
   total: number;
 }
 
@@ -75,6 +75,7 @@ export class ScaleUpBuilder {
   /** How many more nodes must be ordered to get one more of the offering. */
   extra({ group, zone }: Offering, pinned: boolean): number {
     const delta = this.delta(group);
+    if (group.source.zeroOrMax) return Math.max(0, group.source.maxSize - delta.size - delta.total);
     let total = Math.max(delta.total, delta.count + 1);
     if (pinned) {
       // The cloud fills the emptiest zone first, and may break every tie against us.
@@ -97,11 +98,13 @@ export class ScaleUpBuilder {
   limit(offering: Offering, pinned = false): Block | undefined {
     const { group } = offering;
     const { maxSurplusNodes, maxNodesPerPass = Infinity } = this.view.settings.scaleUp;
-    const { size, count, total } = this.delta(group);
-    const { maxSize } = group.source;
+    const { size, count, total, bought } = this.delta(group);
+    const { maxSize, zeroOrMax } = group.source;
     const extra = this.extra(offering, pinned);
     if (size + count >= maxSize) return { code: "max-size", message: `the group is at its maximum of ${maxSize}` };
-    const surplus = total + extra - count - 1;
+    if (zeroOrMax && !canOnlyBalance(group) && count > 0 && !bought.has(offering.zone))
+      return { code: "max-size", message: "the group is being filled in another zone" };
+    const surplus = zeroOrMax ? 0 : total + extra - count - 1;
     if (size + total + extra > maxSize || (extra > 0 && surplus > maxSurplusNodes)) {
       const bound = surplus > maxSurplusNodes ? `the cap is ${maxSurplusNodes}` : `its maximum size is ${maxSize}`;
       const message = `the group can only balance its zones: reaching this one takes ${surplus} surplus nodes, and ${bound}`;

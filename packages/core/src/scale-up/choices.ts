@@ -11,6 +11,7 @@ import type { Vector } from "../model/resources.ts";
 import { shortColumn } from "../model/resources.ts";
 import { attaches } from "../model/shape.ts";
 import { bump, own } from "../util/collections.ts";
+import { isSame } from "../util/immutable.ts";
 import type { Placements } from "./placements.ts";
 import { domainKeysOf } from "./pod-groups.ts";
 
@@ -34,6 +35,7 @@ function holder(
   const shapes = [...new Map(pods.map((pod) => [pod.shape, pod])).values()];
   const keys = [...new Set(pods.flatMap((pod) => domainKeysOf(view, pod)))];
   const mounts = shapes.some(({ shape }) => attaches(shape));
+  const claims = shapes.some(({ shape }) => shape.devices);
   const attachesAsMany = ({ template }: Offering) =>
     Object.entries(template.volumeLimits).every(
       ([driver, most]) => most >= (own(planned.template.volumeLimits, driver) ?? Infinity),
@@ -44,6 +46,7 @@ function holder(
     keys.every((key) => labelOf(offering.template.labels, key) === labelOf(planned.template.labels, key)) &&
     // Another daemon might take a port, or repel a pod.
     offering.daemons.every(({ key }) => planned.daemons.some((daemon) => daemon.key === key)) &&
+    (!claims || isSame(offering.template.devices, planned.template.devices)) &&
     (!mounts || attachesAsMany(offering)) &&
     shapes.every(
       (pod) =>

@@ -34,13 +34,15 @@ export function* preemptExpendable(
     for (const [simNode, pods] of victims) {
       if (podGroup.waiting.length === 0) break;
       const checkpoint = sandbox.checkpoint();
-      for (const pod of pods) if (!simNode.removed?.has(pod)) sandbox.remove(pod, simNode);
+      // The scheduler preempts no pod for its devices.
+      const mayGo = podGroup.pod.shape.devices ? pods.filter(({ shape }) => !shape.devices) : pods;
+      for (const pod of mayGo) if (!simNode.removed?.has(pod)) sandbox.remove(pod, simNode);
       const next = podGroup.waiting.slice(-500);
       const placed = placements.mayUse(podGroup, simNode) ? placements.placeOn(podGroup, simNode, next.length) : 0;
       if (placed === 0) sandbox.rollback(checkpoint);
       for (const pod of next.slice(next.length - placed)) preempting.add(pod);
       // Only as many go as must.
-      if (placed > 0) for (const pod of pods) if (sandbox.filter(pod).accepts(simNode)) sandbox.add(pod, simNode);
+      if (placed > 0) for (const pod of mayGo) if (sandbox.filter(pod).accepts(simNode)) sandbox.add(pod, simNode);
       if (view.meter.due(pods.length)) yield;
     }
     victims = victims.filter(([simNode, pods]) => pods.some((pod) => !simNode.removed?.has(pod)));

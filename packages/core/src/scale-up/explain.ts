@@ -34,6 +34,10 @@ const REMEDIES: Record<Code, string> = {
   "volume-unavailable": "Add a group where the storage class can provision, or create a volume.",
   "volume-conflict": "Mount the disk read-only in both pods.",
   "volume-limit": "Use fewer volumes, or add a group whose nodes attach more.",
+  "device-unavailable":
+    "If the group's nodes have such devices, declare them in its template. If not, add a group whose nodes do.",
+  "device-unknown": "Declare the attribute in the group's template, or have the selector test for it with has().",
+  "claim-allocated": "Make room on the node that has the claim's devices, or give the pod a claim of its own.",
   "custom-predicate": "See the predicate's message.",
   "scale-up-disabled": "Switch scale-up on, or end the pause.",
   "max-size": "Raise the group's maximum size.",
@@ -118,7 +122,7 @@ function lineOf({ sandbox }: ClusterView, alike: readonly [Refused, ...Refused[]
   const { code, subject = "" } = alike[0].refusal;
   const column = code === "insufficient-resource" ? sandbox.columns.of(subject) : -1;
   const { offering, refusal } = least(alike, (each) => -(each.offering.sample.free[column] ?? 0)) ?? alike[0];
-  const field = FIELDS[code] && `${FIELDS[code]}:${refusal.subject}`;
+  const field = code.startsWith("device-") ? "devices" : FIELDS[code] && `${FIELDS[code]}:${refusal.subject}`;
   const source =
     field &&
     (own(offering.template.sources, field) ?? "neither declared by the provider nor seen on the group's nodes");

@@ -50,10 +50,11 @@ function linesOf({ builder, view }: Placements, group: Group, purchases: readonl
     );
   const { present, bought, count, total } = builder.delta(group);
   const counts = new Map(group.zones.map((zone) => [zone, (present.get(zone) ?? 0) + (bought.get(zone) ?? 0)]));
-  const cause = lines.find(({ pinned }) => pinned);
+  const { zeroOrMax } = group.source;
+  const cause = lines.find(({ pinned }) => pinned || zeroOrMax);
   if (!cause) return lines;
   for (let surplus = total - count; surplus > 0; surplus--) {
-    const zone = least(group.zones, (each) => counts.get(each) ?? 0) ?? "";
+    const zone = canOnlyBalance(group) ? (least(group.zones, (each) => counts.get(each) ?? 0) ?? "") : cause.zone;
     bump(counts, zone);
     lines.push({ ...cause, zone, pinned: false, pods: [] });
   }
@@ -114,9 +115,11 @@ export function* ordersOf(placements: Placements): Steps<NewOrders> {
     const target = targetOf(group);
     let expectedSize = target === undefined ? undefined : target - group.cancel;
     const keyOf = (line: Line) =>
-      `${line.command} ${line.gang} ${canOnlyBalance(group) || `${boughtOf(line)} ${line.purpose}`}`;
+      group.source.zeroOrMax
+        ? ""
+        : `${line.command} ${line.gang} ${canOnlyBalance(group) || `${boughtOf(line)} ${line.purpose}`}`;
     for (const part of split(lines, keyOf)) {
-      const [{ zone, purpose, command, gang, offering }] = part;
+      const { zone, purpose, command, gang, offering } = part.find((line) => line.gang !== undefined) ?? part[0];
       const choices = choicesFor(
         placements,
         offering,

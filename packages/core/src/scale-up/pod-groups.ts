@@ -1,6 +1,6 @@
 import { canOnlyBalance, type Group } from "../groups/group.ts";
 import type { Offering } from "../groups/offering.ts";
-import { estimatePrice } from "../groups/price.ts";
+import { estimatePrice, PER_ACCELERATOR } from "../groups/price.ts";
 import { rejectedShapeIn } from "../groups/rejected-shapes.ts";
 import type { ClusterView } from "../groups/view.ts";
 import { HOSTNAME } from "../model/labels.ts";
@@ -9,7 +9,7 @@ import { shortColumn } from "../model/resources.ts";
 import { attaches, hasTerms, type Shape } from "../model/shape.ts";
 import type { Tally } from "../scheduler/counts.ts";
 import type { Filter } from "../scheduler/filter.ts";
-import { compareText, entry, first } from "../util/collections.ts";
+import { compareText, entry, first, sum } from "../util/collections.ts";
 import type { Steps } from "../util/steps.ts";
 import { provenPlatforms, withoutNeedlessPlatforms } from "./platforms.ts";
 
@@ -36,8 +36,12 @@ export interface PodEquivalenceGroup {
 const UNMATCHED = { countedIn: [], repelledBy: [] };
 const NOWHERE: ReadonlySet<Group> = new Set();
 
+const devicesAskedFor = ({ devices }: Shape) =>
+  devices ? sum(devices, ({ spec }) => sum(spec.requests ?? [], ({ exactly }) => exactly?.count ?? 1)) : 0;
+
 /** A little for the pod itself, so that one without requests is worth placing too. */
-export const worthOf = (shape: Shape): number => estimatePrice(shape.requests) + 1e-4;
+export const worthOf = (shape: Shape): number =>
+  estimatePrice(shape.requests) + devicesAskedFor(shape) * PER_ACCELERATOR + 1e-4;
 
 export const isTiedToHost = ({ affinity }: Shape): boolean =>
   affinity.some(({ topologyKey }) => topologyKey === HOSTNAME);
@@ -138,19 +142,21 @@ export function isPlain(
   { pod: { shape, labelSet }, followers, pinnedIn }: PodEquivalenceGroup,
 ): boolean {
   const tied = hasTerms(shape) || followers.length + pinnedIn.size > 0;
-  return !tied && !attaches(shape) && sandbox.topology.profile(labelSet).repelledBy.length === 0;
+  return !tied && !attaches(shape) && !shape.devices && sandbox.topology.profile(labelSet).repelledBy.length === 0;
 }
 
 /**
- * The best of the offerings for these pods, by the expanders' rank, with those that are saved for other pods behind.
+ * The best of the offerings for these pods, by the expanders' rank, with those that are saved for other pods, or that
+ * come only as a whole group, behind.
  * One that has failed since the pods began to wait comes last of all, and the longest ago first, so that a fallback
  * never circles among groups whose backoff has run out.
  */
 export function bestTier(podGroup: PodEquivalenceGroup, offerings: readonly Offering[]): Offering[] {
   const failure = ({ failedAt = -Infinity }: Offering) => (failedAt >= podGroup.oldest ? failedAt : undefined);
+  const isLast = ({ scarce, group }: Offering) => Number(scarce || group.source.zeroOrMax === true);
   const compare = (a: Offering, b: Offering) => {
     const [ours, theirs] = [failure(a), failure(b)];
-    if (ours === undefined && theirs === undefined) return +a.scarce - +b.scarce || a.rank - b.rank;
+    if (ours === undefined && theirs === undefined) return isLast(a) - isLast(b) || a.rank - b.rank;
     return (ours ?? -Infinity) - (theirs ?? -Infinity);
   };
   const best = first(offerings, compare);

@@ -37,10 +37,12 @@ export function undominated(
 export function sitesFor(view: ClusterView, pods: readonly Pod[]): (offering: Offering) => string {
   const keys = pods.flatMap((pod) => domainKeysOf(view, pod));
   const mounts = pods.some(({ shape }) => attaches(shape));
-  return ({ template: { labels, volumeLimits }, platform, block, failedAt, daemons }) =>
+  const claims = pods.some(({ shape }) => shape.devices);
+  return ({ template: { labels, volumeLimits, devices }, platform, block, failedAt, daemons }) =>
     JSON.stringify([
       keys.map((key) => labelOf(labels, key)),
       mounts && volumeLimits,
+      claims && devices,
       platform,
       block?.code,
       failedAt,

@@ -4,6 +4,7 @@ import { shortColumn, type Vector } from "../model/resources.ts";
 import type { Meter } from "../util/steps.ts";
 import type { Check } from "./predicates/check.ts";
 import { custom } from "./predicates/custom.ts";
+import { devices } from "./predicates/devices.ts";
 import { hostPorts } from "./predicates/host-ports.ts";
 import { nodeAffinity } from "./predicates/node-affinity.ts";
 import { nodeFeatures } from "./predicates/node-features.ts";
@@ -29,6 +30,7 @@ const FILTERS = [
   hostPorts,
   volumeRestrictions,
   volumeLimits,
+  devices,
   podAntiAffinity,
   existingAntiAffinity,
   podAffinity,

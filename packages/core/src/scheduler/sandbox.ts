@@ -6,10 +6,12 @@ import type { ClusterState } from "../cluster/state.ts";
 import type { LabelSet } from "../model/labels.ts";
 import type { Node } from "../model/node.ts";
 import type { Pod } from "../model/pod.ts";
+import type { Reader } from "../model/reader.ts";
 import { addInto, type Columns } from "../model/resources.ts";
 import { attaches, hasTerms, type Shape } from "../model/shape.ts";
 import { bump, entry } from "../util/collections.ts";
 import type { Meter, Steps } from "../util/steps.ts";
+import { DeviceLedger } from "./devices/ledger.ts";
 import { Filter } from "./filter.ts";
 import type { SimulatedNode } from "./simulated-node.ts";
 import { Storage } from "./storage.ts";
@@ -25,6 +27,8 @@ export class Sandbox {
   readonly nodes: SimulatedNode[] = [];
   readonly topology: Topology;
   readonly storage: Storage;
+  readonly devices: DeviceLedger;
+  readonly reader: Reader;
   readonly successors: Successors;
   readonly labelsMatter: boolean;
   /** Whether it may have virtual pods. */
@@ -49,6 +53,8 @@ export class Sandbox {
     this.meter = meter;
     this.topology = new Topology(this);
     this.storage = new Storage(this.state);
+    this.devices = new DeviceLedger(this.state, meter);
+    this.reader = snapshot.reader;
     this.successors = new Successors(snapshot, this.storage);
   }
 
@@ -121,12 +127,14 @@ export class Sandbox {
   /** Puts a pod on a node, without asking the filters. */
   add(pod: Pod, simNode: SimulatedNode): void {
     if (pod.shape.claims.length > 0) this.undo.push(this.storage.bind(pod, simNode));
+    if (pod.shape.devices) this.undo.push(this.devices.take(pod, simNode));
     this.move(pod, simNode, 1);
     this.undo.push(() => this.move(pod, simNode, -1));
   }
 
   /** Takes a pod off the node that it is on. */
   remove(pod: Pod, simNode: SimulatedNode): void {
+    if (pod.shape.devices) this.undo.push(this.devices.release(pod, simNode));
     this.move(pod, simNode, -1);
     this.undo.push(() => this.move(pod, simNode, 1));
   }

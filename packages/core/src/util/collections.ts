@@ -1,5 +1,9 @@
 /** The map's value for `key`, made on first use. */
-export function entry<K, V>(map: Map<K, V>, key: K, make: () => V): V {
+export function entry<K, V>(
+  map: { get(key: K): V | undefined; set(key: K, value: V): void },
+  key: K,
+  make: () => NoInfer<V>,
+): V {
   let value = map.get(key);
   if (value === undefined) {
     value = make();

@@ -7,6 +7,7 @@ import { findPrograms, startControlPlane } from "../../../testbed/src/index.ts";
 import { liveScheduler } from "./live-scheduler.ts";
 import { QUIRKS } from "./quirks.ts";
 import { randomCluster } from "./random-cluster.ts";
+import { randomDevices } from "./random-devices.ts";
 
 // BELLOWS_SCHEDULER_SEEDS=300 judges more clusters, and BELLOWS_SCHEDULER_FIRST_SEED other ones.
 const setting = (name, fallback) => {
@@ -26,7 +27,12 @@ function snapshotOf(objects) {
 
 function disagreements(snapshot, verdicts) {
   const checker = createFitChecker(snapshot);
-  return verdicts.flatMap(({ pod, fitsOn, message }) => {
+  return verdicts.flatMap(({ pod, fitsOn, message, failed }) => {
+    // An error on one node ends the scheduler's look at all of them.
+    if (failed) {
+      const isUnknown = snapshot.nodes().some(({ name }) => checker.check(pod, name)?.code === "device-unknown");
+      return isUnknown ? [] : [{ pod, scheduler: message }];
+    }
     const ours = checker.fitsOn(pod);
     const wronglyAccepted = ours.filter((node) => !fitsOn.includes(node));
     const wronglyRefused = fitsOn
@@ -54,14 +60,17 @@ describe.skipIf(!programs)("core's filters against the live kube-scheduler", () 
     expect(disagreements(snapshotOf(snapshotOf(objects).objects()), verdicts)).toEqual([]);
   });
 
-  it.each(seeds)("agree on random cluster %i, also after a recording", async (seed) => {
-    const { objects, verdicts } = await judge(randomCluster(seed));
+  it.each([
+    ...seeds.map((seed) => ["cluster", seed, randomCluster]),
+    ...seeds.slice(0, Math.ceil(seeds.length / 2)).map((seed) => ["devices", seed, randomDevices]),
+  ])("agree on random %s %i, also after a recording", async (topic, seed, make) => {
+    const { objects, verdicts } = await judge(make(seed));
     expect(verdicts).toHaveLength(60);
     expect(new Set(verdicts.map(({ fitsOn }) => String(fitsOn))).size, "distinct verdicts").toBeGreaterThan(1);
     const snapshot = snapshotOf(objects);
     const found = { direct: disagreements(snapshot, verdicts), recorded: [] };
     if (!found.direct.length) found.recorded = disagreements(snapshotOf(snapshot.objects()), verdicts);
-    const dump = join(tmpdir(), `bellows-scheduler-${seed}.json`);
+    const dump = join(tmpdir(), `bellows-scheduler-${topic}-${seed}.json`);
     if (found.direct.length + found.recorded.length)
       writeFileSync(dump, JSON.stringify({ kind: "List", items: objects, verdicts }));
     expect(found, `the cluster is in ${dump}`).toEqual({ direct: [], recorded: [] });

@@ -3,8 +3,17 @@ import { json } from "node:stream/consumers";
 import { idOf, waitFor } from "../../../testbed/src/index.ts";
 import { FIXTURES, NAMESPACES } from "./random-cluster.ts";
 
-const NAMESPACED = ["Pod", "PersistentVolumeClaim", "CSIStorageCapacity"];
-const CLUSTER_WIDE = ["Node", "PersistentVolume", "StorageClass", "CSINode", "CSIDriver", "VolumeAttachment"];
+const NAMESPACED = ["Pod", "PersistentVolumeClaim", "CSIStorageCapacity", "ResourceClaim"];
+const CLUSTER_WIDE = [
+  "Node",
+  "PersistentVolume",
+  "StorageClass",
+  "CSINode",
+  "CSIDriver",
+  "VolumeAttachment",
+  "DeviceClass",
+  "ResourceSlice",
+];
 const HOLD = "bellows.test/hold";
 
 /**
@@ -21,6 +30,9 @@ export async function liveScheduler(plane) {
   await new Promise((resolve) => extender.listen(0, "127.0.0.1", resolve));
   plane.onStop(() => extender.close().closeAllConnections());
   await plane.apply(FIXTURES);
+  await plane.patch("Namespace", "default", {
+    metadata: { labels: { "resource.kubernetes.io/admin-access": "true" } },
+  });
   const config = {
     extenders: [
       {
@@ -79,6 +91,7 @@ export async function liveScheduler(plane) {
       pod: idOf(pod),
       fitsOn: (passed.get(pod.metadata.uid) ?? []).sort(),
       message: refusal(pod).message,
+      failed: refusal(pod).message.startsWith('running "DynamicResources" filter plugin'),
     }));
     passed.clear();
     return { objects: objects.flat(), verdicts };

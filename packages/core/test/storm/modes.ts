@@ -14,6 +14,7 @@ import {
   pool,
   tainted,
 } from "../loop/support.ts";
+import { DEMAND_MODES } from "./demand-modes.ts";
 import { RENEWAL_MODES } from "./renewal-modes.ts";
 
 const shortages = () => ({
@@ -226,4 +227,5 @@ export const MODES = {
   steering,
   vetoes,
   ...RENEWAL_MODES,
+  ...DEMAND_MODES,
 };

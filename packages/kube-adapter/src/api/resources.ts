@@ -58,6 +58,10 @@ export const OPTIONAL: Record<OptionalKind, Resource> = {
   PodTemplate: namespaced("podtemplates"),
   ProvisioningRequest: namespaced("provisioningrequests", "autoscaling.x-k8s.io"),
   CapacityBuffer: { ...namespaced("capacitybuffers", "autoscaling.x-k8s.io"), version: "v1beta1" },
+  DeviceClass: clusterWide("deviceclasses", "resource.k8s.io"),
+  ResourceSlice: clusterWide("resourceslices", "resource.k8s.io"),
+  ResourceClaim: namespaced("resourceclaims", "resource.k8s.io"),
+  ResourceClaimTemplate: namespaced("resourceclaimtemplates", "resource.k8s.io"),
 };
 export const CONFIG_MAPS = namespaced("configmaps");
 export const EVENTS = namespaced("events");

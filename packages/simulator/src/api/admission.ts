@@ -20,6 +20,8 @@ const NAMESPACED = [
   "PodTemplate",
   "ProvisioningRequest",
   "CapacityBuffer",
+  "ResourceClaim",
+  "ResourceClaimTemplate",
 ];
 const SYSTEM_PRIORITIES = new Map([
   ["system-cluster-critical", 2_000_000_000],
@@ -101,7 +103,8 @@ export function inNamespace<T extends ApiObject>(object: T): T {
 
 const typed = z.object({ kind: z.string().min(1), apiVersion: z.string().optional() });
 /** Custom resources reuse the names of built-in kinds, so the API group counts too. */
-const BUILT_IN = /^((apps|batch|policy|extensions|(storage|scheduling)\.k8s\.io|autoscaling\.x-k8s\.io)\/)?[^/]*$/;
+const BUILT_IN =
+  /^((apps|batch|policy|extensions|(storage|scheduling|resource)\.k8s\.io|autoscaling\.x-k8s\.io)\/)?[^/]*$/;
 const SIMULATED = new Set([...WATCHED, ...CONTROLLERS, "PriorityClass"]);
 
 /**

@@ -88,7 +88,7 @@ export interface PodSpec {
   nodeName?: string;
   schedulerName?: string;
   schedulingGates?: unknown[];
-  resourceClaims?: unknown[];
+  resourceClaims?: { name: string; resourceClaimName?: string; resourceClaimTemplateName?: string }[];
   priority?: number;
   priorityClassName?: string;
   preemptionPolicy?: string;
@@ -123,7 +123,13 @@ export interface Pod extends ApiObject {
   /** What it asks for, and its node once it is bound. */
   spec: PodSpec;
   /** Its phase and conditions. */
-  status: { phase?: string; conditions?: Condition[]; nominatedNodeName?: string; startTime?: string };
+  status: {
+    phase?: string;
+    conditions?: Condition[];
+    nominatedNodeName?: string;
+    startTime?: string;
+    resourceClaimStatuses?: { name: string; resourceClaimName?: string }[];
+  };
 }
 
 /** A node, as API JSON. */
@@ -206,7 +212,15 @@ export interface StorageClass extends ApiObject {
   allowedTopologies?: { matchLabelExpressions?: { key: string; values: string[] }[] }[];
 }
 
+export interface ResourceClaim extends ApiObject {
+  spec?: object;
+  status?: { allocation?: object; reservedFor?: { uid?: string }[] };
+}
+
 export interface Kinds {
+  ResourceClaim: ResourceClaim;
+  ResourceClaimTemplate: ApiObject & { spec: { spec?: object } };
+  ResourceSlice: ApiObject & { spec: { nodeName?: string } };
   Pod: Pod;
   Node: Node;
   Namespace: ApiObject;

@@ -36,6 +36,10 @@ export const WATCHED: readonly (ObjectKind | OptionalKind)[] = [
   "PodTemplate",
   "ProvisioningRequest",
   "CapacityBuffer",
+  "DeviceClass",
+  "ResourceSlice",
+  "ResourceClaim",
+  "ResourceClaimTemplate",
 ];
 export const watchedKind = ({ kind }: ApiObject) => WATCHED.find((name) => name === kind);
 

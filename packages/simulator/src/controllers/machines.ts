@@ -1,5 +1,6 @@
 import { type FakeCloud, type Machine, nodeOf, type Termination } from "@bellows/cloudprovider-fake";
 import type { Taint } from "@bellows/core";
+import { slicesOf } from "@bellows/core/internal";
 import { controllerOf, isFinished, isReady, type Node, type Pod, withCondition } from "../api/objects.ts";
 import type { StrandedPod } from "../types.ts";
 import type { World } from "../world.ts";
@@ -121,9 +122,14 @@ export class Machines {
         spec: { drivers },
       };
       if (drivers.length > 0) store.put(csiNode);
+      this.#publish(machine);
       if (!first) this.totals.added++;
     } else if (!first && machine.ready && !isReady(node)) store.put(this.#withReadiness(node, "True"));
     this.#links.set(`${machine.group}/${machine.id}`, { machine, node });
+  }
+
+  #publish({ nodeName, devices = [] }: Machine): void {
+    for (const slice of slicesOf(nodeName, devices)) this.#world.store.put(slice);
   }
 
   /** Writes only what changed on the machine, so that what others put on the Node stays. */
@@ -133,6 +139,7 @@ export class Machines {
     link.machine = machine;
     const node = store.current(link.node);
     if (!node) return;
+    if (!old.devices) this.#publish(machine);
     const { uid } = node.metadata;
     if (old.ready && !machine.ready) {
       this.#silent.add(uid);

@@ -1,5 +1,5 @@
 import { type Options, parseDuration, resolveOptions } from "@bellows/core";
-import { check } from "@bellows/core/internal";
+import { check, deviceTemplates } from "@bellows/core/internal";
 import { z } from "zod";
 import { named } from "../api/admission.ts";
 import { CALLS } from "../api/server.ts";
@@ -44,6 +44,7 @@ const machine = z
     labels,
     taints: z.array(taint),
     allocatable: z.record(z.string(), z.union([z.string(), z.number()])),
+    devices: deviceTemplates,
     startupTaints: z.array(taint),
     lateLabels: z.array(name),
     lateResources: z.array(name),

@@ -11,6 +11,7 @@ import {
   withCondition,
   ZONE,
 } from "../api/objects.ts";
+import { claimsOf, reserveClaims } from "../controllers/resource-claims.ts";
 import { bindClaims } from "../controllers/volumes.ts";
 import type { Workloads } from "../controllers/workloads.ts";
 import type { World } from "../world.ts";
@@ -99,7 +100,8 @@ export class Scheduler {
 
       if (!deleted && isPending(pod) && names.includes(pod.spec.schedulerName ?? "default-scheduler")) {
         this.#pending.set(key, pod);
-        if (before?.spec !== pod.spec) this.#due.add(key);
+        if (before?.spec !== pod.spec || before.status.resourceClaimStatuses !== pod.status.resourceClaimStatuses)
+          this.#due.add(key);
       } else {
         this.#pending.delete(key);
         this.#due.delete(key);
@@ -111,7 +113,7 @@ export class Scheduler {
       this.#wake();
     });
     world.store.onAny(({ kind }) => {
-      if (!/^(Node|Namespace|Persistent|Storage|CSI|VolumeAttachment)/.test(kind)) return;
+      if (!/^(Node|Namespace|Persistent|Storage|CSI|VolumeAttachment|Resource|DeviceClass)/.test(kind)) return;
       this.#retry = "all";
       this.#wake();
     });
@@ -154,8 +156,7 @@ export class Scheduler {
     const round: Round = { checker: this.view.checker(), seats, byName, hopeless: new Map() };
     for (const pod of queue) {
       if (pod.spec.schedulingGates?.length) this.#refuse(pod, "SchedulingGated");
-      else if (pod.spec.resourceClaims?.length) this.#refuse(pod, "Unschedulable");
-      else this.#attempt(round, pod);
+      else if (claimsOf(this.#world, pod).every(Boolean)) this.#attempt(round, pod);
     }
   }
 
@@ -208,11 +209,12 @@ export class Scheduler {
 
   #bind(round: Round, pod: Pod, node: Node): void {
     const nodeName = node.metadata.name;
+    const reserved = reserveClaims(this.#world, () => this.view.snapshot(), pod, nodeName);
     const boundClaims = bindClaims(this.#world, pod, node);
     const { nominatedNodeName: _, ...status } = pod.status;
     const bound = { ...pod, spec: { ...pod.spec, nodeName }, status };
     this.#world.store.put(withCondition(bound, { type: "PodScheduled", status: "True" }, this.#world.now()));
-    if (boundClaims) round.checker = this.view.checker();
+    if (reserved || boundClaims) round.checker = this.view.checker();
     else round.checker.place(keyOf(pod), nodeName);
     const seat = round.byName.get(nodeName);
     if (seat) seat.candidate = undefined;

@@ -34,6 +34,8 @@ const KINDS: [string, boolean, string][] = [
   ["node.k8s.io/v1", false, "RuntimeClass"],
   ["storage.k8s.io/v1", true, "CSIStorageCapacity"],
   ["storage.k8s.io/v1", false, "StorageClass CSINode CSIDriver VolumeAttachment"],
+  ["resource.k8s.io/v1", true, "ResourceClaim ResourceClaimTemplate"],
+  ["resource.k8s.io/v1", false, "DeviceClass ResourceSlice"],
   ["rbac.authorization.k8s.io/v1", true, "Role RoleBinding"],
   ["rbac.authorization.k8s.io/v1", false, "ClusterRole ClusterRoleBinding"],
   ["admissionregistration.k8s.io/v1", false, "ValidatingAdmissionPolicy ValidatingAdmissionPolicyBinding"],

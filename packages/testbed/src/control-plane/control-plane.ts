@@ -46,7 +46,7 @@ export interface ControlPlane extends Access, RawApi {
 /** Node lifecycle is left out: the kubelet stand-in does its part, without heartbeats. */
 const CONTROLLERS = [
   "deployment,replicaset,daemonset,statefulset,job,disruption,garbagecollector,namespace,serviceaccount",
-  "persistentvolume-binder,pvc-protection,pv-protection,ephemeral-volume",
+  "persistentvolume-binder,pvc-protection,pv-protection,ephemeral-volume,resourceclaim-controller",
 ].join(",");
 const START_LIMIT = { timeoutMs: 180_000, everyMs: 100 };
 

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
+import { slicesOf } from "@bellows/core/internal";
 import { ApiError, idOf, ignoring, type Stored } from "../control-plane/api.ts";
 import type { ControlPlane } from "../control-plane/control-plane.ts";
 import { waitFor } from "../control-plane/wait.ts";
@@ -63,6 +64,7 @@ export function startKubelet(
     if (deleteNodes) await plane.delete("Node", node);
     else await updateNode(plane, machine, { ...machine, ready: false });
     await plane.delete("CSINode", node);
+    for (const slice of slicesOf(node, machine.devices ?? [])) await plane.delete(slice.kind, idOf(slice));
     await Promise.all(left.map(kill));
     registered.delete(node);
     goneNodes.add(node);

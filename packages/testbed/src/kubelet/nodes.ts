@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Taint } from "@bellows/core";
+import type { DeviceTemplate, Taint } from "@bellows/core";
+import { slicesOf } from "@bellows/core/internal";
 import { ignoring, type RawApi } from "../control-plane/api.ts";
 
 /** A booted machine as it is now. The fake cloud's fit as they are. */
@@ -11,6 +12,8 @@ export interface Machine {
   readonly allocatable: Readonly<Record<string, string>>;
   /** Attach limits by CSI driver. */
   readonly volumeLimits?: Readonly<Record<string, number>>;
+  /** What its device drivers publish. */
+  readonly devices?: readonly DeviceTemplate[];
   readonly ready: boolean;
 }
 
@@ -45,6 +48,7 @@ const changes = (before: object, after: object) => ({
 
 export async function registerNode(api: RawApi, machine: Machine): Promise<void> {
   await publishVolumeLimits(api, machine);
+  await publishDevices(api, machine);
   const node = {
     kind: "Node",
     metadata: { name: machine.nodeName, labels: labelsOf(machine) },
@@ -76,6 +80,11 @@ export async function updateNode(api: RawApi, before: Machine, after: Machine): 
   const conditions = before.ready === after.ready ? undefined : conditionsOf(after);
   await api.patchStatus("Node", name, { capacity: allocatable, allocatable, conditions });
   if (!isDeepStrictEqual(before.volumeLimits, after.volumeLimits)) await publishVolumeLimits(api, after);
+  if (!before.devices) await publishDevices(api, after);
+}
+
+async function publishDevices(api: RawApi, { nodeName, devices = [] }: Machine): Promise<void> {
+  for (const slice of slicesOf(nodeName, devices)) await api.create(slice).catch(ignoring(409));
 }
 
 async function publishVolumeLimits(api: RawApi, { nodeName, volumeLimits = {} }: Machine): Promise<void> {

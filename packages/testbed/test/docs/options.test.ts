@@ -8,7 +8,7 @@ import { ROOT } from "../../src/packaging/workspace.ts";
 const PAGE = join(ROOT, "docs/options.md");
 const MARK = "<!-- The rest is written from packages/core/src/api by: npm run update:reports -->";
 
-const text = ["options.ts", "disruption-options.ts", "demand.ts"]
+const text = ["options.ts", "disruption-options.ts", "demand.ts", "devices.ts"]
   .map((name) => readFileSync(join(ROOT, "packages/core/src/api", name), "utf8"))
   .join("");
 const { statements } = ts.createSourceFile("types.ts", text, ts.ScriptTarget.Latest, true);

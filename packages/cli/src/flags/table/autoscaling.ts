@@ -113,4 +113,5 @@ export const AUTOSCALING: readonly Flag[] = [
   { name: "cordon-node-before-terminating", type: "bool", option: "drain.cordon", help: "Whether a draining node is cordoned as well as tainted." },
   { name: "daemonset-eviction-for-occupied-nodes", type: "bool", option: "drain.evictDaemonSetPods", help: "Whether DaemonSet pods are evicted from a node that had other pods." },
   { name: "daemonset-eviction-for-empty-nodes", type: "bool", option: "drain.evictDaemonSetPodsFromEmptyNodes", help: "Whether they are evicted from a node that had none." },
+  { name: "enable-dynamic-resource-allocation", type: "bool", option: "devices.enabled", help: "Whether resource claims and devices are watched. Without that, pods with claims get no node and hold their own." },
 ];

@@ -9,7 +9,6 @@ export const REFUSED: readonly Flag[] = [
   { name: "bypassed-scheduler-names", type: "csv", help: "A pod gets a node only after its scheduler has marked it unschedulable." },
   { name: "capacity-quotas-enabled", type: "bool", harmless: "false", help: "CapacityQuota objects are not read. Use the cluster's limits." },
   { name: "drain-priority-config", type: "text", help: "Pods are not evicted in order of priority. `--max-graceful-termination-sec` sets one limit for all." },
-  { name: "enable-dynamic-resource-allocation", type: "bool", harmless: "false", help: "Pods with resource claims get no new node, and hold the node that they are on." },
   { name: "enable-proactive-scaleup", type: "bool", harmless: "false", help: "Nodes are ordered only for pods that exist." },
   { name: "force-delete-failed-nodes", type: "bool", harmless: "false", help: "A group is never taken below its minimum size." },
   { name: "force-delete-unregistered-nodes", type: "bool", harmless: "false", help: "A group is never taken below its minimum size." },

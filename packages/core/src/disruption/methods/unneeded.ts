@@ -3,6 +3,7 @@
 import type { Load } from "../../cluster/load.ts";
 import { type Group, isActive, type ManagedNode } from "../../groups/group.ts";
 import type { ClusterView } from "../../groups/view.ts";
+import { isAcceleratorDriver } from "../../model/devices.ts";
 import { isDaemon, isMirror } from "../../model/pod.ts";
 import { addInto, CPU, gpuResourceOf, MEMORY } from "../../model/resources.ts";
 import type { Settings } from "../../model/settings.ts";
@@ -16,6 +17,7 @@ import { nodeProtection, workloadsOn } from "../eviction-rules.ts";
 import { SWITCHED_OFF } from "../gate.ts";
 import type { Candidate, Findings, Method, Round } from "../method.ts";
 import { healthBlocker, stateBlocker, UNMANAGED } from "../node-health.ts";
+import { partialBlocker } from "../zero-or-max.ts";
 
 interface Idle extends Candidate {
   readonly utilization: number;
@@ -37,7 +39,17 @@ function utilizationOf(view: ClusterView, { node, group }: Readonly<ManagedNode>
   }
   const share = (column: number) => (used[column] ?? 0) / Math.max(1, room[column] ?? 0);
   const resource = gpuResourceOf(node.allocatable) ?? (share(CPU) >= share(MEMORY) ? "cpu" : "memory");
-  return { utilization: share(view.sandbox.columns.of(resource)), resource };
+  let busiest = { utilization: share(view.sandbox.columns.of(resource)), resource };
+  const { devices } = view.state;
+  const attached = devices.attachedTo(node.name).devices;
+  if (attached.length === 0) return busiest;
+  // Accelerators are what a node is paid for, so they alone count where it has any.
+  const drivers = devices.count(attached);
+  const accelerators = drivers.filter(({ driver }) => isAcceleratorDriver(driver));
+  if (accelerators.length > 0 && !gpuResourceOf(node.allocatable)) busiest = { utilization: -1, resource };
+  for (const { driver, devices, allocated } of accelerators.length > 0 ? accelerators : drivers)
+    if (allocated / devices > busiest.utilization) busiest = { utilization: allocated / devices, resource: driver };
+  return busiest;
 }
 
 /** A node with nothing to evict is idle, however much its DaemonSets request. */
@@ -113,6 +125,18 @@ const RESERVED: Blocker = { code: "reserved", message: "pods are being moved to 
 export const busyBlocker = (view: ClusterView, managed: Readonly<ManagedNode>, load: Load): Blocker | undefined =>
   usageBlocker(managed.group, load, utilizationOf(view, managed, load));
 
+/** Leaves out the nodes of a zero-or-max group that is not idle throughout. */
+function inWholeGroups({ view, commands, timers }: Round, idle: readonly Idle[]): Idle[] {
+  const names = new Set(idle.map(({ managed }) => managed.node.name));
+  const goes = (name: string) => names.has(name) || commands.isDrained(name);
+  const blockers = new Map(view.groups.map((group) => [group, partialBlocker(view, group, goes)]));
+  return idle.filter(({ managed }) => {
+    const blocker = blockers.get(managed.group);
+    if (blocker) timers.keep(managed.node.name, blocker);
+    return !blocker;
+  });
+}
+
 function* propose(round: Round): Steps<Findings> {
   const { view, commands, gate, timers, reserved, candidates } = round;
   const cooldowns = cooldownsIn(round);
@@ -154,8 +178,9 @@ function* propose(round: Round): Steps<Findings> {
       utilization: usage.utilization,
     });
   }
-  const waiting = idle.filter(({ managed }) => timers.get(managed.node.name));
-  const fresh = idle.filter(({ managed }) => !timers.get(managed.node.name));
+  const whole = inWholeGroups(round, idle);
+  const waiting = whole.filter(({ managed }) => timers.get(managed.node.name));
+  const fresh = whole.filter(({ managed }) => !timers.get(managed.node.name));
   for (const candidate of [...waiting, ...byPreference(view, waiting, fresh)])
     candidates.set(candidate.managed.node.name, candidate);
   return {};

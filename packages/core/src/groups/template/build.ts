@@ -1,7 +1,10 @@
 import type { Taint } from "../../api/cluster.ts";
+import type { DeviceTemplate } from "../../api/devices.ts";
 import type { Resources } from "../../api/extensions.ts";
 import type { CapacityType } from "../../api/provider.ts";
 import type { GroupMemory, Learned } from "../../memory/group-records.ts";
+import type { Device } from "../../model/devices.ts";
+import { devicesFrom } from "../../model/devices.ts";
 import { ARCH, DEPRECATED_NAMES, HOSTNAME, type Labels, OS, saysSpot, ZONE } from "../../model/labels.ts";
 import type { Node } from "../../model/node.ts";
 import type { Columns } from "../../model/resources.ts";
@@ -31,7 +34,9 @@ export interface GroupTemplate {
   allocatable: Resources;
   /** The most volumes that can be attached, by CSI driver. */
   volumeLimits: Resources;
-  /** Where each value came from, by `label:KEY`, `taint:KEY`, `allocatable:NAME` or `volumeLimit:DRIVER`. */
+  /** What it will publish for dynamic resource allocation. Absent if nothing. */
+  devices?: readonly DeviceTemplate[];
+  /** Where each value came from, by `label:KEY`, `taint:KEY`, `allocatable:NAME`, `volumeLimit:DRIVER` or `devices`. */
   sources: Readonly<Record<string, string>>;
 }
 
@@ -47,6 +52,8 @@ export interface Template extends GroupTemplate {
   readonly assumed: readonly string[];
   readonly features: Node["features"];
   readonly storage: Node["expectedStorage"];
+  /** `devices`, one by one. */
+  readonly published: readonly Device[];
 }
 
 /** What every node of the cluster has, which is the best guess for a group that has shown nothing. */
@@ -87,7 +94,7 @@ export interface Ingredients {
   readonly common: CommonLabels | undefined;
 }
 
-type Unpriced = Omit<Template, "price" | "priced" | "spot">;
+type Unpriced = Omit<Template, "price" | "priced" | "spot" | "published">;
 
 function buildTemplate(from: Ingredients, { zone, capacityType }: Listing, options: Settings): Unpriced {
   const { name, type, override, learned, common } = from;
@@ -152,6 +159,13 @@ function buildTemplate(from: Ingredients, { zone, capacityType }: Listing, optio
     [Object.fromEntries(seen), LEARNED],
     [resourcesOf(override?.allocatable), OVERRIDE],
   );
+  const devices = override?.devices ?? learned?.devices ?? declared.devices;
+  if (devices)
+    sources.devices = override?.devices
+      ? OVERRIDE
+      : learned?.devices
+        ? LEARNED
+        : (own(declared.sources, "devices") ?? "the provider");
   return {
     group: name,
     zone,
@@ -166,6 +180,7 @@ function buildTemplate(from: Ingredients, { zone, capacityType }: Listing, optio
       [learned?.volumeLimits, LEARNED],
       [override?.volumeLimits, OVERRIDE],
     ),
+    ...(devices?.length && { devices }),
     sources,
     nameKeys: [HOSTNAME, ...(learned?.nameKeys ?? [])],
     assumed: Object.keys(labels).filter((key) => sources[`label:${key}`] === ASSUMED),
@@ -177,14 +192,17 @@ function buildTemplate(from: Ingredients, { zone, capacityType }: Listing, optio
 /** Merges the user's overrides, what the provider declares and what real nodes have shown. */
 export function buildTemplatesOf(from: Ingredients, options: Settings): Template[] {
   const { declared, listings } = from.type;
+  let published: readonly Device[] | undefined;
   return listings.map((listing) => {
     const template = buildTemplate(from, listing, options);
     const { labels, allocatable } = template;
     const capacityType = listing.capacityType ?? from.capacityType;
     const spot = capacityType ? capacityType === "spot" : saysSpot(labels);
+    published ??= devicesFrom(template.devices ?? []);
     const price =
-      listing.price ?? estimatePrice(allocatable, spot, devicesPaidFor(resourcesOf(declared.allocatable), labels));
-    return Object.assign(template, { price, priced: listing.price !== undefined, spot });
+      listing.price ??
+      estimatePrice(allocatable, spot, devicesPaidFor(resourcesOf(declared.allocatable), labels, published));
+    return Object.assign(template, { price, priced: listing.price !== undefined, spot, published });
   });
 }
 
@@ -210,5 +228,6 @@ export function nodeFrom(template: Template, name: string, columns: Columns): No
     deleting: false,
     features: template.features,
     expectedStorage: template.storage,
+    expectedDevices: template.published,
   };
 }

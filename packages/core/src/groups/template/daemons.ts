@@ -1,5 +1,6 @@
 // The pods that come with a node: those of DaemonSets, static pods, and pods annotated as a daemon's.
 
+import { withDevices } from "../../cluster/device-claims.ts";
 import type { ClusterState } from "../../cluster/state.ts";
 import type { Learned } from "../../memory/group-records.ts";
 import type { Node } from "../../model/node.ts";
@@ -93,6 +94,7 @@ export class Daemons {
     this.sandbox = sandbox;
     this.daemonSets = [...sandbox.state.daemonSets.values()]
       .filter(({ deletionAt }) => deletionAt === undefined)
+      .map((pod) => withDevices(sandbox, pod))
       .sort((a, b) => compareText(a.key, b.key));
   }
 

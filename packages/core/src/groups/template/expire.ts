@@ -28,6 +28,8 @@ export function expiredFact(
   if (!learned || group.stale || now - learned.seenAt < factTtlMs(settings, lapses)) return undefined;
   if (code === "taint" && learned.taints.some(({ key }) => key === subject)) return { taints: [] };
   if (code === "node-feature" && learned.features) return { features: undefined };
+  if (code.startsWith("device-") && learned.devices && declaredFor(group, template).devices)
+    return { devices: undefined };
   if (code !== "insufficient-resource") return undefined;
   const declared = own(resourcesOf(declaredFor(group, template).allocatable), subject) ?? 0;
   if (declared > (own(learned.allocatable, subject) ?? Infinity))

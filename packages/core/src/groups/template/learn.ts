@@ -2,6 +2,7 @@ import type { NodeTemplate } from "../../api/provider.ts";
 import type { GroupMemory } from "../../memory/group-records.ts";
 import { isCapacityLabel } from "../../model/labels.ts";
 import type { Immutable } from "../../util/immutable.ts";
+import { learnDevices } from "./published-devices.ts";
 
 // What real nodes show about the next node of their type.
 
@@ -152,7 +153,7 @@ const SAMPLE = 3;
 const EQUIPPED_MS = 2 * 60_000;
 
 /** What comes with each of the newest nodes. */
-function equipmentOf({ now, state, sandbox }: Observation, healthy: Witnesses) {
+function equipmentOf({ now, state, sandbox }: Observation, group: Subject, healthy: Witnesses) {
   let sample: Node[] = [];
   const rank = ({ createdAt }: Node) => (now - createdAt >= EQUIPPED_MS ? createdAt : -createdAt);
   for (const { node } of healthy) {
@@ -163,7 +164,16 @@ function equipmentOf({ now, state, sandbox }: Observation, healthy: Witnesses) {
   const nodes = equipped.length > 0 ? equipped : sample;
   const nodePods = nodePodsOf(state, nodes);
   const storage = leastOf(nodes.map((node) => sandbox.storage.capacity.whenEmpty(node)));
+  const settled = healthy.every(({ node }) => now - node.createdAt >= group.settings.bootTimeoutMs);
+  const publishing = sample.some(({ name }) => state.devices.attachedTo(name).devices.length > 0);
+  const witnesses = publishing || !group.learned?.devices ? sample : healthy.map(({ node }) => node);
   return {
+    devices: learnDevices(
+      state,
+      witnesses,
+      { mixedSizes: !!group.declared.mixedSizes, settled },
+      group.learned?.devices,
+    ),
     features: (nodes[0]?.features ?? []).filter((name) => nodes.every(({ features }) => features?.includes(name))),
     nodePods: nodePods.length > 0 ? nodePods : undefined,
     storage: Object.keys(storage).length > 0 ? storage : undefined,
@@ -193,7 +203,7 @@ export function learn(observation: Observation, group: Subject): Learned | undef
   );
   if (!any(healthy)) return learned;
   const taints = taintsOf(observation, group, healthy);
-  const shown = { ...taints, shed: shedBy(group, healthy), ...equipmentOf(observation, healthy), seenAt: now };
+  const shown = { ...taints, shed: shedBy(group, healthy), ...equipmentOf(observation, group, healthy), seenAt: now };
   const young = healthy.filter(({ node }) => now - node.createdAt < group.settings.bootTimeoutMs);
   const own = [...(template.taints ?? []), ...taints.taints];
   // Whatever taints or cordons a node may label it too.

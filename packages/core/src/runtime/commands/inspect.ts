@@ -1,7 +1,9 @@
 // Fresh reads of what a command is about to touch, under the same rules that the gate applied to the cache.
+
 import type { KubeObject } from "../../api/cluster.ts";
 import { BellowsError } from "../../api/errors.ts";
 import type { StayCode } from "../../api/reasons.ts";
+import { withDevices } from "../../cluster/device-claims.ts";
 import type { Blocker } from "../../disruption/blocker.ts";
 import { isAt, isForced } from "../../disruption/command.ts";
 import {
@@ -53,6 +55,7 @@ function rulesOf({ now, settings, snapshot, emit }: ExecutionContext): Rules {
   return {
     now,
     settings,
+    state: snapshot.state,
     extensions: snapshot.extensions,
     isBudgeted(pod) {
       pdbs ??= new PdbTracker(snapshot.state);
@@ -92,7 +95,9 @@ export async function inspect(context: ExecutionContext, command: Command): Prom
     );
     let pods: Pod[];
     try {
-      pods = objects.map((each) => snapshot.reader.pod(each)).filter(({ phase }) => phase !== "Finished");
+      pods = objects
+        .map((each) => withDevices(snapshot, snapshot.reader.pod(each)))
+        .filter(({ phase }) => phase !== "Finished");
     } catch (error) {
       return refuse("unreadable-object", `a pod on it cannot be read: ${messageOf(error)}`);
     }

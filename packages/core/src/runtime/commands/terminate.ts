@@ -1,9 +1,11 @@
 // The last step of a drain, which is taken for a group's nodes together.
+
 import type { InstanceRemoval } from "../../api/provider.ts";
 import { isLeavingInTime } from "../../cluster/load.ts";
-import { isActiveCommand, isAt } from "../../disruption/command.ts";
+import { isActiveCommand, isAt, namesOf } from "../../disruption/command.ts";
 import { lateArrival } from "../../disruption/eviction-rules.ts";
 import { healthBlocker } from "../../disruption/node-health.ts";
+import { partialBlocker } from "../../disruption/zero-or-max.ts";
 import type { Command, CommandNode } from "../../memory/commands.ts";
 import { labelsAndAnnotationsOf } from "../../model/node.ts";
 import { groupBy } from "../../util/collections.ts";
@@ -23,10 +25,11 @@ type Removal = InstanceRemoval["instances"][number];
 async function lookLast(
   context: ExecutionContext,
   command: Command,
+  since: number,
   clear: Map<Command, Removal>,
 ): Promise<StepResult> {
   const [{ name, instance }] = command.nodes as [CommandNode];
-  if (context.now - command.stepAt > TERMINATING_MS) return failure("the provider did not confirm the termination");
+  if (context.now - since > TERMINATING_MS) return failure("the provider did not confirm the termination");
   if (healthBlocker(context.view, name)?.temporary) return WAITING;
   const run = new CommandRun(context, command);
   return run.withNodes(async ([fresh]) => {
@@ -55,13 +58,20 @@ export async function terminateDrained(context: ExecutionContext): Promise<void>
     const name = first.nodes[0]?.group ?? "";
     const group = context.groups.get(name);
     if (!group || group.stale || isInDoubt(context, group)) continue;
+    const isWhole = (going: Iterable<Command>) => {
+      const names = new Set([...going].flatMap(namesOf));
+      return !partialBlocker(context.view, group, (node) => names.has(node));
+    };
+    if (!isWhole(drains)) continue;
     const clear = new Map<Command, Removal>();
+    const lastReady = group.source.zeroOrMax ? Math.max(...drains.map(({ stepAt }) => stepAt)) : undefined;
     await inParallel(drains, async (command) => {
-      const result = await context.attempt(() => lookLast(context, command, clear));
+      const result = await context.attempt(() => lookLast(context, command, lastReady ?? command.stepAt, clear));
       if (result?.is === "failed") commands.fail(command, result.blocker);
     });
-    if (clear.size === 0 || context.paused()) continue;
+    if (clear.size === 0 || context.paused() || !isWhole(clear.keys())) continue;
     const instances = drains.flatMap((command) => clear.get(command) ?? []);
+    if (group.source.zeroOrMax) instances.push(...group.overdue.map(({ id }) => ({ id })));
     const byInstance = new Map([...clear].map(([command, { id }]) => [id, command]));
     for (const result of await terminate(context, group, { group: name, instances, mode: modeOf(first) })) {
       const command = byInstance.get(result.id);

@@ -2,11 +2,13 @@
 
 import type { GroupRefusal } from "../../api/reasons.ts";
 import { type PodSet, podsIn } from "../../cluster/virtual-pods.ts";
-import type { UpcomingNode } from "../../groups/group.ts";
+import type { Group, UpcomingNode } from "../../groups/group.ts";
 import type { Offering } from "../../groups/offering.ts";
 import type { ClusterView } from "../../groups/view.ts";
+import type { Order, OrderedNode } from "../../memory/group-records.ts";
 import type { PlannerMemory } from "../../memory/memory.ts";
 import { type SimulatedNode, virtualPodsOn } from "../../scheduler/simulated-node.ts";
+import type { Immutable } from "../../util/immutable.ts";
 import type { Steps } from "../../util/steps.ts";
 import { awaitTerminating, preemptExpendable } from "../existing-room.ts";
 import { rankOfferings } from "../expanders.ts";
@@ -30,24 +32,38 @@ export interface Shortfall {
   readonly groups?: GroupRefusal[];
 }
 
+/** The simulated node that each ordered node has become, or stands for while it is on its way. */
+export function orderedNodesOf(view: ClusterView, upcoming: ReadonlyMap<SimulatedNode, UpcomingNode>): OrderedNodes {
+  const coming = new Map([...upcoming].map(([simNode, { ordered }]) => [ordered, simNode]));
+  return view.groups.flatMap((group) => {
+    if (group.orders.length === 0) return [];
+    const names = new Map(group.managedNodes.map(({ instance, node }) => [instance.id, node.name]));
+    return group.orders.flatMap((order) =>
+      order.nodes.flatMap((node) => {
+        const simNode = coming.get(node) ?? view.sandbox.node(names.get(node.instance ?? ""));
+        return simNode ? { group, order, node, simNode } : [];
+      }),
+    );
+  });
+}
+
+export type OrderedNodes = readonly {
+  readonly group: Group;
+  readonly order: Immutable<Order>;
+  readonly node: Immutable<OrderedNode>;
+  readonly simNode: SimulatedNode;
+}[];
+
 /** Where virtual pods were in the last plan, or else were meant to be by the order that brought the node. */
-export function earlierLayout(view: ClusterView, upcoming: ReadonlyMap<SimulatedNode, UpcomingNode>): Layout {
-  const { sandbox, memory, managedNodes } = view;
+export function earlierLayout({ sandbox, memory }: ClusterView, orderedNodes: OrderedNodes): Layout {
   const held = (memory.heldRoom ?? []).flatMap(([name, shape, count]) => {
     const simNode = sandbox.node(name);
     return simNode ? { simNode, shape, count } : [];
   });
   const known = new Set(held.map(({ simNode }) => simNode));
-  const byInstance = new Map(
-    [...managedNodes.values()].map(({ instance, node }) => [instance.id, sandbox.node(node.name)]),
+  const ordered = orderedNodes.flatMap(({ node, simNode }) =>
+    known.has(simNode) ? [] : node.shapes.map(([shape, count]) => ({ simNode, shape, count })),
   );
-  const coming = new Map([...upcoming].map(([simNode, { ordered }]) => [ordered, simNode]));
-  const ordered = memory.orders
-    .flatMap(({ nodes }) => nodes)
-    .flatMap((node) => {
-      const simNode = coming.get(node) ?? byInstance.get(node.instance ?? "");
-      return simNode && !known.has(simNode) ? node.shapes.map(([shape, count]) => ({ simNode, shape, count })) : [];
-    });
   return [...held, ...ordered];
 }
 

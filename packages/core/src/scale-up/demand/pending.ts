@@ -1,6 +1,7 @@
 import type { ClusterView } from "../../groups/view.ts";
 import { SCALE_UP_DELAY } from "../../model/annotations.ts";
 import { gangOf, infoOf, isDaemon, type Pod } from "../../model/pod.ts";
+import { deviceProblem } from "../../scheduler/devices/problems.ts";
 import type { SimulatedNode } from "../../scheduler/simulated-node.ts";
 import { compareText } from "../../util/collections.ts";
 import { durationOf, formatDuration } from "../../util/duration.ts";
@@ -12,9 +13,13 @@ export const isExpendable = ({ shape }: Pod, { settings }: Pick<ClusterView, "se
   shape.priority < settings.expendablePriorityCutoff;
 
 /** Why Bellows cannot tell where the pod could run. */
-export function unmodelled({ shape }: Pod, { settings }: Pick<ClusterView, "settings">): Verdict | undefined {
-  if (shape.usesResourceClaims)
-    return verdict("ignored", "resource-claims", "it uses resource claims, which Bellows does not model");
+export function unmodelled(
+  pod: Pod,
+  { settings, state }: Pick<ClusterView, "settings" | "state">,
+): Verdict | undefined {
+  const { shape } = pod;
+  const problem = deviceProblem(state, pod);
+  if (problem) return verdict("ignored", "resource-claims", problem);
   if (settings.schedulerNames.some((name) => name === "*" || name === shape.schedulerName)) return undefined;
   return verdict("ignored", "unknown-scheduler", `its scheduler, ${shape.schedulerName}, is not among schedulerNames`);
 }

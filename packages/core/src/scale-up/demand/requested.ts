@@ -2,7 +2,6 @@
 
 import type { GangStatus, HeadroomStatus } from "../../api/demand.ts";
 import type { Group, UpcomingNode } from "../../groups/group.ts";
-import type { ClusterView } from "../../groups/view.ts";
 import { type GangRecord, orderKeysOf } from "../../memory/gangs.ts";
 import type { PlannerMemory } from "../../memory/memory.ts";
 import { isWorkload } from "../../model/pod.ts";
@@ -14,7 +13,7 @@ import type { PodEquivalenceGroup } from "../pod-groups.ts";
 import { type FollowedGang, followGangs } from "./gang-records.ts";
 import { provideGangs } from "./gangs.ts";
 import { provideHeadroom } from "./headroom.ts";
-import { earlierLayout, heldRoomOf } from "./held-room.ts";
+import { earlierLayout, heldRoomOf, type OrderedNodes, orderedNodesOf } from "./held-room.ts";
 
 export interface Requested {
   readonly headroom: readonly HeadroomStatus[];
@@ -27,22 +26,9 @@ export interface Requested {
 type Upcoming = ReadonlyMap<SimulatedNode, UpcomingNode>;
 
 /** The nodes, there or on their way, of the gangs' orders that no record names any more. */
-function abandonedIn({ groups, sandbox }: ClusterView, records: readonly GangRecord[], upcoming: Upcoming) {
+function abandonedIn(ordered: OrderedNodes, records: readonly GangRecord[]): OrderedNodes {
   const wanted = orderKeysOf(records);
-  const abandoned = new Map<SimulatedNode, { group: Group; instance: string | undefined }>();
-  for (const group of groups) {
-    const ordered = group.orders.flatMap(({ demand, key, nodes }) =>
-      demand === "gang" && !wanted.has(key) ? nodes : [],
-    );
-    if (ordered.length === 0) continue;
-    const coming = new Map([...upcoming].map(([simNode, each]) => [each.ordered, simNode]));
-    const names = new Map(group.managedNodes.map(({ instance, node }) => [instance.id, node.name]));
-    for (const node of ordered) {
-      const simNode = coming.get(node) ?? sandbox.node(names.get(node.instance ?? ""));
-      if (simNode) abandoned.set(simNode, { group, instance: node.instance });
-    }
-  }
-  return abandoned;
+  return ordered.filter(({ order }) => order.demand === "gang" && !wanted.has(order.key));
 }
 
 /** `real` are the real pods, which have been provided for. */
@@ -54,12 +40,14 @@ export function* provideRequested(
   const { view } = placements;
   const followed = followGangs(view);
   const records = followed.map(({ record }) => record);
-  const earlier = view.sandbox.holdsRoom ? earlierLayout(view, upcoming) : [];
+  const isAsked = view.sandbox.holdsRoom || view.memory.orders.some(({ demand }) => demand === "gang");
+  const ordered = isAsked ? orderedNodesOf(view, upcoming) : [];
+  const earlier = view.sandbox.holdsRoom ? earlierLayout(view, ordered) : [];
   // Room beside an anchor may be about to be cleared for the real pods that are tied to it.
   const shunned = new Set(
     view.sandbox.holdsRoom ? stillWaiting(real).flatMap((each) => placements.besideAnchor(each)) : [],
   );
-  for (const simNode of abandonedIn(view, records, upcoming).keys()) shunned.add(simNode);
+  for (const { simNode } of abandonedIn(ordered, records)) shunned.add(simNode);
   const usable = (simNode: SimulatedNode) => !shunned.has(simNode);
   const gangs = yield* provideGangs(placements, followed, earlier, usable);
   // A gang that the cloud then refuses hands back the room that it took from headroom, and what replaced that is waste.
@@ -70,7 +58,7 @@ export function* provideRequested(
   const headroom = yield* provideHeadroom(placements, real, earlier, usable, isGangLaunching);
 
   const givenBack = new Map<Group, Set<string>>();
-  for (const [{ added }, { group, instance }] of abandonedIn(view, records, upcoming))
-    if (instance !== undefined && !added.some(isWorkload)) addTo(givenBack, group, instance);
+  for (const { simNode, group, node } of abandonedIn(ordered, records))
+    if (node.instance !== undefined && !simNode.added.some(isWorkload)) addTo(givenBack, group, node.instance);
   return { headroom, gangs, givenBack, heldRoom: view.sandbox.holdsRoom ? heldRoomOf(view) : undefined };
 }

@@ -42,7 +42,13 @@ function buyFor(
     (each): Batch => ({ podGroup: each, count: each.waiting.length, most: mostPerNode(view, each) }),
   );
   const offering = pickOffering(placements, offerings, (each) => {
-    const fitting = batches.filter((batch) => isAmong(batch.podGroup.offerings, each));
+    const fitting = batches
+      .filter((batch) => isAmong(batch.podGroup.offerings, each))
+      .map((batch) => {
+        const { shape } = batch.podGroup.pod;
+        const { devices } = view.sandbox;
+        return shape.devices ? { ...batch, most: devices.timesFitting(shape, each.sample.node, batch.most) } : batch;
+      });
     view.meter.spent += 2 * batches.length;
     const content = fillEstimate(each.sample.free, fitting);
     const worth = sum(content, ([batch, count]) => batch.podGroup.worth * count);

@@ -64,6 +64,8 @@ function* packAll(
   }
 }
 
+const NEW_DEMAND: readonly OrderPurpose[] = ["pending-pods", "gang", "headroom"];
+
 /** Places the kinds on nodes that are on their way, and buys nodes for the rest. `considerAll` must have run. */
 export function* pack(
   placements: Placements,
@@ -75,6 +77,9 @@ export function* pack(
   const checkpoint = view.sandbox.checkpoint();
   const waiting = stillWaiting(podGroups);
   if (waiting.length === 0) return;
+  // A whole group is bought only for pods that have no room, never to move running ones.
+  if (!NEW_DEMAND.includes(purpose) && view.groups.some(({ source }) => source.zeroOrMax))
+    for (const each of waiting) each.offerings = each.offerings.filter(({ group }) => !group.source.zeroOrMax);
   yield* packAll(placements, waiting, purpose, allowed);
   const wanted = new Set(stillWaiting(waiting).flatMap(({ offerings }) => offerings));
   const exhausted = new Set([...wanted].filter((offering) => !offering.block && builder.limit(offering)));

@@ -1,0 +1,134 @@
+import { reaches } from "../../cluster/device-index.ts";
+import type { ClusterState } from "../../cluster/state.ts";
+import type { Device } from "../../model/devices.ts";
+import type { Node } from "../../model/node.ts";
+import type { Pod } from "../../model/pod.ts";
+import type { Shape } from "../../model/shape.ts";
+import { bump, entry } from "../../util/collections.ts";
+import type { Meter } from "../../util/steps.ts";
+import type { SimulatedNode } from "../simulated-node.ts";
+import { allocate, type Slot } from "./allocate.ts";
+import { type Claim, claimsOf, decided } from "./requests.ts";
+
+/** The devices that the simulation gave to one claim. They are taken while it has users. */
+interface Grant {
+  readonly key: string | undefined;
+  readonly node: Node;
+  readonly slots: readonly [Device, Slot][];
+  users: number;
+}
+
+const isAttached = ({ slice }: Device) => !slice || Boolean(slice.nodeName);
+/** The nodes of one template share its devices. */
+const placeOf = (device: Device, { name }: Node) => (device.slice ? device.id : `${name} ${device.id}`);
+
+/** Claims and devices as a sandbox sees them, with the allocations that its placements would cause. */
+export class DeviceLedger {
+  private readonly state: ClusterState;
+  private readonly meter: Meter;
+  /** The real claims that the simulation has taken the only user from. */
+  private readonly released = new Map<string, number>();
+  private readonly taken = new Map<string, number>();
+  private readonly shared = new Map<string, Grant>();
+  private readonly grants = new Map<SimulatedNode, Map<Pod, readonly Grant[]>>();
+  private readonly capacities = new Map<Shape, Map<readonly Device[], number>>();
+
+  constructor(state: ClusterState, meter: Meter) {
+    this.state = state;
+    this.meter = meter;
+  }
+
+  /** For a claim that is allocated: whether its pods can run on the node. */
+  reachOf(key: string | undefined, node: Node): boolean | undefined {
+    if (key === undefined) return undefined;
+    const grant = this.shared.get(key);
+    if (grant)
+      return grant.slots.every(([device]) =>
+        isAttached(device) ? grant.node.name === node.name : reaches(device.slice ?? {}, node),
+      );
+    const allocation = !this.released.has(key) && this.state.plain.ResourceClaim.get(key)?.status?.allocation;
+    return allocation ? reaches(allocation, node) : undefined;
+  }
+
+  /** Whether no claim holds the device, as the simulation stands. */
+  isFree(device: Device, node: Node): boolean {
+    const holders = device.slice && this.state.devices.holders.get(device.id);
+    if (holders) for (const key of holders) if (!this.released.has(key)) return false;
+    return this.taken.size === 0 || !this.taken.has(placeOf(device, node));
+  }
+
+  /** What those of the claims that are not allocated would get on the node; text if that cannot be decided. */
+  allocate(claims: readonly Claim[], node: Node): [Device, Slot][] | undefined | string {
+    const on = this.state.devices.on(node);
+    this.meter.spent += 2 + on.devices.length;
+    const open = claims.filter(({ key }) => this.reachOf(key, node) === undefined);
+    return decided(() => allocate(open, on, (device) => this.isFree(device, node)));
+  }
+
+  /** How many such pods, up to `most`, the devices of an empty node would serve. */
+  timesFitting(shape: Shape, node: Node, most: number): number {
+    const claims = claimsOf(this.state, shape);
+    const own = typeof claims === "string" ? [] : claims.filter(({ key }) => key === undefined);
+    const on = this.state.devices.on(node);
+    const count = () => {
+      const used = new Set<Device>();
+      for (let times = 0; ; times++) {
+        this.meter.spent += 2 + on.devices.length;
+        const slots = decided(() => allocate(own, on, (device) => !used.has(device)));
+        if (typeof slots !== "object") return times;
+        const before = used.size;
+        for (const [device, { adminAccess }] of slots) if (!adminAccess) used.add(device);
+        if (used.size === before) return Infinity;
+      }
+    };
+    const known = entry(this.capacities, shape, () => new Map());
+    return Math.min(most, entry(known, on.devices, count));
+  }
+
+  /** Call it before the pod is put on the node. Returns a function that takes the change back. */
+  take(pod: Pod, simNode: SimulatedNode): () => void {
+    if (simNode.removed?.has(pod)) return this.releaseReal(pod, -1);
+    const { node } = simNode;
+    const all = claimsOf(this.state, pod.shape);
+    const claims = typeof all === "string" ? [] : all;
+    const found = this.allocate(claims, node);
+    const grants = claims.flatMap((claim): Grant | [] => {
+      const slots = typeof found === "object" ? found.filter(([, slot]) => slot.claim === claim) : [];
+      const { key } = claim;
+      return (key && this.shared.get(key)) || (slots.length > 0 ? { key, node, slots, users: 0 } : []);
+    });
+    return this.use(pod, simNode, grants, 1);
+  }
+
+  /** Call it before the pod is taken off the node. Returns a function that takes the change back. */
+  release(pod: Pod, simNode: SimulatedNode): () => void {
+    const grants = this.grants.get(simNode)?.get(pod);
+    return grants ? this.use(pod, simNode, grants, -1) : this.releaseReal(pod, 1);
+  }
+
+  private use(pod: Pod, simNode: SimulatedNode, grants: readonly Grant[], by: 1 | -1): () => void {
+    const onNode = entry(this.grants, simNode, () => new Map());
+    if (by === 1) onNode.set(pod, grants);
+    else onNode.delete(pod);
+    for (const grant of grants) {
+      grant.users += by;
+      if (grant.users !== (by === 1 ? 1 : 0)) continue;
+      for (const [device, slot] of grant.slots)
+        if (!slot.adminAccess) bump(this.taken, placeOf(device, grant.node), by);
+      if (grant.key && by === 1) this.shared.set(grant.key, grant);
+      else if (grant.key) this.shared.delete(grant.key);
+    }
+    return () => this.use(pod, simNode, grants, by === 1 ? -1 : 1);
+  }
+
+  /** A claim that pods share stays where it is: the first to go could not start elsewhere until the last has gone. */
+  private releaseReal(pod: Pod, by: 1 | -1): () => void {
+    for (const { claim } of pod.resourceClaims ?? []) {
+      const key = `${pod.namespace}/${claim}`;
+      const users = this.state.plain.ResourceClaim.get(key)?.status?.reservedFor;
+      if (users?.every(({ uid }) => uid === pod.uid) && this.state.claimants.get(key)?.size === 1)
+        bump(this.released, key, by);
+    }
+    return () => this.releaseReal(pod, by === 1 ? -1 : 1);
+  }
+}
