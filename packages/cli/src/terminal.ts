@@ -1,3 +1,4 @@
+import { harmless } from "@bellows/core/internal";
 /** What a command may use of its process. Tests pass their own. */
 export interface Terminal {
   stdin(): AsyncIterable<Buffer>;
@@ -45,12 +46,7 @@ export function processTerminal(): Terminal {
   };
 }
 
-/** Spells out control and direction characters, so that a name cannot move the cursor or forge a line. */
-export const harmless = (text: string): string =>
-  text.replace(
-    /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu,
-    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  );
+export { harmless };
 
 /** Prints one warning on standard error. */
 export function warn(terminal: Terminal, message: string): void {

@@ -133,6 +133,7 @@ export type { GroupTemplate } from "./groups/template/build.ts";
 export { parseQuantity } from "./model/quantity.ts";
 export { resolveOptions } from "./model/settings.ts";
 export { explainBill } from "./planner/bill.ts";
+export { createEvictionChecker, type EvictionChecker } from "./planner/eviction-checker.ts";
 export { plan } from "./planner/plan.ts";
 export type { UsageTracker } from "./planner/scale-down-parts.ts";
 export {

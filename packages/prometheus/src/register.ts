@@ -1,15 +1,19 @@
 import { type Autoscaler, BellowsError, type Clock, type LimitOptions, systemClock } from "@bellows/core";
-import { check, having } from "@bellows/core/internal";
-import type { Registry } from "prom-client";
+import { check, having, isSame } from "@bellows/core/internal";
+import type { Metric, Registry } from "prom-client";
 import { z } from "zod";
 import { countActivity } from "./activity.ts";
 import { activityMetrics, clusterMetrics, groupMetrics } from "./catalogue.ts";
+import type { Described } from "./family.ts";
+import { Family, type Labels } from "./family.ts";
 import { showCluster, showGroups } from "./status.ts";
 
 /** What `registerMetrics` takes. */
 export interface MetricsOptions {
-  /** Where the metrics are registered. It serves one autoscaler. */
+  /** Where the metrics are registered. Autoscalers that share one need different `labels`. */
   registry: Registry;
+  /** Labels that every series gets. Default: none. */
+  labels?: Record<string, string>;
   /** Whether each node group gets series of its own. Default: false. */
   perGroup?: boolean;
   /** The autoscaler's `limits` option, to be shown as metrics. It is read at each plan. Default: none. */
@@ -20,6 +24,7 @@ export interface MetricsOptions {
 
 const schema = z.strictObject({
   registry: having("registerMetric"),
+  labels: z.record(z.string().regex(/^(?!__|le$)[a-zA-Z_]\w*$/), z.string()).optional(),
   perGroup: z.boolean().optional(),
   limits: z.unknown().optional(),
   clock: having("now").optional(),
@@ -29,22 +34,35 @@ function refuse(message: string): never {
   throw new BellowsError("invalid-option", `registerMetrics: ${message}`);
 }
 
+function checkRoomFor(metric: Described, labels: Labels, registry: Registry): void {
+  const clash = metric.labelNames.find((name) => Object.hasOwn(labels, name));
+  if (clash) refuse(`labels.${clash}: is a label of ${metric.name} already`);
+  const family = Family.in(registry, metric);
+  if (family && !(family instanceof Family)) refuse(`the registry already has ${metric.name}`);
+  if (family && [...family.members.values()].some((other) => isSame(other, labels)))
+    refuse(`the registry already has ${metric.name} with these labels; give each autoscaler labels of its own`);
+}
+
 /**
  * Keeps metrics of an autoscaler in the caller's registry, under Cluster Autoscaler's names where the meaning is the
  * same. Returns a function that unsubscribes and removes them.
  */
 export function registerMetrics(autoscaler: Pick<Autoscaler, "on">, options: MetricsOptions): () => void {
   check(schema, options, "registerMetrics", "invalid-option");
-  const { registry, perGroup = false, limits = {}, clock = systemClock } = options;
+  const { registry, labels = {}, perGroup = false, limits = {}, clock = systemClock } = options;
 
   const cluster = clusterMetrics();
   const groups = perGroup ? groupMetrics() : undefined;
   const activity = activityMetrics();
-  const metrics = [...Object.values(cluster), ...Object.values(groups ?? {}), ...Object.values(activity)];
-  // prom-client's types leave out the name that every metric has.
-  const names = metrics.map((metric) => (metric as unknown as { name: string }).name);
-  for (const name of names) if (registry.getSingleMetric(name)) refuse(`the registry already has ${name}`);
-  for (const metric of metrics) registry.registerMetric(metric);
+  const metrics = [cluster, groups ?? {}, activity].flatMap((set) => Object.values<Metric>(set) as Described[]);
+  for (const metric of metrics) checkRoomFor(metric, labels, registry);
+  const families = new Map(
+    metrics.map((metric) => [metric, Family.in(registry, metric) ?? new Family(metric)] as [Described, Family]),
+  );
+  for (const [metric, family] of families) {
+    if (family.members.size === 0) registry.registerMetric(family as unknown as Metric);
+    family.members.set(metric, labels);
+  }
   // Until the first plan there is nothing to say, and a standby's zeros would read as an empty, unsafe cluster.
   for (const gauge of Object.values(cluster)) gauge.remove({});
 
@@ -57,6 +75,7 @@ export function registerMetrics(autoscaler: Pick<Autoscaler, "on">, options: Met
   ];
   return () => {
     for (const unsubscribe of subscriptions.splice(0)) unsubscribe();
-    for (const name of names.splice(0)) registry.removeSingleMetric(name);
+    for (const [metric, { members }] of families)
+      if (members.delete(metric) && members.size === 0) registry.removeSingleMetric(metric.name);
   };
 }

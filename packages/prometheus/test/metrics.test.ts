@@ -190,3 +190,26 @@ test("docs/metrics.md lists every metric as it is, and accounts for all 39 of Cl
   const names = [...present, ...missing].map((row) => row.split("`")[1]).filter((name) => name.startsWith("cluster_"));
   expect([names.length, new Set(names).size]).toEqual([39, 39]);
 });
+
+test("two autoscalers share a registry under their labels, and each leaves by itself", async () => {
+  const east = start({ labels: { cluster: "east" } });
+  const west = start({ labels: { cluster: "west" } }, east.registry);
+  east.emit("planned", { plan: plan([]), acting: true });
+  west.emit("planned", { plan: plan([]), acting: false });
+  west.emit("passFinished", { ok: true, ...pass });
+  const both = await east.read();
+  expect(both).toMatchObject({ "bellows_acting{cluster=east}": 1, "bellows_acting{cluster=west}": 0 });
+  expect(both).toHaveProperty(["function_duration_seconds_count{cluster=west,function=main}"], 1);
+  expect((await east.registry.metrics()).match(/# TYPE bellows_acting /g)).toHaveLength(1);
+  expect(() => start({ labels: { cluster: "west" } }, east.registry)).toThrow("with these labels");
+  expect(() => start({ labels: { reason: "x" } })).toThrow("labels.reason: is a label of");
+  east.stop();
+  expect(Object.keys(await west.read()).filter((name) => !name.includes("cluster=west"))).toEqual([]);
+  expect(await west.read()).toHaveProperty(["bellows_acting{cluster=west}"], 0);
+});
+
+test("control characters in a label are spelt out", async () => {
+  const { emit, registry } = start({ perGroup: true });
+  emit("planned", { plan: plan([group("a\u001b[2J\r\u202eb")]), acting: true });
+  expect(await registry.metrics()).toContain(String.raw`node_group="a\\u001b[2J\\u000d\\u202eb"`);
+});

@@ -65,6 +65,8 @@ export interface Autoscaler {
   pause(): void;
   /** Ends a pause. */
   resume(): void;
+  /** Ends the group's backoffs, or every group's, and the waits after its wrong guesses. A running loop plans again at once. */
+  clearBackoff(group?: string): void;
   /** Replaces all options from the next pass on. Throws, changing nothing, if they are invalid. */
   setOptions(options: Options): void;
   /** The inputs of the last pass, from which `plan` makes the same decision; `undefined` before the first. */

@@ -31,9 +31,12 @@ export class BellowsError extends Error {
   override readonly name = "BellowsError";
   /** The kind of failure. */
   readonly code: ErrorCode;
+  /** The option or field that is wrong, such as `headroom[0].pods`, if one is. */
+  declare readonly path?: string;
 
-  constructor(code: ErrorCode, message: string, options?: { cause?: unknown }) {
+  constructor(code: ErrorCode, message: string, options?: { cause?: unknown; path?: string }) {
     super(message, options);
     this.code = code;
+    if (options?.path) this.path = options.path;
   }
 }

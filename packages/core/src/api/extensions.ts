@@ -37,6 +37,8 @@ export interface PodInfo extends PodTraits, Readonly<PodRef> {
   readonly owner?: { readonly kind: string; readonly name: string };
   /** In epoch milliseconds. */
   readonly createdAt: number;
+  /** The name of the node that it is bound to, if it is. */
+  readonly node?: string;
 }
 
 /** A node that exists or could be bought. */
@@ -53,6 +55,12 @@ export interface NodeInfo {
   readonly taints: readonly Taint[];
   /** Its `status.allocatable`. */
   readonly allocatable: Resources;
+  /** In epoch milliseconds; 0 for a node that is yet to be bought. Bellows always sets it. */
+  readonly createdAt?: number;
+  /** Whether it is ready and has a network, as one that is yet to be bought will. Bellows always sets it. */
+  readonly ready?: boolean;
+  /** Its `spec.unschedulable`. Bellows always sets it. */
+  readonly cordoned?: boolean;
 }
 
 /** A further scheduling filter, to mirror one that your scheduler has. Must be pure. If it throws, it refuses. */

@@ -223,6 +223,7 @@ export interface Warning {
     | "order-conflicts"
     | "uncancelled-capacity"
     | "unpriced-groups"
+    | "unknown-group"
     | "rollout-stopped"
     | "repair-paused"
     | "surge-unavailable"
@@ -230,6 +231,10 @@ export interface Warning {
     | "state-trimmed";
   /** For people; the wording may change. */
   message: string;
+  /** The group concerned, if it is about one. */
+  group?: string;
+  /** The node concerned, if it is about one. */
+  node?: string;
 }
 
 /** What to do and why, as plain data. */

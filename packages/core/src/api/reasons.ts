@@ -68,6 +68,7 @@ export type StayCode =
   | "unmanaged"
   | "ambiguous-instance"
   | "leaving"
+  | "node-gone"
   | "parked"
   | "booting"
   | "scale-down-disabled"

@@ -1,5 +1,5 @@
 import type { KubeObject } from "./cluster.ts";
-import type { NodeInfo } from "./extensions.ts";
+import type { NodeInfo, PodInfo } from "./extensions.ts";
 
 /** A cluster's objects, in the form that the planner reads. Make one with `createSnapshot`. */
 export interface Snapshot {
@@ -13,6 +13,8 @@ export interface Snapshot {
   remove(object: KubeObject, kind?: string): void;
   /** The nodes, by name. */
   nodes(): NodeInfo[];
+  /** The pods that have not finished, by namespace and name. */
+  pods(): PodInfo[];
   /** Minimal Kubernetes objects that read back as this snapshot. */
   objects(): KubeObject[];
 }

@@ -1,12 +1,13 @@
 import type { KubeObject } from "../api/cluster.ts";
 import { BellowsError } from "../api/errors.ts";
-import type { Extensions, NodeInfo } from "../api/extensions.ts";
+import type { Extensions, NodeInfo, PodInfo } from "../api/extensions.ts";
 import type { Snapshot } from "../api/snapshot.ts";
 import { checkExtensions } from "../model/extension-schema.ts";
 import { textAt } from "../model/fields.ts";
+import { infoOf } from "../model/pod.ts";
 import { Reader } from "../model/reader.ts";
 import { valueAt } from "../util/check.ts";
-import { own } from "../util/collections.ts";
+import { compareText, own } from "../util/collections.ts";
 import { Memo } from "../util/memo.ts";
 import { finish, Meter, type Steps } from "../util/steps.ts";
 import { withDevices } from "./device-claims.ts";
@@ -43,6 +44,11 @@ export class LiveSnapshot implements Snapshot {
   nodes(): NodeInfo[] {
     finish(this.inboxes.Node.take(new Meter()));
     return [...this.state.sortedNodes()];
+  }
+
+  pods(): PodInfo[] {
+    finish(this.catchUp(new Meter()));
+    return [...this.state.pods.values()].sort((a, b) => compareText(a.key, b.key)).map(infoOf);
   }
 
   objects(): KubeObject[] {

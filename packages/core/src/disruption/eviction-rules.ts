@@ -1,6 +1,6 @@
 import type { Extensions } from "../api/extensions.ts";
 import type { StayCode } from "../api/reasons.ts";
-import type { ClusterState } from "../cluster/state.ts";
+import type { ClusterState, Unreadable } from "../cluster/state.ts";
 import { DO_NOT_DISRUPT, SAFE_LOCAL_VOLUMES, SAFE_TO_EVICT, SCALE_DOWN_DISABLED } from "../model/annotations.ts";
 import type { Node } from "../model/node.ts";
 import { infoOf, isMirror, isWorkload, type Pod } from "../model/pod.ts";
@@ -8,10 +8,12 @@ import type { Settings } from "../model/settings.ts";
 import { CORDON_TAINT, DRAIN_TAINT, tolerates } from "../model/taints.ts";
 import { unmodelled } from "../scale-up/demand/pending.ts";
 import { worthOf } from "../scale-up/pod-groups.ts";
+import type { Sandbox } from "../scheduler/sandbox.ts";
 import type { SimulatedNode } from "../scheduler/simulated-node.ts";
 import { compareText } from "../util/collections.ts";
 import { durationOf } from "../util/duration.ts";
-import type { Blocker } from "./blocker.ts";
+import { type Blocker, forNow } from "./blocker.ts";
+import type { PdbTracker } from "./pdb-tracker.ts";
 
 /** What the rules depend on. The executor applies them again to pods fresh from the API server. */
 export interface Rules {
@@ -21,6 +23,33 @@ export interface Rules {
   readonly extensions: Extensions;
   isBudgeted(pod: Pod): boolean;
   guarded<T>(extension: string, call: () => T, fallback: T): T;
+}
+
+export const rulesIn = (
+  sandbox: Sandbox,
+  { now, settings }: Pick<Rules, "now" | "settings">,
+  pdbs: PdbTracker,
+): Rules => ({
+  now,
+  settings,
+  state: sandbox.state,
+  extensions: sandbox.extensions,
+  isBudgeted: (pod) => pdbs.of(pod).length > 0,
+  guarded: (extension, call, fallback) => sandbox.guarded(extension, call, fallback),
+});
+
+/** An object that cannot be read may be one that protects these pods. */
+export function unreadableBlocker({ unreadable }: ClusterState, node: Node, pods: readonly Pod[]): Blocker | undefined {
+  if (unreadable.size === 0) return undefined;
+  const bears = ({ kind, nodeName, namespace }: Unreadable) =>
+    kind === "Pod"
+      ? nodeName === node.name
+      : kind === "PodDisruptionBudget" && pods.some((pod) => pod.namespace === namespace);
+  const [message] = [...unreadable.values()]
+    .filter(bears)
+    .map((each) => each.message)
+    .sort();
+  return message ? forNow("unreadable-object", `an object that bears on it cannot be read: ${message}`) : undefined;
 }
 
 const OWN_CONTROLLERS = new Set(["ReplicaSet", "ReplicationController", "StatefulSet", "Job"]);

@@ -1,4 +1,3 @@
-import type { Unreadable } from "../cluster/state.ts";
 import type { ManagedNode } from "../groups/group.ts";
 import { hasOrderInDoubt } from "../groups/orders.ts";
 import type { ClusterView } from "../groups/view.ts";
@@ -10,7 +9,7 @@ import { type Blocker, forNow } from "./blocker.ts";
 import { canCallOff, commandNodeOf, hasBegun, isForced, namesOf } from "./command.ts";
 import type { CommandList } from "./command-list.ts";
 import { DisruptionBudgets } from "./disruption-budgets.ts";
-import { lateArrival, nodeProtection, protectionOf, type Rules } from "./eviction-rules.ts";
+import { lateArrival, nodeProtection, protectionOf, type Rules, rulesIn, unreadableBlocker } from "./eviction-rules.ts";
 import { MinimumLimits } from "./minimum-limits.ts";
 import { healthBlocker, stateBlocker } from "./node-health.ts";
 import { PdbTracker } from "./pdb-tracker.ts";
@@ -55,21 +54,14 @@ export class Gate implements DrainRules {
   private lazyMinimums: MinimumLimits | undefined;
 
   constructor(view: ClusterView, commands: CommandList) {
-    const { now, settings, sandbox, state } = view;
+    const { settings, state } = view;
     this.view = view;
     this.commands = commands;
     this.pdbs = new PdbTracker(state);
     this.cutoff = settings.expendablePriorityCutoff;
     const surgeRules = new SurgeRules(state, settings, this.pdbs);
     this.pdbs.maySurge = (pod) => surgeRules.deploymentOf(pod) !== undefined;
-    this.rules = {
-      now,
-      settings,
-      extensions: sandbox.extensions,
-      state: view.state,
-      isBudgeted: (pod) => this.pdbs.of(pod).length > 0,
-      guarded: (extension, call, fallback) => sandbox.guarded(extension, call, fallback),
-    };
+    this.rules = rulesIn(view.sandbox, view, this.pdbs);
   }
 
   /** Whether a drain of its node would start the pod's successor first. */
@@ -79,17 +71,7 @@ export class Gate implements DrainRules {
 
   /** Why annotations or rules keep these pods on the node. By default, all its pods. */
   protection(node: Node, pods = this.view.state.load(node.name).pods): Blocker | undefined {
-    const bears = ({ kind, nodeName, namespace }: Unreadable) =>
-      kind === "Pod"
-        ? nodeName === node.name
-        : kind === "PodDisruptionBudget" && pods.some((pod) => pod.namespace === namespace);
-    const { unreadable } = this.view.state;
-    const [message] = [...unreadable.values()]
-      .filter(bears)
-      .map((each) => each.message)
-      .sort();
-    if (message) return forNow("unreadable-object", `an object that bears on it cannot be read: ${message}`);
-    return protectionOf(node, pods, this.rules);
+    return unreadableBlocker(this.view.state, node, pods) ?? protectionOf(node, pods, this.rules);
   }
 
   /** Why pods may not leave the node, however few others do. */

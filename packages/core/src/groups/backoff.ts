@@ -1,4 +1,5 @@
 import type { Backoff, GroupMemory } from "../memory/group-records.ts";
+import type { PlannerMemory } from "../memory/memory.ts";
 import { backoffMs } from "../util/backoff.ts";
 import type { Immutable } from "../util/immutable.ts";
 import type { OfferingId } from "./group.ts";
@@ -81,4 +82,17 @@ export function clearBackoff(group: GroupMemory, id: OfferingId, orderedAt: numb
   const cleared = new Set(failuresIn(group, id).filter(({ failedAt }) => failedAt < orderedAt));
   const kept = group.backoffs.filter((backoff) => backoff.offerings || !cleared.has(backoff));
   group.backoffs = without(kept, keysCovering(id), (backoff) => cleared.has(backoff));
+}
+
+/**
+ * Ends every wait of the group, or of all, as a person asked. A backoff stays on record with a count of zero, so that
+ * a failure which the provider still lists does not start it again.
+ */
+export function endBackoffs({ groups, gangs = [] }: PlannerMemory, name: string | undefined, now: number): void {
+  const isMeant = (group: string) => name === undefined || group === name;
+  for (const group of groups.filter((each) => isMeant(each.name))) {
+    group.backoffs = group.backoffs.map((backoff) => ({ ...backoff, count: 0, until: Math.min(backoff.until, now) }));
+    group.rejectedShapes = [];
+  }
+  for (const gang of gangs) gang.failures = gang.failures.filter(({ group }) => !isMeant(group));
 }

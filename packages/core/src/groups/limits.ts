@@ -194,6 +194,6 @@ export function unpricedWarnings({ limits }: Settings, groups: readonly Group[])
   return budgets.flatMap(({ path, groups: within }) => {
     const names = unpriced.filter((name) => within?.includes(name) ?? true);
     const message = `${path}.maxDollarsPerHour neither counts nor limits the nodes of ${some(names)} whose prices are only estimates`;
-    return names.length > 0 ? { code: "unpriced-groups", message } : [];
+    return names.length > 0 ? { code: "unpriced-groups", message, ...(names.length === 1 && { group: names[0] }) } : [];
   });
 }

@@ -1,6 +1,7 @@
+import type { Warning } from "../api/plan.ts";
 import type { NodeGroup } from "../api/provider.ts";
 import { emptyGroupMemory, type GroupMemory } from "../memory/group-records.ts";
-import { settingsFor } from "../model/settings.ts";
+import { type Settings, settingsFor } from "../model/settings.ts";
 import { compareText, groupBy } from "../util/collections.ts";
 import type { Steps } from "../util/steps.ts";
 import { noteStartingNodes, settleBoots } from "./booting.ts";
@@ -58,14 +59,19 @@ function openGroup(observation: Observation, source: NodeGroup, known: GroupMemo
   const terminated = new Set(memory.terminated.map(({ id }) => id));
   const outdated = now - source.readAt > settings.maxStalenessMs;
   if (source.malformed !== undefined)
-    observation.warnings.push({ code: "malformed-group", message: `${source.malformed}; the group is left alone` });
+    observation.warnings.push({
+      code: "malformed-group",
+      group: source.name,
+      message: `${source.malformed}; the group is left alone`,
+    });
   else if (outdated)
     observation.warnings.push({
       code: "stale-view",
+      group: source.name,
       message: `the reading of group ${source.name} is too old to act on`,
     });
   for (const warning of source.warnings ?? []) {
-    observation.warnings.push({ code: "provider", message: `group ${source.name}: ${warning}` });
+    observation.warnings.push({ code: "provider", group: source.name, message: `group ${source.name}: ${warning}` });
   }
   const zones = source.zones.length > 0 ? source.zones : [""];
   const typeInputs = [zones, source.template, source.instanceTypes, source.pricePerHour, source.capacityType];
@@ -89,6 +95,25 @@ function openGroup(observation: Observation, source: NodeGroup, known: GroupMemo
     size: 0,
     cancel: 0,
   };
+}
+
+/** Options for a group that is not listed do nothing, and a misspelt limit protects nothing. */
+function unknownGroups({ groups, limits, disruption }: Settings, sources: readonly NodeGroup[]): Warning[] {
+  const listed = new Set(sources.map(({ name }) => name));
+  const named = {
+    groups: Object.keys(groups),
+    "limits.scopes": limits.scopes.flatMap((scope) => scope.groups),
+    "disruption.budgets": disruption.budgets.flatMap((budget) => budget.groups ?? []),
+  };
+  return Object.entries(named).flatMap(([option, names]) =>
+    [...new Set(names)]
+      .filter((name) => !listed.has(name))
+      .map((group) => ({
+        code: "unknown-group",
+        group,
+        message: `the option ${option} names ${group}, and there is no such group`,
+      })),
+  );
 }
 
 export interface ObservedGroups extends Pick<ClusterView, "managedNodes" | "ambiguous" | "health"> {
@@ -124,7 +149,7 @@ export function* observeGroups(observation: Observation, sources: readonly NodeG
     accountFor(observation, group, awaitRegistration(observation, group, nodeless));
   }
   if (meter.due(6 * managedNodes.size)) yield;
-  observation.warnings.push(...unpricedWarnings(settings, groups));
+  observation.warnings.push(...unpricedWarnings(settings, groups), ...unknownGroups(settings, sources));
   memory.orders = groups.flatMap((group) => group.orders);
   return { groups, managedNodes, ambiguous, health: judgeHealth(observation, managedNodes) };
 }

@@ -87,7 +87,7 @@ export function offeringsOf(view: ClusterView): Offering[] {
       for (const { shape } of daemons) addInto(free, shape.need, -1);
       const { volumeLimits, zone, price, instanceType, capacityType } = template;
       const backoffs = failuresIn(group.memory, template);
-      const failures = backoffs.map(({ failedAt }) => failedAt);
+      const failures = backoffs.flatMap(({ failedAt, count }) => (count > 0 ? failedAt : []));
       // Capacity that is being taken back is bought only if nothing else will do.
       const isThis = (id: OfferingId) =>
         (!id.zone || !zone || id.zone === zone) && id.instanceType === instanceType && id.capacityType === capacityType;

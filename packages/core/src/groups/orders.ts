@@ -188,11 +188,11 @@ function warnOfStuckOrders({ warnings }: Observation, group: OpenGroup): void {
   const { name, memory } = group;
   if (hasUncancelledCapacity(group)) {
     const message = `group ${name} gets no orders: its target size holds instances that never came and could not be cancelled`;
-    warnings.push({ code: "uncancelled-capacity", message });
+    warnings.push({ code: "uncancelled-capacity", group: name, message });
   }
   if ((memory.conflicts ?? 0) >= MANY_CONFLICTS) {
     const message = `orders of group ${name} keep being refused as conflicts: is something else resizing it, or is its listing out of date?`;
-    warnings.push({ code: "order-conflicts", message });
+    warnings.push({ code: "order-conflicts", group: name, message });
   }
 }
 

@@ -57,6 +57,7 @@ function remember(
   { now, settings, warnings }: Observation,
   { name, memory }: OpenGroup,
   rejected: { shape: string; zone: string; instanceType: string | undefined; since: number; message: string },
+  node: string,
 ): void {
   const before = memory.rejectedShapes.find(({ shape, zone }) => shape === rejected.shape && zone === rejected.zone);
   if (before && before.since >= rejected.since) return;
@@ -67,7 +68,7 @@ function remember(
   memory.rejectedShapes = [...memory.rejectedShapes.filter((other) => other !== before), record].slice(
     -MOST_REMEMBERED,
   );
-  warnings.push({ code: "wrong-guess", message: `group ${name}: ${rejected.message}` });
+  warnings.push({ code: "wrong-guess", group: name, node, message: `group ${name}: ${rejected.message}` });
 }
 
 /** A pod of that shape on a node of that time shows that the guess was right after all. */
@@ -120,13 +121,18 @@ export function noteRejectedShapes(observation: Observation, groups: readonly Op
           // A volume or a selector may only have been wrong about this zone.
           const zonal = pod.shape.claims.length > 0 || isZonalLabel(cause.subject ?? "");
           const message = `node ${node.name} was bought for ${pod.key}, but ${cause.message}`;
-          remember(observation, group, {
-            shape,
-            zone: zonal ? zone : "",
-            instanceType: managed?.instanceType,
-            since: createdAt,
-            message,
-          });
+          remember(
+            observation,
+            group,
+            {
+              shape,
+              zone: zonal ? zone : "",
+              instanceType: managed?.instanceType,
+              since: createdAt,
+              message,
+            },
+            node.name,
+          );
         }
       }
     }

@@ -103,7 +103,7 @@ export function overdueRemovals(
     const names = suspectsFor([...overdue, ...unwanted]);
     if (names.length > 0) {
       const message = `group ${name} has instances without a node, but they are kept: ${some(names)} match no instance and might be theirs`;
-      warnings.push({ code: "unmatched-nodes", message });
+      warnings.push({ code: "unmatched-nodes", group: name, message });
       continue;
     }
     // Replacements that fail in turn are retried no faster than orders are.

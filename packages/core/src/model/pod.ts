@@ -85,6 +85,7 @@ export const infoOf = (pod: Pod): PodInfo => ({
   labels: pod.labelSet.labels,
   owner: pod.evictionTraits.owner,
   createdAt: pod.createdAt,
+  node: pod.nodeName,
 });
 
 export const needOf = (pods: readonly Pod[]): Vector =>

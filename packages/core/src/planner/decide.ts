@@ -63,6 +63,7 @@ function abandonedNodes({ state, managedNodes }: ClusterView, { commands }: Disr
   return [
     {
       code: "unmanaged-nodes",
+      ...(names.length === 1 && { node: names[0] }),
       message: `no group has ${some(names)} any more, so they are no longer managed and Bellows's taints are lifted`,
     },
   ];

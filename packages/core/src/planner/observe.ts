@@ -47,7 +47,7 @@ export function* observe(situation: Situation, meter: Meter): Steps<ClusterView>
   disbelieveFuture(memory, now);
   const stale = situation.stalenessMs > settings.maxStalenessMs;
   const warnings = [...state.unreadable.values()].map(
-    ({ message }): Warning => ({ code: "malformed-object", message }),
+    ({ message, kind, key }): Warning => ({ code: "malformed-object", message, ...(kind === "Node" && { node: key }) }),
   );
   if (stale) warnings.push({ code: "stale-view", message: "the view of the cluster is too old to act on" });
   const events: NamedEvent[] = [];

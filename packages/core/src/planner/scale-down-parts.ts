@@ -1,6 +1,5 @@
 // The two halves of scale-down, for embedders who bring their own policy.
 import { z } from "zod";
-import { BellowsError } from "../api/errors.ts";
 import type { Reason, StayCode } from "../api/reasons.ts";
 import type { Snapshot } from "../api/snapshot.ts";
 import { liveSnapshot } from "../cluster/snapshot.ts";
@@ -19,10 +18,12 @@ export type Reservation =
 export interface UsageTracker {
   /**
    * Reserves room for all the candidates together; earlier ones have first call. A pod keeps its destination from
-   * the previous call for as long as that takes it.
+   * the previous call for as long as that takes it. A candidate that is no longer there does not fit, with the code `node-gone`.
    */
   reserve(snapshot: Snapshot, candidates: readonly string[]): Reservation[];
 }
+
+export const GONE: Reason<StayCode> = { code: "node-gone", message: "the snapshot has no such node" };
 
 /** Makes a usage tracker with no reservations. */
 export function createUsageTracker(): UsageTracker {
@@ -34,11 +35,8 @@ export function createUsageTracker(): UsageTracker {
       finish(live.catchUp(new Meter()));
       const sandbox = new Sandbox(live, new Meter());
       finish(sandbox.populate());
-      const simNodes = [...new Set(candidates)].map((name) => {
-        const simNode = sandbox.node(name);
-        if (simNode) return simNode;
-        throw new BellowsError("invalid-input", `the snapshot has no node ${name}`);
-      });
+      const names = [...new Set(candidates)];
+      const simNodes = names.flatMap((name) => sandbox.node(name) ?? []);
       const blind = live.state.blindSpots();
       const leaving = new Set(simNodes);
       const ordered = [...sandbox.nodes.filter((simNode) => !leaving.has(simNode)), ...simNodes.toReversed()];
@@ -48,12 +46,14 @@ export function createUsageTracker(): UsageTracker {
         -Infinity,
         reservations,
       );
-      const reasons = simNodes.map((simNode) => ledger.reserve(simNode));
+      const reasons = new Map(simNodes.map((simNode) => [simNode, ledger.reserve(simNode)]));
       reservations = new Map(
         simNodes.flatMap(workloadsOn).map((pod) => [pod.key, ledger.destinationOf(pod)?.node.name ?? ""]),
       );
-      return simNodes.map((simNode, at): Reservation => {
-        const [node, reason] = [simNode.node.name, reasons[at]];
+      return names.map((node): Reservation => {
+        const simNode = sandbox.node(node);
+        if (!simNode) return { node, fits: false, reason: GONE };
+        const reason = reasons.get(simNode);
         if (reason) return { node, fits: false, reason };
         return {
           node,

@@ -160,6 +160,10 @@ export function createAutoscaler(config: AutoscalerConfig): Autoscaler {
     resume() {
       passes.paused = false;
     },
+    clearBackoff(group) {
+      passes.forgiven.add(check(z.string().optional(), group, "clearBackoff: group", "invalid-option"));
+      wake();
+    },
     setOptions(options) {
       passes.settings = passes.resolve(options);
     },

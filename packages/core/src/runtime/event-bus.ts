@@ -83,7 +83,8 @@ export class EventBus {
     const write = async () => {
       // Only a fault's message is logged: its cause may be a request with credentials in it.
       if (name === "fault") return logger.error({ code: event.error.code }, event.error.message);
-      if (name === "warning") return logger.warn({ code: event.code }, event.message);
+      if (name === "warning")
+        return logger.warn({ code: event.code, group: event.group, node: event.node }, event.message);
       const fields = name === "scaledUp" ? { ...event, pods: event.pods.length } : event;
       return line && logger[line[0]](fields, line[1]);
     };

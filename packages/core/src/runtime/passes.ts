@@ -8,6 +8,7 @@ import type { NodeGroup } from "../api/provider.ts";
 import { memoryStateStore } from "../api/state-store.ts";
 import { LiveSnapshot } from "../cluster/snapshot.ts";
 import { CommandList } from "../disruption/command-list.ts";
+import { endBackoffs } from "../groups/backoff.ts";
 import type { GroupMemory } from "../memory/group-records.ts";
 import { copyMemory, type PlannerMemory } from "../memory/memory.ts";
 import { writeMemory } from "../memory/stored.ts";
@@ -48,6 +49,8 @@ export class Passes {
   readonly groups: GroupReader;
   settings: Settings;
   paused = false;
+  /** The groups whose backoffs the next pass ends; `undefined` stands for all. */
+  readonly forgiven = new Set<string | undefined>();
   /** The last plan's inputs. The snapshot stays as that plan saw it until the next pass starts. */
   last: (Omit<Situation, "explain" | "snapshot" | "asksHook"> & { memory: PlannerMemory }) | undefined;
   private readonly reconciler = new TaintReconciler();
@@ -69,10 +72,14 @@ export class Passes {
     const writer =
       (settings.surge.enabled && "surge.enabled") || (settings.steering.deletionCost && "steering.deletionCost");
     if (writer && !this.config.dryRun && !this.config.cluster.patchPod)
-      throw new BellowsError("invalid-option", `option: ${writer}: needs a cluster that has patchPod`);
+      throw new BellowsError("invalid-option", `option: ${writer}: needs a cluster that has patchPod`, {
+        path: writer,
+      });
     const reporter = (["provisioningRequests", "capacityBuffers"] as const).find((name) => settings[name].enabled);
     if (reporter && !this.config.dryRun && !this.config.cluster.patchStatus)
-      throw new BellowsError("invalid-option", `option: ${reporter}.enabled: needs a cluster that has patchStatus`);
+      throw new BellowsError("invalid-option", `option: ${reporter}.enabled: needs a cluster that has patchStatus`, {
+        path: `${reporter}.enabled`,
+      });
     return settings;
   }
 
@@ -122,6 +129,8 @@ export class Passes {
     const memory = (!reload && persister.memory) || (await persister.load(call));
     const step = time.takeStep();
     if (step > 0) shiftTimes(memory, step);
+    for (const group of this.forgiven) endBackoffs(memory, group, time.now());
+    this.forgiven.clear();
     const listed = await this.listGroups(call, signal);
     // Taken before the queue is, so that the snapshot is at least this fresh.
     const staleness = watch.stalenessMs();

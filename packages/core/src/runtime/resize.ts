@@ -49,6 +49,7 @@ async function cancelIn(
     if (result && result.outcome !== "cancelled")
       context.emit("warning", {
         code: "provider",
+        group: name,
         message: `group ${name}: capacity was not cancelled: ${result.message}`,
       });
     return 0;

@@ -40,7 +40,7 @@ export function check<T>(
     field,
     issue?.message.replace(/^Invalid (input|option): /, ""),
   ];
-  throw new BellowsError(code, parts.filter(Boolean).join(": "), { cause: result.error });
+  throw new BellowsError(code, parts.filter(Boolean).join(": "), { cause: result.error, path: field });
 }
 
 /** The schema of a function. */

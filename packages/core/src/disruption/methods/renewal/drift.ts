@@ -49,7 +49,8 @@ export const drift: Cause = (view) => {
       (managed) => isActive(managed) && (hasDrifted(group, managed.instance) || isDelisted(managed)),
     );
     const blocker = drifted.length > 0 ? stopOf(view, group) : undefined;
-    if (blocker) warnings.push({ code: "rollout-stopped", message: `group ${group.name}: ${blocker.message}` });
+    if (blocker)
+      warnings.push({ code: "rollout-stopped", group: group.name, message: `group ${group.name}: ${blocker.message}` });
     for (const managed of drifted.sort(oldestFirst)) {
       const message = isDelisted(managed)
         ? `its pool no longer has ${managed.capacityType ?? "the type"} ${managed.instanceType}`

@@ -1,3 +1,4 @@
+import type { Warning } from "../../../api/plan.ts";
 import type { Group, ManagedNode } from "../../../groups/group.ts";
 import { isoTime } from "../../../model/fields.ts";
 import type { Settings } from "../../../model/settings.ts";
@@ -65,6 +66,9 @@ export const repair: Cause = ({ settings, managedNodes, now }) => {
         blocker: pauses.get(managed.group),
       }),
     );
-  const messages = new Set(due.flatMap(({ blocker }) => blocker?.message ?? []));
-  return { due, warnings: [...messages].map((message) => ({ code: "repair-paused", message })) };
+  const groups = new Map(due.map(({ blocker, managed }) => [blocker, managed.group.name]));
+  const warnings = [...groups].flatMap(([blocker, group]): Warning | [] =>
+    blocker ? { code: "repair-paused", message: blocker.message, ...(blocker !== everywhere && { group }) } : [],
+  );
+  return { due, warnings };
 };

@@ -1,0 +1,51 @@
+import { z } from "zod";
+import { BellowsError } from "../api/errors.ts";
+import type { Options } from "../api/options.ts";
+import type { Reason, StayCode } from "../api/reasons.ts";
+import type { Snapshot } from "../api/snapshot.ts";
+import { liveSnapshot } from "../cluster/snapshot.ts";
+import { reasonOf } from "../disruption/blocker.ts";
+import { protectionOf, rulesIn, unreadableBlocker } from "../disruption/eviction-rules.ts";
+import { PdbTracker } from "../disruption/pdb-tracker.ts";
+import { isWorkload, type Pod } from "../model/pod.ts";
+import { settingsOf } from "../model/settings.ts";
+import { Sandbox } from "../scheduler/sandbox.ts";
+import { check } from "../util/check.ts";
+import { finish, Meter } from "../util/steps.ts";
+import { GONE } from "./scale-down-parts.ts";
+
+/** Annotations, the built-in rules, your `evictionRules` and disruption budgets. It knows nothing of room elsewhere. */
+export interface EvictionChecker {
+  /** Why the node's pods may not be evicted now, or `undefined` if they may, one after another. */
+  checkNode(node: string): Reason<StayCode> | undefined;
+  /** The same for one bound pod, named `namespace/name`. Its node's annotations count too. Another name throws. */
+  checkPod(pod: string): Reason<StayCode> | undefined;
+}
+
+const circumstances = z.strictObject({ now: z.number(), options: z.unknown().optional() });
+
+/** Prepares the rules for the snapshot as it is at `now`, in epoch milliseconds. Make another after the snapshot changes. */
+export function createEvictionChecker(snapshot: Snapshot, given: { now: number; options?: Options }): EvictionChecker {
+  const { now } = check(circumstances, given, "createEvictionChecker");
+  const live = liveSnapshot(snapshot);
+  const { state } = live;
+  const settings = settingsOf(given.options);
+  finish(live.catchUp(new Meter()));
+  const pdbs = new PdbTracker(state);
+  const rules = rulesIn(new Sandbox(live, new Meter()), { now, settings }, pdbs);
+  function reasonFor(name: string, pods: readonly Pod[]): Reason<StayCode> | undefined {
+    const node = state.nodes.get(name);
+    if (!node) return GONE;
+    const blocker =
+      unreadableBlocker(state, node, pods) ?? protectionOf(node, pods, rules) ?? pdbs.blocker(pods.filter(isWorkload));
+    return blocker && reasonOf(blocker);
+  }
+  return {
+    checkNode: (name) => reasonFor(name, state.load(name).pods),
+    checkPod(key) {
+      const pod = state.pods.get(key);
+      if (pod?.nodeName === undefined) throw new BellowsError("invalid-input", `the snapshot has no bound pod ${key}`);
+      return reasonFor(pod.nodeName, [pod]);
+    },
+  };
+}
