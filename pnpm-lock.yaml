@@ -172,6 +172,9 @@ importers:
       '@bellows/cloudprovider-aws':
         specifier: workspace:*
         version: link:../cloudprovider-aws
+      '@bellows/cloudprovider-clusterapi':
+        specifier: workspace:*
+        version: link:../cloudprovider-clusterapi
       '@bellows/cloudprovider-externalgrpc':
         specifier: workspace:*
         version: link:../cloudprovider-externalgrpc
@@ -236,6 +239,19 @@ importers:
       '@bellows/core':
         specifier: workspace:*
         version: link:../core
+
+  packages/cloudprovider-clusterapi:
+    dependencies:
+      zod:
+        specifier: ^4.6.7
+        version: 4.6.7
+    devDependencies:
+      '@bellows/core':
+        specifier: workspace:*
+        version: link:../core
+      '@bellows/kube-adapter':
+        specifier: workspace:*
+        version: link:../kube-adapter
 
   packages/cloudprovider-externalgrpc:
     dependencies:
@@ -364,6 +380,9 @@ importers:
       '@bellows/cloudprovider-aws':
         specifier: workspace:*
         version: link:../cloudprovider-aws
+      '@bellows/cloudprovider-clusterapi':
+        specifier: workspace:*
+        version: link:../cloudprovider-clusterapi
       '@bellows/cloudprovider-externalgrpc':
         specifier: workspace:*
         version: link:../cloudprovider-externalgrpc

@@ -75,6 +75,19 @@ export class ApiClient {
     }
   }
 
+  /** The server's own account of an API group, or of one version of it. `undefined` if it serves no such thing. */
+  async discover<T>(group: string, version: string | undefined, signal?: AbortSignal): Promise<T | undefined> {
+    const call: Call = { verb: "get", resource: { group, version: version ?? "", plural: "", namespaced: false } };
+    try {
+      return await this.#limited(call, this.timeoutMs, signal, async (limit) =>
+        JSON.parse(await textOf(await this.#open(call, limit))),
+      );
+    } catch (error) {
+      if (refusalOf(error)?.code === 404) return undefined;
+      throw error;
+    }
+  }
+
   /** A write to an object that may have changed or gone since it was read. */
   async write<T = ApiObject>(call: Call, signal?: AbortSignal): Promise<T | "conflict" | "gone"> {
     try {

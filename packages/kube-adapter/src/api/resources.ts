@@ -3,6 +3,7 @@ import type { ObjectKind, OptionalKind } from "@bellows/core";
 /** A kind of object, as URLs and RBAC rules name it. */
 export interface Resource {
   group: string;
+  /** Empty for the API group itself. */
   plural: string;
   namespaced: boolean;
   /** Default: v1. */
@@ -78,11 +79,13 @@ export function pathOf({ verb, resource, namespace, name, subresource, query }: 
   const search = new URLSearchParams(verb === "watch" ? { watch: "true" } : {});
   for (const [key, value] of Object.entries(query ?? {})) if (value !== undefined) search.set(key, String(value));
   const path = parts.flatMap((part) => (part === undefined ? [] : [encodeURIComponent(part)])).join("/");
+  if (!resource.plural) return `/${path.replace(/\/+$/, "")}`;
   return `/${path}${search.size ? `?${search}` : ""}`;
 }
 
 /** Says a call in RBAC's words, such as `list daemonsets.apps` or `create pods/eviction shop/web-0`. */
 export function describeCall({ verb, resource, namespace, name, subresource }: Call): string {
+  if (!resource.plural) return `discover the API group ${resource.group}`;
   const what = `${resource.plural}${resource.group && `.${resource.group}`}${subresource ? `/${subresource}` : ""}`;
   if (name) return `${verb} ${what} ${namespace ? `${namespace}/` : ""}${name}`;
   return `${verb} ${what}${namespace ? ` in ${namespace}` : ""}`;

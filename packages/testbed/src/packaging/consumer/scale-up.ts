@@ -1,5 +1,6 @@
 // A user's first program. The install check compiles and runs it outside the checkout.
 import assert from "node:assert/strict";
+import { clusterApiProvider } from "@bellows/cloudprovider-clusterapi";
 import { externalGrpcProvider } from "@bellows/cloudprovider-externalgrpc";
 import { BellowsError, createAutoscaler } from "@bellows/core";
 import { nodeGroup, pod } from "@bellows/core/testing";
@@ -17,5 +18,9 @@ console.log(`ordered ${scaleUp.reduce((total, { count }) => total + count, 0)}, 
 
 // All packages share one copy of core.
 assert.throws(() => externalGrpcProvider({ address: "" }), BellowsError);
+assert.throws(
+  () => clusterApiProvider({ getCurrentCluster: () => null, async applyToHTTPSOptions() {} }),
+  BellowsError,
+);
 // @ts-expect-error: the types are there, and know the options.
 assert.throws(() => autoscaler.setOptions({ scanInterval: 1 }), BellowsError);

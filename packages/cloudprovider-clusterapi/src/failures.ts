@@ -1,0 +1,64 @@
+// Launches that have failed. Without these, Bellows would wait out the boot time limit before it tried another group.
+import type { FailureKind } from "@bellows/core";
+import type { Group } from "./group.ts";
+import { whyNotShrink } from "./guards.ts";
+import { type Condition, failing, isObserved, isOwnedBy, type Machine, nodeNameOf } from "./objects.ts";
+import { targetSizeOf } from "./shrink.ts";
+
+/** Infrastructure providers report a passing error just as they do a lasting one, and retry it. */
+const RETRYING_MS = 60_000;
+
+export interface Failure {
+  /** The same in each listing for as long as it lasts. */
+  id: string;
+  kind: FailureKind;
+  message: string;
+}
+
+const wordsOf = (...parts: (string | undefined)[]) => parts.filter(Boolean).join(": ");
+
+/** No provider gives a code for this, and the kind only decides how Bellows backs off. */
+function kindOf(words: string): FailureKind {
+  if (/quota|limit ?exceeded/i.test(words)) return "quota";
+  return /capacity|insufficient|exhausted|stock ?out|no valid host/i.test(words) ? "capacity" : "configuration";
+}
+
+/** What Cluster API says has gone wrong with a Machine that has no node. */
+export function failureOf({ readAt }: Group, machine: Machine): string | undefined {
+  if (nodeNameOf(machine)) return undefined;
+  const { failureReason, failureMessage } = machine.status?.deprecated?.v1beta1 ?? machine.status ?? {};
+  if (failureReason || failureMessage) return wordsOf(failureReason, failureMessage);
+  // v1beta2 has no word for failure, and its conditions have no severity.
+  const isFailure = ({ severity, reason = "", lastTransitionTime = "" }: Condition) =>
+    (severity ? severity === "Error" : /(Failed|Failure)$/.test(reason)) &&
+    readAt - Date.parse(lastTransitionTime) >= RETRYING_MS;
+  const condition = failing(machine, "InfrastructureReady").find(isFailure);
+  return condition && wordsOf(condition.reason, condition.message);
+}
+
+/** The failed Machines that never got an instance, as far as the group could do without them. They are missing capacity. */
+export function failedLaunches(group: Group): Machine[] {
+  if (group.kind === "MachinePool" || whyNotShrink(group)) return [];
+  const failed = group.live.filter((machine) => !machine.spec?.providerID && failureOf(group, machine));
+  return failed.slice(0, Math.max(0, targetSizeOf(group) - group.minSize));
+}
+
+/** Those, and MachineSets that could not create their Machines. */
+export function failuresOf(group: Group): Failure[] {
+  const failure = (id: string, subject: string, words = "") => ({
+    id,
+    kind: kindOf(words),
+    message: `${subject}: ${words}`,
+  });
+  const ofMachines = failedLaunches(group).map((machine) =>
+    failure(machine.metadata.uid, `Machine ${machine.metadata.name}`, failureOf(group, machine)),
+  );
+  const ofSets = group.sets.flatMap((set) => {
+    const { name, uid, generation } = set.metadata;
+    const [condition] = failing(set, "MachinesCreated");
+    const isShort = group.machines.filter((machine) => isOwnedBy(machine, set)).length < (set.spec?.replicas ?? 0);
+    if (!condition || !isShort || !isObserved(set)) return [];
+    return failure(`${uid}/${generation}`, `MachineSet ${name}`, wordsOf(condition.reason, condition.message));
+  });
+  return [...ofMachines, ...ofSets];
+}

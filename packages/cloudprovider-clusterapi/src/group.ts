@@ -1,0 +1,89 @@
+import {
+  annotationOf,
+  type GroupKind,
+  isDeleting,
+  isOwnedBy,
+  type Keys,
+  type Machine,
+  type Scalable,
+} from "./objects.ts";
+import type { Version } from "./options.ts";
+import { type ResizeRecord, readRecord } from "./record.ts";
+
+/** What holds for a whole reading of the management cluster. */
+export interface Reading {
+  readonly readAt: number;
+  readonly version: Version;
+  readonly keys: Keys;
+}
+
+/** A MachineDeployment, MachineSet or MachinePool, with what it owns. */
+export interface Group extends Reading {
+  /** As Cluster Autoscaler names it: `KIND/NAMESPACE/NAME`. */
+  readonly name: string;
+  readonly kind: GroupKind;
+  readonly owner: Scalable;
+  /** The MachineSets that create and delete its Machines: a MachineDeployment's, or the MachineSet itself. */
+  readonly sets: readonly Scalable[];
+  readonly machines: readonly Machine[];
+  /** Those of its Machines that are not being deleted. */
+  readonly live: readonly Machine[];
+  readonly replicas: number;
+  readonly minSize: number;
+  readonly maxSize: number;
+  readonly record: ResizeRecord | undefined;
+  readonly malformed: string | undefined;
+}
+
+const sizeTexts = (owner: Scalable, keys: Keys) =>
+  [keys.minSize, keys.maxSize].map((key) => annotationOf(owner, key)?.trim() ?? "0");
+
+/** An object asks to be autoscaled by having bounds other than 0 and 0. */
+export const isAutoscaled = (owner: Scalable, keys: Keys): boolean =>
+  sizeTexts(owner, keys).some((text) => !/^0+$/.test(text));
+
+function boundsOf(owner: Scalable, keys: Keys): { minSize: number; maxSize: number; problem?: string } {
+  const texts = sizeTexts(owner, keys);
+  const [minSize = 0, maxSize = 0] = texts.map(Number);
+  const unusable = (problem: string) => ({ minSize: 0, maxSize: 0, problem });
+  const bad = texts.findIndex((text) => !/^\d{1,9}$/.test(text));
+  if (bad >= 0)
+    return unusable(
+      `its annotation ${bad ? keys.maxSize : keys.minSize} is ${JSON.stringify(texts[bad])}, not a count`,
+    );
+  if (minSize > maxSize) return unusable(`its annotation ${keys.maxSize} is missing or below the minimum, ${minSize}`);
+  return { minSize, maxSize };
+}
+
+/** Picks what the object owns from its cluster's MachineSets and Machines. */
+export function groupOf(
+  { readAt, version, keys }: Reading,
+  kind: GroupKind,
+  owner: Scalable,
+  allSets: readonly Scalable[],
+  allMachines: readonly Machine[],
+): Group {
+  const name = `${kind}/${owner.metadata.namespace}/${owner.metadata.name}`;
+  const sets = kind === "MachineSet" ? [owner] : allSets.filter((set) => isOwnedBy(set, owner));
+  const machines = allMachines.filter((machine) => [owner, ...sets].some((each) => isOwnedBy(machine, each)));
+  const { minSize, maxSize, problem: badBounds } = boundsOf(owner, keys);
+  const { record, problem: badRecord } = readRecord(owner);
+  const replicas = owner.spec?.replicas;
+  const problem = badBounds ?? badRecord ?? (replicas === undefined ? "it has no spec.replicas" : undefined);
+  return {
+    ...{ readAt, version, keys, name, kind, owner, sets, machines, minSize, maxSize, record },
+    live: machines.filter((machine) => !isDeleting(machine)),
+    replicas: replicas ?? 0,
+    malformed: problem && `${name}: ${problem}`,
+  };
+}
+
+/** A Machine's id as an instance. A pool may list an instance before its Machine exists, or have no Machines. */
+export const instanceIdOf = ({ kind }: Group, { metadata, spec }: Machine): string | undefined =>
+  kind === "MachinePool" ? spec?.providerID || undefined : metadata.name;
+
+/** The provider ids of a pool's instances that have no Machine. */
+export function instancesWithoutMachine({ owner, machines }: Group): string[] {
+  const known = new Set(machines.map(({ spec }) => spec?.providerID));
+  return [...new Set(owner.spec?.providerIDList)].filter((id) => id && !known.has(id));
+}

@@ -1,0 +1,2 @@
+export type { ClusterApiProviderOptions } from "./options.ts";
+export { clusterApiProvider } from "./provider.ts";

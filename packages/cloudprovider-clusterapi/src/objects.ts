@@ -1,0 +1,136 @@
+// The fields that are read of Cluster API's objects, in v1beta1 and v1beta2 alike.
+import type { Taint } from "@bellows/core";
+
+export const GROUP_KINDS = ["MachineDeployment", "MachineSet", "MachinePool"] as const;
+export type GroupKind = (typeof GROUP_KINDS)[number];
+export type Kind = GroupKind | "Machine";
+
+interface Metadata {
+  name: string;
+  namespace: string;
+  uid: string;
+  resourceVersion: string;
+  generation: number;
+  creationTimestamp: string;
+  deletionTimestamp?: string;
+  labels?: Record<string, string>;
+  annotations?: Record<string, string>;
+  finalizers?: string[];
+  ownerReferences?: { kind: string; uid: string }[];
+  managedFields?: { manager?: string; fieldsV1?: { "f:spec"?: { "f:replicas"?: object } } }[];
+}
+
+export interface Condition {
+  type: string;
+  status: string;
+  reason?: string;
+  message?: string;
+  /** Only in the older form. */
+  severity?: string;
+  lastTransitionTime?: string;
+  observedGeneration?: number;
+}
+
+interface OlderStatus {
+  conditions?: Condition[];
+  failureReason?: string;
+  failureMessage?: string;
+}
+
+/** Each version keeps the other's status in a corner of its own. */
+interface Status extends OlderStatus {
+  observedGeneration?: number;
+  v1beta2?: { conditions?: Condition[] };
+  deprecated?: { v1beta1?: OlderStatus };
+}
+
+export interface Reference {
+  kind?: string;
+  name?: string;
+  /** In v1beta2. */
+  apiGroup?: string;
+  /** In v1beta1. */
+  apiVersion?: string;
+}
+
+export interface MachineSpec {
+  version?: string;
+  providerID?: string;
+  failureDomain?: string;
+  infrastructureRef?: Reference;
+  bootstrap?: { configRef?: Reference; dataSecretName?: string };
+  taints?: Taint[];
+}
+
+export interface Machine {
+  metadata: Metadata;
+  spec?: MachineSpec;
+  status?: Status & { phase?: string; nodeRef?: { name?: string } };
+}
+
+/** A MachineDeployment, MachineSet or MachinePool. */
+export interface Scalable {
+  metadata: Metadata;
+  spec?: {
+    clusterName?: string;
+    replicas?: number;
+    template?: { metadata?: { labels?: Record<string, string> }; spec?: MachineSpec };
+    /** Of a MachineSet in v1beta1. */
+    deletePolicy?: string;
+    /** Of a MachinePool. */
+    providerIDList?: string[];
+    /** Of a MachinePool. */
+    failureDomains?: string[];
+  };
+  status?: Status;
+}
+
+type Any = Machine | Scalable;
+
+/** The object's conditions of that type, in both forms. */
+export const conditionsOf = ({ status }: Any, wanted: string): Condition[] =>
+  [status, status?.v1beta2, status?.deprecated?.v1beta1]
+    .flatMap((part) => part?.conditions ?? [])
+    .filter(({ type }) => type === wanted);
+
+export const failing = (object: Any, type: string): Condition[] =>
+  conditionsOf(object, type).filter(({ status }) => status === "False");
+
+export const annotationOf = ({ metadata }: Any, key: string): string | undefined => metadata.annotations?.[key];
+
+export const isDeleting = ({ metadata }: Any): boolean => metadata.deletionTimestamp !== undefined;
+
+export const isOwnedBy = ({ metadata }: Any, owner: Scalable): boolean =>
+  metadata.ownerReferences?.some(({ uid }) => uid === owner.metadata.uid) ?? false;
+
+export const nodeNameOf = ({ status }: Machine): string | undefined => status?.nodeRef?.name || undefined;
+
+export const machineSpecOf = ({ spec }: Scalable): MachineSpec => spec?.template?.spec ?? {};
+
+/** Whether its controller has acted on its spec. After a failed attempt, only the condition says so. */
+export const isObserved = (object: Scalable): boolean =>
+  [object.status, ...conditionsOf(object, "ScalingUp")].some(
+    (part) => (part?.observedGeneration ?? 0) >= object.metadata.generation,
+  );
+
+/** What a change to makes a MachineDeployment replace its Machines. */
+export function rolloutFieldsOf(object: Scalable): string {
+  const { version, failureDomain, infrastructureRef: infrastructure, bootstrap } = machineSpecOf(object);
+  const references = [infrastructure, bootstrap?.configRef].flatMap((each) => [each?.kind, each?.name]);
+  return JSON.stringify([version, failureDomain, bootstrap?.dataSecretName, ...references].map((each) => each ?? ""));
+}
+
+/** Cluster API's annotations and labels, whose names follow its API group. */
+export const keysFor = (apiGroup: string) => ({
+  minSize: `${apiGroup}/cluster-api-autoscaler-node-group-min-size`,
+  maxSize: `${apiGroup}/cluster-api-autoscaler-node-group-max-size`,
+  options: `${apiGroup}/autoscaling-options-`,
+  clusterName: `${apiGroup}/cluster-name`,
+  paused: `${apiGroup}/paused`,
+  managedBy: `${apiGroup}/replicas-managed-by`,
+  deleteMachine: `${apiGroup}/delete-machine`,
+  updating: `in-place-updates.internal.${apiGroup}/update-in-progress`,
+  hook: `pre-terminate.delete.hook.machine.${apiGroup}/bellows`,
+});
+
+export type Keys = ReturnType<typeof keysFor>;

@@ -1,0 +1,127 @@
+// Removes named Machines and lowers the size to match, without ever letting a controller choose.
+//
+// A controller deletes as many Machines as it has above `replicas`, those that are being deleted first. It judges by
+// caches, of which any may be behind. So, to go from 3 to 2 by removing c:
+//
+//   1. c gets a finalizer. Once deleted, it then still counts, and nothing is created in its place.
+//   2. c is deleted.
+//   3. Once c's phase is Deleting, the controllers' cache has that.
+//   4. `replicas` becomes 2. The one Machine too many is c.
+//   5. Once the controllers have observed the 2, the finalizer comes off.
+//
+// Every step follows from the objects alone, so any process can take the next. Giving up before step 4 costs only a
+// replacement. A pool's own provider chooses by caches that cannot be observed: there c is also marked, a hook keeps its
+// instance, and steps 4 and 5 each wait for `poolLagMs`.
+import type { Context } from "./context.ts";
+import { readGroup } from "./discovery.ts";
+import { type Group, instancesWithoutMachine } from "./group.ts";
+import { isMarked, isRollingOut, whyNotShrink, whyOutranked } from "./guards.ts";
+import { annotationOf, isDeleting, isObserved, type Machine } from "./objects.ts";
+import { FINALIZER, isHeld } from "./record.ts";
+import { resize } from "./resize.ts";
+
+const FIRST_LOOK_MS = 50;
+const LONGEST_LOOK_MS = 1_000;
+/** Begins the value of a mark of ours, which goes on with the time. */
+const MARK = "bellows/v1 ";
+
+export const isCounted = ({ record }: Group, { metadata }: Machine): boolean =>
+  record?.counted.includes(metadata.uid) ?? false;
+
+/** The Machines that were deleted in order to shrink the group, and that its replicas still include. */
+const owedOf = (group: Group) =>
+  group.machines.filter((machine) => isHeld(machine) && isDeleting(machine) && !isCounted(group, machine));
+
+/** How far the replicas are yet to fall: never below the live Machines, since somebody else may have lowered them. */
+function fallOf(group: Group): number {
+  const owed = owedOf(group).length;
+  if (owed === 0 || whyNotShrink(group) || whyOutranked(group)) return 0;
+  return Math.max(0, Math.min(owed, group.replicas - Math.max(group.live.length, group.minSize)));
+}
+
+export const targetSizeOf = (group: Group): number => group.replicas - fallOf(group);
+
+/** Whether no controller may still be working toward an earlier size. */
+export function isCaughtUp(group: Group): boolean {
+  const { kind, owner, sets, replicas } = group;
+  if (![owner, ...sets].every(isObserved)) return false;
+  if (kind === "MachinePool") return instancesWithoutMachine(group).length === 0;
+  return isRollingOut(group) || sets.reduce((sum, { spec }) => sum + (spec?.replicas ?? 0), 0) === replicas;
+}
+
+/** Whether the controllers know of every deletion. */
+export const areDeletionsSeen = ({ machines }: Group): boolean =>
+  machines.filter(isDeleting).every(({ status }) => status?.phase === "Deleting" || status?.phase === "Deleted");
+
+/** Takes the finalizer and the hook off. */
+export function letGo({ management }: Context, machine: Machine, signal: AbortSignal) {
+  const finalizers = machine.metadata.finalizers?.filter((name) => name !== FINALIZER);
+  const metadata = { finalizers, annotations: { [management.keys.hook]: null } };
+  return management.patch("Machine", machine, { metadata }, signal);
+}
+
+function hold({ management }: Context, { kind, keys }: Group, machine: Machine, signal: AbortSignal) {
+  const finalizers = [...new Set([...(machine.metadata.finalizers ?? []), FINALIZER])];
+  const annotations = kind === "MachinePool" ? { [keys.hook]: "bellows" } : undefined;
+  return management.patch("Machine", machine, { metadata: { finalizers, annotations } }, signal);
+}
+
+/** Steps 1 and 2, or only the deletion if the Machine is to be replaced. It is spared if it has changed since it was read. */
+export async function deleteMachine(
+  context: Context,
+  group: Group,
+  machine: Machine,
+  mode: "shrink" | "replace",
+  signal: AbortSignal,
+): Promise<"deleted" | "conflict"> {
+  let ready: Machine | "conflict" | "gone" = machine;
+  if (mode === "shrink") ready = await hold(context, group, machine, signal);
+  else if (isHeld(machine)) ready = await letGo(context, machine, signal);
+  if (ready === "conflict") return ready;
+  return ready === "gone" ? "deleted" : context.management.delete(ready, signal);
+}
+
+/** Marks a pool's deleted Machines, and tells whether its provider has had time to see the marks. */
+async function markForPool(context: Context, group: Group, owed: Machine[], signal: AbortSignal): Promise<boolean> {
+  const { keys, readAt } = group;
+  const unmarked = owed.filter((machine) => !isMarked(group, machine));
+  for (const machine of unmarked) {
+    const annotations = { [keys.deleteMachine]: MARK + new Date(context.clock.now()).toISOString() };
+    await context.management.patch("Machine", machine, { metadata: { annotations } }, signal);
+  }
+  const isFresh = (mark = "") =>
+    mark.startsWith(MARK) && readAt - Date.parse(mark.slice(MARK.length)) < context.poolLagMs;
+  return unmarked.length === 0 && !owed.some((machine) => isFresh(annotationOf(machine, keys.deleteMachine)));
+}
+
+/** Takes whichever of steps 4 and 5 are due, and undoes a step 1 that led nowhere. Tells whether any Machine is still held. */
+export async function advance(context: Context, group: Group, signal: AbortSignal): Promise<boolean> {
+  const { kind, owner, record, readAt } = group;
+  const held = group.machines.filter(isHeld);
+  if (held.length === 0) return false;
+  const isPool = kind === "MachinePool";
+  const owed = owedOf(group);
+  const isSizeSeen = isCaughtUp(group) && !(isPool && record && readAt - record.at < context.poolLagMs);
+  const free = held.filter((machine) => {
+    if (!isDeleting(machine) || isDeleting(owner)) return true;
+    return isSizeSeen && (isCounted(group, machine) || fallOf(group) === 0);
+  });
+  let left = held.length;
+  for (const machine of free) if ((await letGo(context, machine, signal)) !== "conflict") left--;
+  if (fallOf(group) === 0) return left > 0;
+  const areMarksSeen = !isPool || (await markForPool(context, group, owed, signal));
+  if (areMarksSeen && isSizeSeen && areDeletionsSeen(group))
+    await resize(context, group, { by: -fallOf(group), counting: owed }, signal);
+  return true;
+}
+
+/** Advances the group until no Machine is held, for `settleMs` at most. */
+export async function settle(context: Context, name: string, signal: AbortSignal): Promise<void> {
+  const { clock, settleMs } = context;
+  const end = clock.now() + settleMs;
+  for (let waitMs = FIRST_LOOK_MS; ; waitMs = Math.min(waitMs * 1.5, LONGEST_LOOK_MS)) {
+    const group = await readGroup(context, name, signal);
+    if (!group || !(await advance(context, group, signal)) || clock.now() + waitMs > end) return;
+    await clock.sleep(waitMs, signal);
+  }
+}
