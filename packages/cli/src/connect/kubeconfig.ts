@@ -64,14 +64,14 @@ function find(flags: Flags, { env }: Terminal): KubeConfig {
 }
 
 /** The cluster that the flags and the environment name. Unlike the client's own lookup, it never guesses an address. */
-export function loadKubeConfig(flags: Flags, terminal: Terminal): KubeConfig {
+export function loadKubeConfig(flags: Flags, terminal: Terminal, choose = "Choose with --context from"): KubeConfig {
   const config = find(flags, terminal);
   if (flags.text("context")) config.setCurrentContext(flags.text("context"));
   const [context, cluster] = [config.getCurrentContext(), config.getCurrentCluster()];
   if (!cluster) {
     const names = config.getContexts().map(({ name }) => name);
     const problem = context ? `no cluster for the context ${context}` : "no current context";
-    throw badFlag(`the kubeconfig has ${problem}. Choose with --context from: ${names.join(", ") || "(none)"}`);
+    throw badFlag(`the kubeconfig has ${problem}. ${choose}: ${names.join(", ") || "(none)"}`);
   }
   const server = flags.text("kubernetes") || cluster.server;
   const proxyUrl = cluster.proxyUrl || (URL.canParse(server) && proxyFor(server, terminal.env)) || undefined;

@@ -91,9 +91,16 @@ async function externalGrpc(flags: Flags): Promise<Provider> {
   return externalGrpcProvider(await readCloudConfig(flags.text("cloud-config")));
 }
 
+async function clusterApi(flags: Flags, terminal: Terminal): Promise<Provider> {
+  const foreign = AWS_FLAGS.find((name) => name !== "node-group-auto-discovery" && flags.has(name));
+  if (foreign) throw badFlag(`--${foreign} is for aws. Cluster API's objects describe their groups in annotations`);
+  return (await import("./cluster-api.ts")).connectClusterApi(flags, terminal);
+}
+
 /** The provider that the flags name. Only its own client library is loaded. */
 export async function connectProvider(flags: Flags, terminal: Terminal, logger?: Logger): Promise<Provider> {
-  if (!flags.has("cloud-provider")) throw badFlag("--cloud-provider is missing: give aws or externalgrpc");
+  if (!flags.has("cloud-provider")) throw badFlag("--cloud-provider is missing: give aws, clusterapi or externalgrpc");
+  if (flags.text("cloud-provider") === "clusterapi") return clusterApi(flags, terminal);
   return flags.text("cloud-provider") === "aws" ? aws(flags, terminal, logger) : externalGrpc(flags);
 }
 

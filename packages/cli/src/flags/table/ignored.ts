@@ -69,7 +69,6 @@ export const IGNORED: readonly Flag[] = [
     "cloud-provider-gce-l7lb-src-cidrs": "text",
     "cloud-provider-gce-lb-src-cidrs": "text",
     "cluster-name": "text",
-    "clusterapi-cloud-config-authoritative": "bool",
     "gce-concurrent-refreshes": "int",
     "gce-expander-ephemeral-storage-support": "bool",
     "gce-mig-instances-min-refresh-wait-time": "duration",
