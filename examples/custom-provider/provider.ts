@@ -1,4 +1,4 @@
-import { type Clock, type CloudProvider, type Pool, poolProvider, type Server } from "@bellows/core";
+import { type Clock, poolProvider, type Server, type ServerCloud } from "@bellows/core";
 import type { Machine } from "./server-api.ts";
 
 const STATES: Record<string, Server["state"]> = { booting: "starting", up: "running", deleting: "stopping" };
@@ -17,7 +17,7 @@ function toServer({ id, name, type, rack, status, labels, endsAt }: Machine): Se
 }
 
 /** A provider for the server API at `url`. Lost replies, restarts and the listing's lag are `poolProvider`'s job. */
-export function serverApiProvider(url: string, token: string, catalogue: Pool[], clock?: Clock): CloudProvider {
+export function serverApiProvider(url: string, token: string, catalogue: ServerCloud["catalogue"], clock?: Clock) {
   async function send<Body>(method: string, path: string, signal: AbortSignal, body?: object, expected?: number) {
     const headers = { authorization: `Bearer ${token}`, "content-type": "application/json" };
     const response = await fetch(url + path, { method, headers, body: JSON.stringify(body), signal });

@@ -1,8 +1,16 @@
-import { type Autoscaler, type CloudProvider, type Cluster, createAutoscaler, type Options } from "@bellows/core";
+import {
+  type Autoscaler,
+  type CloudProvider,
+  type Cluster,
+  createAutoscaler,
+  type Options,
+  type ServerCloud,
+} from "@bellows/core";
 import { kubeCluster } from "@bellows/kube-adapter";
 import type { KubeConfig, KubernetesObject } from "@kubernetes/client-node";
 import type { SharedInformer } from "./informers.ts";
 import { datasetFits, handOverSessions } from "./policy.ts";
+import { serverPools } from "./pools.ts";
 
 /** A `watch` that opens no connection: it hands on what the informers have, and then each change. */
 export function watchThrough(informers: readonly SharedInformer[]): Cluster["watch"] {
@@ -36,15 +44,17 @@ export function watchThrough(informers: readonly SharedInformer[]): Cluster["wat
 export interface OperatorConfig {
   kubeConfig: KubeConfig;
   informers: readonly SharedInformer[];
-  provider: CloudProvider;
+  /** Makes a provider of these pools, as `poolProvider` does. */
+  providerOf(catalogue: ServerCloud["catalogue"]): CloudProvider;
   sessionServiceUrl: string;
   options?: Options;
 }
 
 /** The autoscaler, reading through the operator's informers and writing through the adapter. */
 export function embedAutoscaler(config: OperatorConfig): Autoscaler {
-  const { kubeConfig, informers, provider, sessionServiceUrl, options } = config;
-  return createAutoscaler({
+  const { kubeConfig, informers, providerOf, sessionServiceUrl, options } = config;
+  const { provider, report } = serverPools(kubeConfig, providerOf);
+  const autoscaler = createAutoscaler({
     cluster: { ...kubeCluster(kubeConfig), watch: watchThrough(informers) },
     provider,
     options,
@@ -53,4 +63,7 @@ export function embedAutoscaler(config: OperatorConfig): Autoscaler {
       beforeDrain: handOverSessions(sessionServiceUrl, options?.scanIntervalMs),
     },
   });
+  // A listener that rejects causes a `fault` event, and stops nothing.
+  autoscaler.on("planned", ({ plan, acting }) => acting && report(plan));
+  return autoscaler;
 }
