@@ -1,6 +1,6 @@
 import { type Autoscaler, BellowsError, type Clock, type LimitOptions, systemClock } from "@bellows/core";
 import { check, having, isSame } from "@bellows/core/internal";
-import type { Metric, Registry } from "prom-client";
+import type { Gauge, Metric, Registry } from "prom-client";
 import { z } from "zod";
 import { countActivity } from "./activity.ts";
 import { activityMetrics, clusterMetrics, groupMetrics } from "./catalogue.ts";
@@ -64,7 +64,7 @@ export function registerMetrics(autoscaler: Pick<Autoscaler, "on">, options: Met
     family.members.set(metric, labels);
   }
   // Until the first plan there is nothing to say, and a standby's zeros would read as an empty, unsafe cluster.
-  for (const gauge of Object.values(cluster)) gauge.remove({});
+  for (const gauge of Object.values<Gauge>(cluster)) gauge.remove({});
 
   const subscriptions = [
     ...countActivity(activity, autoscaler, clock),

@@ -6,6 +6,7 @@ import type { Pod } from "../model/pod.ts";
 import { resourcesOf, type Settings } from "../model/settings.ts";
 import { openingAt } from "../model/window.ts";
 import { compareText, first, own } from "../util/collections.ts";
+import type { Moment } from "../util/moment.ts";
 import type { LiveSnapshot } from "./snapshot.ts";
 import { type PodSet, virtualPod } from "./virtual-pods.ts";
 
@@ -62,14 +63,16 @@ function fromBuffer(snapshot: LiveSnapshot, settings: Settings, name: string, bu
 export function wantedHeadroom(
   snapshot: LiveSnapshot,
   settings: Settings,
-  now: number,
+  time: Moment,
   leadMs: number,
 ): WantedHeadroom[] {
   const { state, reader } = snapshot;
   const configured = settings.headroom.map(({ name, pods, requests, nodeSelector, tolerations, ...window }) => {
     const spec = { nodeSelector, tolerations, containers: [{ resources: { requests } }] };
     const pod = virtualPod(snapshot, settings, reader.pod({ metadata: { name }, spec }), { purpose: "headroom", name });
-    return { name, sets: [{ pod, count: openingAt(window, now).from - leadMs <= now ? pods : 0 }] };
+    const { from, until } = openingAt(window, time.stamp);
+    time.expireAt(until);
+    return { name, sets: [{ pod, count: time.hasReached(from - leadMs) ? pods : 0 }] };
   });
   const buffers = [...state.plain.CapacityBuffer]
     .filter(([, { spec }]) => (spec.provisioningStrategy || ACTIVE_CAPACITY) === ACTIVE_CAPACITY)

@@ -6,6 +6,7 @@ import { type Owner, type OwnerKind, readOwner, writeOwner } from "../model/owne
 import type { Reader } from "../model/reader.ts";
 import { readDeployment, readService, writeDeployment, writeService } from "../model/surge.ts";
 import { writeDaemonSet, writePod, writePodTemplate } from "../model/write-pod.ts";
+import { isSame } from "../util/immutable.ts";
 import type { Meter, Steps } from "../util/steps.ts";
 import type { AnyKind, ClusterState, Unreadable } from "./state.ts";
 
@@ -28,6 +29,20 @@ class Rejected {
     this.detail = detail;
   }
 }
+
+/** The kinds that say nothing of what groups and their nodes are like. The store itself counts daemons' pods. */
+const OF_WORKLOADS: readonly AnyKind[] = [
+  "Pod",
+  "PodDisruptionBudget",
+  "ReplicaSet",
+  "StatefulSet",
+  "Job",
+  "Deployment",
+  "Service",
+  "PersistentVolumeClaim",
+  "VolumeAttachment",
+  "ResourceClaim",
+];
 
 /** Parses one kind's objects as they arrive, and queues them until the state is free to change. */
 export class Inbox<Slim> {
@@ -53,7 +68,10 @@ export class Inbox<Slim> {
   /** Throws if the object is malformed. */
   parse(object: unknown): [string, Slim] {
     const slim = this.handling.read(object);
-    return [this.handling.keyOf?.(slim) ?? this.keyOf(object), slim];
+    const key = this.handling.keyOf?.(slim) ?? this.keyOf(object);
+    // Most updates, such as heartbeats, change nothing that is kept. Nor need a relisting hold two copies.
+    const stored = this.handling.stored.get(key);
+    return [key, stored && isSame(stored, slim) ? stored : slim];
   }
 
   /** The change that records `object` as unreadable. */
@@ -87,14 +105,24 @@ export class Inbox<Slim> {
   }
 
   private *apply(queue: [string, Change<Slim>][], complete: boolean, meter: Meter): Steps {
-    const { unreadable } = this.state;
-    const { stored, store } = this.handling;
-    if (complete) for (const [id, { kind }] of unreadable) if (kind === this.kind) unreadable.delete(id);
+    const { unreadable, revisions } = this.state;
+    const { stored } = this.handling;
+    const isOfFleet = !OF_WORKLOADS.includes(this.kind);
+    const count = (ofFleet: boolean) => {
+      revisions.all++;
+      if (ofFleet) revisions.fleet++;
+    };
+    const store = (key: string, slim: Slim | undefined) => {
+      if (stored.get(key) === slim) return;
+      this.handling.store(key, slim);
+      count(isOfFleet);
+    };
+    if (complete) for (const [id, { kind }] of unreadable) if (kind === this.kind) count(unreadable.delete(id));
     const listed = complete && stored.size > 0 ? new Set<string>() : undefined;
     for (const [key, change] of queue) {
       listed?.add(key);
       if (change instanceof Rejected) unreadable.set(`${this.kind} ${key}`, change.detail);
-      else if (unreadable.size > 0) unreadable.delete(`${this.kind} ${key}`);
+      if (change instanceof Rejected || (unreadable.size > 0 && unreadable.delete(`${this.kind} ${key}`))) count(true);
       store(key, change instanceof Rejected ? undefined : change);
       if (meter.due(10)) yield;
     }

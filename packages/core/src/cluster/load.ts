@@ -2,47 +2,73 @@ import { isDaemon, isMirror, isWorkload, type Pod } from "../model/pod.ts";
 import { addInto, type Vector } from "../model/resources.ts";
 import { attaches } from "../model/shape.ts";
 
-/** A summary of the unfinished pods on one node. It is kept until they change, so a quiet pass reads few pods. */
-export interface Load {
-  /** In no particular order. */
-  readonly pods: readonly Pod[];
-  readonly used: Readonly<Vector>;
+const NONE: readonly Pod[] = [];
+const without = (pods: readonly Pod[], pod: Pod) => pods.filter((other) => other !== pod);
+
+/** The unfinished pods on one node, with a summary that follows each change, so that a quiet pass reads few pods. */
+export class Load {
+  private readonly all: Pod[] = [];
+  private readonly total: Vector = [0, 0, 0];
+  /** How many have the lowest priority. */
+  private lowest = 0;
+  lowestPriority = Infinity;
   /** Those with host ports or volumes. */
-  readonly attached: readonly Pod[];
-  readonly workloads: number;
+  attached = NONE;
   /** Those that are not workloads: DaemonSet, mirror and terminating pods. */
-  readonly others: readonly Pod[];
-  readonly lowestPriority: number;
-  /** The workloads by name, once they have been asked for. */
-  sorted: readonly Pod[] | undefined;
-  /** The deletion cost that its pods were found to need no change for. */
-  deletionCost?: number | "none";
-}
+  others = NONE;
+  /** What passes have worked out from the pods, until those change. */
+  notes: { sorted?: readonly Pod[]; deletionCost?: number | "none" } | undefined = undefined;
+  /** Counts its changes. */
+  revision = 0;
 
-export function loadOf(all: Iterable<Pod>): Load {
-  const pods = [...all];
-  const used = [0, 0, 0];
-  const attached: Pod[] = [];
-  const others: Pod[] = [];
-  let lowestPriority = Infinity;
-  for (const pod of pods) {
-    addInto(used, pod.shape.need);
-    if (attaches(pod.shape)) attached.push(pod);
-    if (!isWorkload(pod)) others.push(pod);
-    if (pod.shape.priority < lowestPriority) lowestPriority = pod.shape.priority;
+  /** In no particular order. */
+  get pods(): readonly Pod[] {
+    return this.all;
   }
-  return { pods, used, attached, workloads: pods.length - others.length, others, lowestPriority, sorted: undefined };
+
+  get used(): Readonly<Vector> {
+    return this.total;
+  }
+
+  get workloads(): number {
+    return this.all.length - this.others.length;
+  }
+
+  add(pod: Pod): void {
+    this.all.push(pod);
+    this.changed(pod, 1);
+    this.rank(pod);
+    if (attaches(pod.shape)) this.attached = [...this.attached, pod];
+    if (!isWorkload(pod)) this.others = [...this.others, pod];
+  }
+
+  remove(pod: Pod): void {
+    this.all.splice(this.all.indexOf(pod), 1);
+    this.changed(pod, -1);
+    if (attaches(pod.shape)) this.attached = without(this.attached, pod);
+    if (!isWorkload(pod)) this.others = without(this.others, pod);
+    if (pod.shape.priority !== this.lowestPriority || --this.lowest > 0) return;
+    this.lowestPriority = Infinity;
+    for (const other of this.all) this.rank(other);
+  }
+
+  private changed({ shape }: Pod, by: 1 | -1): void {
+    this.notes = undefined;
+    this.revision++;
+    // Sums this large were rounded, and taking a pod off would leave a trace of it.
+    if (by === 1 || this.total.every(Number.isSafeInteger)) return void addInto(this.total, shape.need, by);
+    this.total.fill(0);
+    for (const pod of this.all) addInto(this.total, pod.shape.need);
+  }
+
+  private rank({ shape: { priority } }: Pod): void {
+    if (priority < this.lowestPriority) [this.lowestPriority, this.lowest] = [priority, 1];
+    else if (priority === this.lowestPriority) this.lowest++;
+  }
 }
 
-export const NO_LOAD: Load = {
-  pods: [],
-  used: [],
-  attached: [],
-  workloads: 0,
-  others: [],
-  lowestPriority: Infinity,
-  sorted: [],
-};
+/** Of a node that has no pod, and never will. */
+export const NO_LOAD = new Load();
 
 /** Whether a pod that is terminating is still waited for. */
 export const isLeavingInTime = (pod: Pod, now: number): boolean =>

@@ -1,19 +1,20 @@
 import type { ObjectKind, OptionalKind } from "../api/cluster.ts";
-import { OUR_DELETION_COST } from "../model/annotations.ts";
+import { MARKS, OUR_DELETION_COST } from "../model/annotations.ts";
 import type { ResourceClaim, Slice } from "../model/device-objects.ts";
 import type { Node } from "../model/node.ts";
 import type { Plain, PlainKind } from "../model/objects.ts";
 import type { Owner, OwnerKind } from "../model/owner.ts";
 import type { Pod } from "../model/pod.ts";
-import { gangOf, workloadOf } from "../model/pod.ts";
+import { gangOf, isDaemon, isMirror, workloadOf } from "../model/pod.ts";
 import type { PodTemplate } from "../model/reader.ts";
 import { hasTerms, type PodTerm } from "../model/shape.ts";
 import type { Deployment, Service } from "../model/surge.ts";
+import { isOurs } from "../model/taints.ts";
 import { addTo, bump, compareText, entry, removeFrom } from "../util/collections.ts";
 import { finish, Meter, type Steps } from "../util/steps.ts";
 import { DeviceIndex } from "./device-index.ts";
 import { PodsByLabel } from "./label-index.ts";
-import { type Load, loadOf, NO_LOAD } from "./load.ts";
+import { Load, NO_LOAD } from "./load.ts";
 
 export type AnyKind = ObjectKind | OptionalKind;
 
@@ -87,9 +88,14 @@ export class ClusterState {
   /** How many bound pods use each claim. */
   readonly claimUsers = new Map<string, number>();
 
-  /** Each node's pods, with their summary for as long as they do not change. */
-  private readonly hosts = new Map<string, { pods: Pod[]; load: Load | undefined }>();
-  private order: { nodes: Node[]; positions: Map<string, number> } | undefined;
+  /** The names of the nodes that have a taint or an annotation of ours. */
+  readonly marked = new Set<string>();
+  /** Counts of changes: of all, and of those that bear on what groups and their nodes are like. */
+  readonly revisions = { all: 0, fleet: 0 };
+
+  /** By the name of the node, whether or not that exists. */
+  private readonly hosts = new Map<string, Load>();
+  private order: { nodes: Node[]; loads: Load[]; positions: Map<string, number> } | undefined;
   private labelled: PodsByLabel | undefined;
   private byWorkload: Map<string | undefined, Set<Pod>> | undefined;
   private podsWithTerms = 0;
@@ -105,10 +111,12 @@ export class ClusterState {
   }
 
   load(nodeName: string): Load {
-    const host = this.hosts.get(nodeName);
-    if (!host) return NO_LOAD;
-    host.load ??= loadOf(host.pods);
-    return host.load;
+    return this.hosts.get(nodeName) ?? NO_LOAD;
+  }
+
+  /** In the order of `sortedNodes`. */
+  loads(): readonly Load[] {
+    return this.ordered().loads;
   }
 
   /** The names of the nodes that hold a pod which could not be read. */
@@ -164,6 +172,9 @@ export class ClusterState {
     }
     if (node) this.nodes.set(name, node);
     else this.nodes.delete(name);
+    if (!node && this.hosts.get(name)?.pods.length === 0) this.hosts.delete(name);
+    if (node && (MARKS in node.annotations || node.taints.some(isOurs))) this.marked.add(name);
+    else this.marked.delete(name);
     const position = this.order?.positions.get(name);
     if (this.order && node && position !== undefined) this.order.nodes[position] = node;
     else this.order = undefined;
@@ -195,10 +206,16 @@ export class ClusterState {
 
   private ordered() {
     if (!this.order) {
-      this.order = { nodes: [...this.nodes.values()].sort(byName), positions: new Map() };
-      for (const { name } of this.order.nodes) this.order.positions.set(name, this.order.positions.size);
+      const nodes = [...this.nodes.values()].sort(byName);
+      const positions = new Map<string, number>();
+      for (const { name } of nodes) positions.set(name, positions.size);
+      this.order = { nodes, positions, loads: nodes.map(({ name }) => this.host(name)) };
     }
     return this.order;
+  }
+
+  private host(name: string): Load {
+    return this.hosts.get(name) ?? entry(this.hosts, name, () => new Load());
   }
 
   private *indexLabels(meter: Meter): Steps<PodsByLabel> {
@@ -227,11 +244,8 @@ export class ClusterState {
       if (pod.deletionAt === undefined) this.pending.add(pod);
       return;
     }
-    const host = this.hosts.get(nodeName);
-    if (host) {
-      host.pods.push(pod);
-      host.load = undefined;
-    } else this.hosts.set(nodeName, { pods: [pod], load: undefined });
+    this.host(nodeName).add(pod);
+    if (isDaemon(pod) || isMirror(pod)) this.revisions.fleet++;
     this.labelled?.add(pod);
     if (shape.antiAffinity.length + shape.claims.length === 0) return;
     for (const term of shape.antiAffinity) {
@@ -250,10 +264,11 @@ export class ClusterState {
     if (this.byWorkload) removeFrom(this.byWorkload, workloadOf(pod), pod);
     const host = this.hosts.get(nodeName);
     if (!host) return void this.pending.delete(pod);
-    host.pods.splice(host.pods.indexOf(pod), 1);
-    host.load = undefined;
-    if (host.pods.length === 0) this.hosts.delete(nodeName);
+    host.remove(pod);
+    if (host.pods.length === 0 && !this.nodes.has(nodeName)) this.hosts.delete(nodeName);
+    if (isDaemon(pod) || isMirror(pod)) this.revisions.fleet++;
     this.labelled?.remove(pod);
+    if (shape.antiAffinity.length + shape.claims.length === 0) return;
     for (const key of shape.antiAffinity.map(termKey)) {
       const holders = this.repellers.get(key)?.pods;
       if (holders?.delete(pod) && holders.size === 0) this.repellers.delete(key);

@@ -17,7 +17,7 @@ const MOVED_MS = 30_000;
 const FAILED_RENEWAL_MS = 30 * 60_000;
 
 type Emit = Observation["emit"];
-type Circumstances = Pick<ClusterView, "now" | "settings">;
+type Circumstances = Pick<ClusterView, "now" | "time" | "settings">;
 
 function eventOfEnd(command: Immutable<Command>, outcome: "done" | "given-up", why: Blocker): NamedEvent | undefined {
   const { nodes, drain, move, replacement } = command;
@@ -92,7 +92,7 @@ export class CommandList {
   }
 
   stored(): Pick<PlannerMemory, "commands" | "retryAfter"> {
-    return { commands: this.all, retryAfter: this.retryTimes.records(this.circumstances.now) };
+    return { commands: this.all, retryAfter: this.retryTimes.records(this.circumstances.time) };
   }
 
   /** The drains that have yet to terminate their node. */

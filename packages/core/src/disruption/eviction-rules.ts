@@ -12,12 +12,13 @@ import type { Sandbox } from "../scheduler/sandbox.ts";
 import type { SimulatedNode } from "../scheduler/simulated-node.ts";
 import { compareText } from "../util/collections.ts";
 import { durationOf } from "../util/duration.ts";
+import type { Moment } from "../util/moment.ts";
 import { type Blocker, forNow } from "./blocker.ts";
 import type { PdbTracker } from "./pdb-tracker.ts";
 
 /** What the rules depend on. The executor applies them again to pods fresh from the API server. */
 export interface Rules {
-  readonly now: number;
+  readonly time: Moment;
   readonly settings: Settings;
   readonly state: ClusterState;
   readonly extensions: Extensions;
@@ -27,10 +28,10 @@ export interface Rules {
 
 export const rulesIn = (
   sandbox: Sandbox,
-  { now, settings }: Pick<Rules, "now" | "settings">,
+  { time, settings }: Pick<Rules, "time" | "settings">,
   pdbs: PdbTracker,
 ): Rules => ({
-  now,
+  time,
   settings,
   state: sandbox.state,
   extensions: sandbox.extensions,
@@ -61,13 +62,15 @@ export function nodeProtection({ annotations }: Node): Blocker | undefined {
 
 export const isSafeToEvict = ({ evictionTraits }: Pod): boolean => evictionTraits.annotations[SAFE_TO_EVICT] === "true";
 
-function protection({ evictionTraits: { annotations }, startedAt }: Pod, now: number): string | undefined {
+function protection({ evictionTraits: { annotations }, startedAt }: Pod, time: Moment): string | undefined {
   const safe = annotations[SAFE_TO_EVICT];
   if (safe === "false" || safe === "on-completion") return `${SAFE_TO_EVICT}: ${safe}`;
   const asked = annotations[DO_NOT_DISRUPT];
   if (asked === undefined || asked === "false") return undefined;
   // A value that is not a duration protects for good.
-  return now < (startedAt ?? now) + (durationOf(asked) ?? Infinity) ? `${DO_NOT_DISRUPT}: ${asked}` : undefined;
+  return time.hasReached((startedAt ?? time.exact) + (durationOf(asked) ?? Infinity))
+    ? undefined
+    : `${DO_NOT_DISRUPT}: ${asked}`;
 }
 
 /** Whether the pod's successor could land on a node that is being drained. */
@@ -87,8 +90,8 @@ function builtInRule(pod: Pod, node: Node, rules: Rules): [StayCode, string] | u
   if (scaleDown.skipCustomControllerPods && !OWN_CONTROLLERS.has(owner.kind)) {
     return ["no-controller", `belongs to a ${owner.kind}, which may not recreate it`];
   }
-  const isYoung = rules.now - pod.createdAt < scaleDown.systemPodHoldMs;
-  if (scaleDown.skipSystemPods && pod.namespace === "kube-system" && isYoung && !rules.isBudgeted(pod)) {
+  const isYoung = () => !rules.time.hasReached(pod.createdAt + scaleDown.systemPodHoldMs);
+  if (scaleDown.skipSystemPods && pod.namespace === "kube-system" && isYoung() && !rules.isBudgeted(pod)) {
     return ["system-pod", "is a young kube-system pod without a disruption budget"];
   }
   const expendable = annotations[SAFE_LOCAL_VOLUMES]?.split(",").map((name) => name.trim());
@@ -101,14 +104,14 @@ function podBlocker(pod: Pod, node: Node, rules: Rules): Blocker | undefined {
   if (pod.phase === "Finished" || pod.deletionAt !== undefined || isMirror(pod)) return undefined;
   const held = (code: StayCode, why: string): Blocker => ({ code, message: `pod ${pod.key} ${why}`, pod: pod.key });
   // As in Cluster Autoscaler, `safe-to-evict` on a DaemonSet's pod holds no node.
-  const annotation = protection(pod, rules.now);
+  const annotation = protection(pod, rules.time);
   if (annotation && (isWorkload(pod) || annotation.startsWith(DO_NOT_DISRUPT)))
     return held("pod-protected", `is annotated ${annotation}`);
   if (!isWorkload(pod)) return undefined;
   for (const rule of rules.extensions.evictionRules ?? []) {
     const why = rules.guarded(
       `eviction rule ${rule.name}`,
-      () => rule.hold(infoOf(pod), rules.now),
+      () => rule.hold(infoOf(pod), rules.time.exact),
       "it threw an error",
     );
     if (why !== undefined) return held("eviction-rule", `is held by ${rule.name}: ${why}`);
@@ -144,8 +147,9 @@ export const inEvictionOrder = (pods: readonly Pod[]): Pod[] =>
 
 /** The pods that a drain evicts, by name. */
 export function workloadsOn({ load }: SimulatedNode): readonly Pod[] {
-  load.sorted ??= load.pods.filter(isWorkload).sort((a, b) => compareText(a.key, b.key));
-  return load.sorted;
+  load.notes ??= {};
+  load.notes.sorted ??= load.pods.filter(isWorkload).sort((a, b) => compareText(a.key, b.key));
+  return load.notes.sorted;
 }
 
 export const lateArrival = ({ key }: Pod): Blocker => ({

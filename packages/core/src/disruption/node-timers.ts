@@ -14,10 +14,11 @@ export class NodeTimers {
   private readonly byNode: Map<string, Immutable<Timer>>;
 
   constructor(view: ClusterView) {
-    const { memory, state, now, settings } = view;
+    const { memory, state, settings } = view;
     this.view = view;
     // After a long gap, nobody knows whether the nodes were needed meanwhile.
-    const watched = now - memory.plannedAt <= Math.max(settings.scaleDown.timerGraceMs, 2 * settings.scanIntervalMs);
+    const graceMs = Math.max(settings.scaleDown.timerGraceMs, 2 * settings.scanIntervalMs);
+    const watched = memory.timers.length > 0 && view.now - memory.plannedAt <= graceMs;
     const running = memory.timers.filter(({ node, uid }) => watched && state.nodes.get(node)?.uid === uid);
     this.byNode = new Map(running.map((timer) => [timer.node, timer]));
   }

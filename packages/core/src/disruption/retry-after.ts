@@ -1,6 +1,7 @@
 import type { RetryAfter } from "../memory/memory.ts";
 import { backoffMs } from "../util/backoff.ts";
 import { formatDuration } from "../util/duration.ts";
+import type { Moment } from "../util/moment.ts";
 import { type Blocker, forNow } from "./blocker.ts";
 
 const DAY_MS = 24 * 3600_000;
@@ -46,7 +47,7 @@ export class RetryTimes {
   }
 
   /** A failure counts toward the next wait for a day after its own. */
-  records(now: number): RetryAfter[] {
-    return [...this.byKey.values()].filter(({ until }) => now < until + DAY_MS).slice(-MOST_KEPT);
+  records(time: Moment): RetryAfter[] {
+    return [...this.byKey.values()].filter(({ until }) => !time.hasReached(until + DAY_MS)).slice(-MOST_KEPT);
   }
 }

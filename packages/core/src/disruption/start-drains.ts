@@ -58,8 +58,8 @@ export function* startDrains(
   { view, commands, gate, timers, open, outgoing }: Round,
   drainable: readonly Drainable[],
 ): Steps<string | undefined> {
-  const { sandbox, memory, now, meter, settings } = view;
   if (drainable.length === 0) return undefined;
+  const { sandbox, memory, now, meter, settings } = view;
   const avoided = new Set([...timers.all().flatMap(({ node }) => sandbox.node(node) ?? []), ...outgoing]);
   const play = (simNode: SimulatedNode) => simulateDrain(sandbox, simNode, open, avoided, gate);
   const unplayed = commands.drains().flatMap(({ nodes }) => sandbox.node(nodes[0]?.name) ?? []);

@@ -3,6 +3,7 @@ import type { Node } from "../model/node.ts";
 import { isWorkload } from "../model/pod.ts";
 import { isHard, tolerates } from "../model/taints.ts";
 import { filterRecord, own } from "../util/collections.ts";
+import type { Moment } from "../util/moment.ts";
 import { backOff } from "./backoff.ts";
 import {
   declaredFor,
@@ -22,19 +23,21 @@ import type { Observation } from "./view.ts";
 /** A node first seen later than this may already have lost or gained taints. */
 const BIRTH_MS = 2 * 60_000;
 
+/** A warm instance that resumes keeps its old Node. */
+const isPastBoot = (time: Moment, { node, instance, group }: ManagedNode) =>
+  time.hasReached(Math.max(node.createdAt, instance.launchedAt ?? 0) + group.settings.bootTimeoutMs);
+
 /** Keeps a record for each young node. Those whose boot is not over are `booting` until `settleBoots` says more. */
-export function noteStartingNodes({ now }: Pick<Observation, "now">, group: OpenGroup): void {
+export function noteStartingNodes({ time }: Pick<Observation, "time">, group: OpenGroup): void {
   const before = new Map(group.memory.startingNodes.map((startingNode) => [startingNode.uid, startingNode]));
   group.memory.startingNodes = [];
   for (const managed of group.managedNodes.filter(isActive)) {
-    const { node, instance } = managed;
+    const { node } = managed;
     const known = before.get(node.uid);
-    // A warm instance that resumes keeps its old Node.
-    const age = now - Math.max(node.createdAt, instance.launchedAt ?? 0);
-    if (age >= group.settings.bootTimeoutMs && known?.settled !== false) continue;
+    if (isPastBoot(time, managed) && known?.settled !== false) continue;
     const startingNode = known ?? {
       uid: node.uid,
-      born: now - node.createdAt < BIRTH_MS ? [...node.taints] : undefined,
+      born: time.hasReached(node.createdAt + BIRTH_MS) ? undefined : [...node.taints],
       settled: false,
     };
     group.memory.startingNodes.push(startingNode);
@@ -47,14 +50,14 @@ const isStarting = ({ settings }: Observation, node: Node) =>
 
 /** Whether a device plug-in, a device driver or a storage driver has yet to report on the node. */
 function awaitsReports(
-  { now, state, sandbox }: Observation,
+  { time, state, sandbox }: Observation,
   { node, group }: ManagedNode,
   template: Template,
 ): boolean {
   const isWanted = (name: string) => [...state.pending].some(({ shape }) => own(shape.requests, name));
   const isAwaited = (name: string) =>
     !declaredFor(group, template).uncertainResources?.includes(name) ||
-    (now - node.createdAt < UNCERTAIN_MS && isWanted(name));
+    (!time.hasReached(node.createdAt + UNCERTAIN_MS) && isWanted(name));
   if (missingDevices(node, template.allocatable).some(isAwaited)) return true;
   if (awaitedDevices(state, node, template.published).length > 0) return true;
   return Object.keys(template.storage ?? {}).some((name) => !sandbox.storage.capacity.hasRoom(node, name, 0));
@@ -87,9 +90,7 @@ export function settleBoots(observation: Observation, group: OpenGroup): boolean
     const startingNode = managed.status === "booting" && startingNodes.get(node.uid);
     const template = startingNode && templateOf(group, offeringIdOf(managed));
     if (!startingNode || !template) continue;
-    const late =
-      !group.stale &&
-      observation.now - Math.max(node.createdAt, instance.launchedAt ?? 0) >= group.settings.bootTimeoutMs;
+    const late = !group.stale && isPastBoot(observation.time, managed);
     if (!late && stillBoots(observation, managed, template)) continue;
     startingNode.settled = ended = true;
     managed.status = isStarting(observation, node) ? "unready" : "ready";

@@ -34,8 +34,7 @@ export const committedCost = (group: Group): number =>
   sum([...group.upcoming.filter(({ managed }) => !managed), ...group.overdue], (id) => priceOf(group, id));
 
 /** One node's price: the mean of those that run, or else the lowest. */
-export function usualPrice(group: Group): number {
-  const { dollars, machines } = runningCost(group);
+export function usualPrice(group: Group, { dollars, machines } = runningCost(group)): number {
   return machines > 0 ? dollars / machines : cheapestIn(group);
 }
 

@@ -19,9 +19,9 @@ const isNarrow = (group: Group, { instanceType, capacityType }: LaunchFailure) =
   isPool(group) && Boolean(instanceType ?? capacityType);
 
 /** The launch failures since `from` that concern the zone. One from the future is not believed. */
-const listedSince = ({ now }: Observation, { source }: OpenGroup, from: number, zone = ""): LaunchFailure[] =>
+const listedSince = ({ time }: Observation, { source }: OpenGroup, from: number, zone = ""): LaunchFailure[] =>
   (source.failures ?? []).filter(
-    (each) => each.at >= from && each.at <= now + LAG_MS && (!each.zone || !zone || each.zone === zone),
+    (each) => each.at >= from && time.hasReached(each.at - LAG_MS) && (!each.zone || !zone || each.zone === zone),
   );
 
 /** The failures since `from` that concern all of a group's types. */
@@ -53,7 +53,7 @@ export function heedFailures(observation: Observation, group: OpenGroup, failure
   const mayFallBack =
     canOnlyBalance(group) &&
     group.source.zoneFallback !== false &&
-    observation.now - first < FALLBACK_MS &&
+    !observation.time.hasReached(first + FALLBACK_MS) &&
     failures.every(({ zone }) => zone) &&
     group.zones.some((zone) => !failures.some((each) => each.zone === zone));
   backOff(
@@ -68,11 +68,12 @@ export function heedFailures(observation: Observation, group: OpenGroup, failure
 
 /** Backs off a pool's offerings that have failed lately, also where the cloud filled the order with others. */
 export function heedFailedOfferings(observation: Observation, group: OpenGroup): void {
-  const { now, settings } = observation;
+  const { time, settings } = observation;
   const isNew = (failure: LaunchFailure) =>
     isNarrow(group, failure) &&
+    !time.isAfter(failure.at + settings.scaleUp.initialBackoffMs) &&
     !failuresIn(group.memory, failure).some(({ failedAt, offerings }) => offerings && failedAt >= failure.at - SKEW_MS);
-  const fresh = listedSince(observation, group, now - settings.scaleUp.initialBackoffMs).filter(isNew);
+  const fresh = listedSince(observation, group, -Infinity).filter(isNew);
   for (const alike of groupBy(fresh, ({ zone, kind }) => `${zone} ${kind}`).values()) {
     const [{ zone = "", kind, message }] = alike as [LaunchFailure];
     backOff(observation, group.memory, zone, kind, message, alike);

@@ -1,8 +1,9 @@
 import type { CapacityType, Instance, InstanceChoice, NodeGroup, NodeTemplate } from "../api/provider.ts";
 import type { GroupMemory, Learned, Order, OrderedNode } from "../memory/group-records.ts";
 import type { Node } from "../model/node.ts";
-import type { GroupSettings } from "../model/settings.ts";
+import type { GroupSettings, Settings } from "../model/settings.ts";
 import type { Immutable } from "../util/immutable.ts";
+import type { Moment } from "../util/moment.ts";
 import type { GroupType } from "./instance-types.ts";
 import type { Template } from "./template/build.ts";
 
@@ -46,6 +47,8 @@ export interface UpcomingNode extends OfferingId {
 export interface OpenGroup {
   readonly name: string;
   readonly source: NodeGroup;
+  /** `source.readAt`, to be compared with. */
+  readonly readAt: Moment;
   readonly settings: GroupSettings;
   readonly memory: GroupMemory;
   /** Whether this is the first pass that sees it. */
@@ -113,10 +116,17 @@ export const scopeOf = (group: Group, zone = ""): string => (canOnlyBalance(grou
 export const hasUncancelledCapacity = ({ memory }: Group): boolean =>
   memory.deadGap > 0 && memory.cancelRefusedAt !== undefined;
 
+export const isOutdated = ({ readAt }: NodeGroup, now: number, { maxStalenessMs }: Settings): boolean =>
+  now - readAt > maxStalenessMs;
+
 /** The target size, with our last write laid over an earlier reading. */
-export function targetOf({ source, memory: { written } }: Pick<Group, "source" | "memory">): number | undefined {
+export function targetOf({
+  source,
+  readAt,
+  memory: { written },
+}: Pick<Group, "source" | "readAt" | "memory">): number | undefined {
   if (source.targetSize === undefined) return undefined;
-  return written && source.readAt <= written.at ? written.size : source.targetSize;
+  return written && !readAt.isAfter(written.at) ? written.size : source.targetSize;
 }
 
 /** Whether the instance is known to be of another revision than its group. */

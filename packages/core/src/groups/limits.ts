@@ -151,11 +151,11 @@ export class Totals {
  * The nodes that are there to stay. A Node outside the groups counts only while it is ready and was not terminated by
  * us, since it may have outlasted its machine.
  */
-export function presentNodes({ state, managedNodes, memory }: ClusterView): Node[] {
+export function presentNodes({ state, managedAt, memory }: ClusterView): Node[] {
   const terminated = memory.commands.filter(({ steps }) => steps[0] === "terminate" || steps[0] === "await-deletion");
   const gone = new Set(terminated.flatMap(({ nodes }) => nodes.map(({ uid }) => uid)));
-  return state.sortedNodes().filter((node) => {
-    const managed = managedNodes.get(node.name);
+  return state.sortedNodes().filter((node, at) => {
+    const managed = managedAt[at];
     return managed ? isActive(managed) && managed.status !== "booting" : node.ready && !gone.has(node.uid);
   });
 }

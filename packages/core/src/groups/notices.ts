@@ -24,14 +24,14 @@ const LINGER_MS = 15 * 60_000;
 
 /** The nodes under notice, by name. */
 export function noticesOf(
-  { settings, memory, now }: Observation,
+  { settings, memory, time }: Observation,
   managedNodes: ReadonlyMap<string, ManagedNode>,
 ): Map<string, NodeNotice> {
   const notices = new Map<string, NodeNotice>();
   if (!settings.interruption.enabled) return notices;
   const stored = new Map<string | undefined, Notice>();
   for (const { nodes, drain } of memory.commands)
-    if (drain?.notice && now < drain.notice.deadline + LINGER_MS) stored.set(nodes[0]?.uid, drain.notice);
+    if (drain?.notice && time.exact < drain.notice.deadline + LINGER_MS) stored.set(nodes[0]?.uid, drain.notice);
   for (const managed of managedNodes.values()) {
     const { node, instance } = managed;
     const notice = instance.notice ?? stored.get(node.uid);

@@ -3,9 +3,11 @@ import type { NodeGroup } from "../api/provider.ts";
 import { emptyGroupMemory, type GroupMemory } from "../memory/group-records.ts";
 import { type Settings, settingsFor } from "../model/settings.ts";
 import { compareText, groupBy } from "../util/collections.ts";
+import { Moment } from "../util/moment.ts";
 import type { Steps } from "../util/steps.ts";
 import { noteStartingNodes, settleBoots } from "./booting.ts";
 import type { OpenGroup } from "./group.ts";
+import { isOutdated } from "./group.ts";
 import { judgeHealth } from "./health.ts";
 import { typesOf } from "./instance-types.ts";
 import { unpricedWarnings } from "./limits.ts";
@@ -22,14 +24,16 @@ const ABSENCE_MS = 24 * 3600_000;
 const TERMINATION_MS = 30 * 60_000;
 
 function openGroup(observation: Observation, source: NodeGroup, known: GroupMemory | undefined): OpenGroup {
-  const { now, settings } = observation;
-  const memory = known ?? { ...emptyGroupMemory(source.name, now), revision: source.revision };
-  memory.listedAt = now;
-  if (now - (memory.grewAt ?? 0) > settings.scaleUp.initialBackoffMs) memory.conflicts = undefined;
+  const { time, settings } = observation;
+  const readAt = new Moment(source.readAt);
+  const memory = known ?? { ...emptyGroupMemory(source.name, time.exact), revision: source.revision };
+  memory.listedAt = time.stamp;
+  if (memory.conflicts && time.isAfter((memory.grewAt ?? 0) + settings.scaleUp.initialBackoffMs))
+    memory.conflicts = undefined;
   if (source.revision !== undefined && source.revision !== memory.revision) {
     // A provider that could not tell the revision before has not changed it.
     const reset = {
-      revisedAt: now,
+      revisedAt: time.exact,
       rollout: undefined,
       learned: undefined,
       types: undefined,
@@ -45,19 +49,20 @@ function openGroup(observation: Observation, source: NodeGroup, known: GroupMemo
     }
     memory.revision = source.revision;
   }
-  memory.rollout = settings.drift.enabled ? (memory.rollout ?? { since: now }) : undefined;
+  memory.rollout = settings.drift.enabled ? (memory.rollout ?? { since: time.exact }) : undefined;
   memory.backoffs = memory.backoffs.filter(
-    (b) => now < Math.max(b.until, b.failedAt + settings.scaleUp.backoffResetMs),
+    (b) => !time.hasReached(Math.max(b.until, b.failedAt + settings.scaleUp.backoffResetMs)),
   );
   const counted = source.instances.filter(({ state }) => state === "starting" || state === "running");
+  const byId = new Map(memory.terminated.length > 0 ? source.instances.map((each) => [each.id, each]) : []);
   memory.terminated = memory.terminated.filter(({ id, at }) => {
-    const instance = source.instances.find((each) => each.id === id);
+    const instance = byId.get(id);
     // Ids may be reused, which shows in a later launch.
-    if (instance) return now - at < TERMINATION_MS && (instance.launchedAt ?? 0) <= at;
-    return source.readAt <= at;
+    if (instance) return !time.hasReached(at + TERMINATION_MS) && (instance.launchedAt ?? 0) <= at;
+    return !readAt.isAfter(at);
   });
   const terminated = new Set(memory.terminated.map(({ id }) => id));
-  const outdated = now - source.readAt > settings.maxStalenessMs;
+  const outdated = isOutdated(source, time.stamp, settings);
   if (source.malformed !== undefined)
     observation.warnings.push({
       code: "malformed-group",
@@ -78,12 +83,13 @@ function openGroup(observation: Observation, source: NodeGroup, known: GroupMemo
   return {
     name: source.name,
     source,
+    readAt,
     settings: settingsFor(source, settings),
     memory,
     firstSight: !known,
     stale: observation.stale || outdated || source.malformed !== undefined,
     zones,
-    live: counted.filter(({ id }) => !terminated.has(id)),
+    live: terminated.size > 0 ? counted.filter(({ id }) => !terminated.has(id)) : counted,
     managedNodes: [],
     orders: [],
     types: observation.memo.of(`types ${source.name}`, typeInputs, () => typesOf(source, zones)),
@@ -122,13 +128,13 @@ export interface ObservedGroups extends Pick<ClusterView, "managedNodes" | "ambi
 
 /** Works out each group's nodes, templates, orders and health. The orders of a group that is gone are released. */
 export function* observeGroups(observation: Observation, sources: readonly NodeGroup[]): Steps<ObservedGroups> {
-  const { memory, meter, now, settings } = observation;
+  const { memory, meter, time, settings } = observation;
   const remembered = new Map(memory.groups.map((group) => [group.name, group]));
   const groups = sources
     .toSorted((a, b) => compareText(a.name, b.name))
     .map((source) => openGroup(observation, source, remembered.get(source.name)));
   for (const { name } of groups) remembered.delete(name);
-  const absent = [...remembered.values()].filter(({ listedAt }) => now - listedAt < ABSENCE_MS);
+  const absent = [...remembered.values()].filter(({ listedAt }) => !time.hasReached(listedAt + ABSENCE_MS));
   memory.groups = [...groups.map((group) => group.memory), ...absent];
 
   const { managedNodes, ambiguous, nodeless } = matchNodes(observation, groups);

@@ -42,12 +42,12 @@ export interface Offering extends OfferingId {
 }
 
 function blockOf(
-  { now, settings, health }: ClusterView,
+  { time, settings, health }: ClusterView,
   group: Group,
   { zone, allocatable }: Template,
   failures: readonly Immutable<Backoff>[],
 ): Block | undefined {
-  const backoff = failures.find(({ until }) => until > now);
+  const backoff = failures.find(({ until }) => !time.hasReached(until));
   if (group.source.malformed !== undefined) return { code: "malformed-group", message: group.source.malformed };
   if (!settings.scaleUp.enabled) return { code: "scale-up-disabled", message: "scale-up is switched off" };
   if (group.source.cannotGrow !== undefined) return { code: "group-cannot-grow", message: group.source.cannotGrow };

@@ -84,9 +84,9 @@ function followInstances(
       if (node.instance === undefined) return true;
       if (!live.has(node.instance)) {
         if (group.stale) return true;
-        const { readAt, lagMs, instances } = group.source;
+        const { lagMs, instances } = group.source;
         const launched = instances.find(({ id }) => id === node.instance);
-        const isMissed = readAt < order.answeredAt + (lagMs ?? LAG_MS);
+        const isMissed = !group.readAt.hasReached(order.answeredAt + (lagMs ?? LAG_MS));
         // A provider may have listed it from its own memory, which a restart has wiped.
         if (lagMs !== undefined && isMissed && !launched) node.listed = false;
         if (!node.listed) return isMissed;
@@ -137,7 +137,7 @@ function releaseUnfilled(observation: Observation, group: OpenGroup, gap: number
     if (failures.length > 0) {
       if (!heedFailures(observation, group, failures)) continue;
     } else if (source.cannotGrow !== undefined) backOff(observation, memory, zone, "configuration", source.cannotGrow);
-    else if (observation.now - order.createdAt >= group.settings.bootTimeoutMs) {
+    else if (observation.time.hasReached(order.createdAt + group.settings.bootTimeoutMs)) {
       backOff(
         observation,
         memory,
@@ -146,7 +146,11 @@ function releaseUnfilled(observation: Observation, group: OpenGroup, gap: number
         `${count} ordered instances were not launched in time`,
         order.choices,
       );
-    } else if (unexplained > 0 && source.readAt >= order.answeredAt + LAG_MS && !shouldSend(order, observation.now)) {
+    } else if (
+      unexplained > 0 &&
+      group.readAt.hasReached(order.answeredAt + LAG_MS) &&
+      !shouldSend(order, observation.now)
+    ) {
       count = Math.min(count, unexplained);
       if (order.status !== "unverified") {
         backOff(observation, memory, zone, "timeout", `the target size does not show ${count} ordered instances`);
@@ -163,12 +167,12 @@ function releaseUnfilled(observation: Observation, group: OpenGroup, gap: number
 
 /** How much of the gap that no order explains is still worth waiting for. */
 function judgeGap(observation: Observation, group: OpenGroup, gap: number): number {
-  const { now } = observation;
+  const { time } = observation;
   const { memory, source, settings } = group;
   memory.deadGap = Math.min(memory.deadGap, gap);
   if (memory.deadGap === 0) memory.deadZones = memory.cancelRefusedAt = undefined;
   const waiting = gap - memory.deadGap;
-  memory.gapSince = waiting > 0 ? (memory.gapSince ?? now) : undefined;
+  memory.gapSince = waiting > 0 ? (memory.gapSince ?? time.exact) : undefined;
   if (memory.gapSince === undefined || group.stale) return waiting;
   if (source.cannotGrow !== undefined) {
     memory.gapSince = undefined;
@@ -176,7 +180,7 @@ function judgeGap(observation: Observation, group: OpenGroup, gap: number): numb
   }
   const from = memory.gapSince - (group.firstSight ? settings.bootTimeoutMs : LAG_MS);
   if (!heedFailures(observation, group, failuresSince(observation, group, from))) {
-    if (now - memory.gapSince < settings.bootTimeoutMs) return waiting;
+    if (!time.hasReached(memory.gapSince + settings.bootTimeoutMs)) return waiting;
     backOff(observation, memory, "", "timeout", `${waiting} instances of the target size were not launched in time`);
   }
   memory.deadGap = gap;
@@ -199,7 +203,8 @@ function warnOfStuckOrders({ warnings }: Observation, group: OpenGroup): void {
 /** Brings the group's orders up to date, and works out its size and the nodes that are on their way. */
 export function accountFor(observation: Observation, group: OpenGroup, awaited: readonly Instance[]): void {
   const { memory, source } = group;
-  const managedNodes = new Map(group.managedNodes.map((managed) => [managed.instance.id, managed]));
+  const isGrowing = group.orders.length + awaited.length > 0 || (targetOf(group) ?? 0) > group.live.length;
+  const managedNodes = new Map(isGrowing ? group.managedNodes.map((managed) => [managed.instance.id, managed]) : []);
   const zoneOf = (instance: Instance) => instance.zone ?? managedNodes.get(instance.id)?.node.zone;
   if (group.orders.length > 0) {
     claimInstances(observation, group, zoneOf);
@@ -217,13 +222,13 @@ export function accountFor(observation: Observation, group: OpenGroup, awaited: 
     !(source.zeroOrMax && group.live.length > 0) &&
     !group.stale &&
     !hasOrderInDoubt(group) &&
-    observation.now - (memory.cancelRefusedAt ?? -Infinity) >= LAG_MS;
+    observation.time.hasReached((memory.cancelRefusedAt ?? -Infinity) + LAG_MS);
   group.cancel = mayCancel ? Math.max(0, Math.min(memory.deadGap, size - source.minSize)) : 0;
   group.size = size - group.cancel;
   warnOfStuckOrders(observation, group);
 
   const counts = new Map<string, number>();
-  for (const instance of group.live) bump(counts, zoneOf(instance) ?? "");
+  if (isGrowing) for (const instance of group.live) bump(counts, zoneOf(instance) ?? "");
   const guessZone = () => {
     const zone = least(group.zones, (each) => counts.get(each) ?? 0) ?? "";
     bump(counts, zone);

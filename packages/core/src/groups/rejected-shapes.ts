@@ -22,7 +22,7 @@ const MOST_REMEMBERED = 200;
 const SKEW_MS = 5000;
 
 export const rejectedShapeIn = (
-  { now }: ClusterView,
+  { time }: ClusterView,
   { memory }: Group,
   { zone, instanceType }: OfferingId,
   { id }: Shape,
@@ -30,7 +30,7 @@ export const rejectedShapeIn = (
   memory.rejectedShapes.find(
     (each) =>
       each.shape === id &&
-      each.until > now &&
+      !time.hasReached(each.until) &&
       (!each.zone || each.zone === zone) &&
       (!each.instanceType || each.instanceType === instanceType),
   );
@@ -38,7 +38,7 @@ export const rejectedShapeIn = (
 type Cause = Pick<Refusal, "message" | "subject">;
 
 function whyUnused(
-  { now, sandbox }: Observation,
+  { time, sandbox }: Observation,
   pod: Pod,
   simNode: SimulatedNode,
   settledAt: number,
@@ -49,7 +49,7 @@ function whyUnused(
     .reduce((room, { shape }) => addInto(room, shape.need, -1), [...simNode.node.room]);
   const empty = { ...simNode, free };
   if (!filter.suits(empty) || shortColumn(filter.need, free) >= 0) return filter.refusal(empty);
-  if (now - settledAt < WATCH_MS || !filter.accepts(simNode)) return undefined;
+  if (!time.hasReached(settledAt + WATCH_MS) || !filter.accepts(simNode)) return undefined;
   return { message: "the scheduler did not use it, for a reason that Bellows does not model" };
 }
 
@@ -72,11 +72,11 @@ function remember(
 }
 
 /** A pod of that shape on a node of that time shows that the guess was right after all. */
-function forgive({ now, state }: Observation, { memory, managedNodes }: OpenGroup): void {
+function forgive({ time, state }: Observation, { memory, managedNodes }: OpenGroup): void {
   const runs = (shape: string, { name }: Node) => state.load(name).pods.some((pod) => pod.shape.id === shape);
   memory.rejectedShapes = memory.rejectedShapes.filter(
     ({ shape, since, until, instanceType }) =>
-      now < until + FORGET_MS &&
+      !time.hasReached(until + FORGET_MS) &&
       !managedNodes.some(
         ({ node, instanceType: own }) =>
           node.createdAt >= since - SKEW_MS && (instanceType ?? own) === own && runs(shape, node),

@@ -71,11 +71,28 @@ function soundInstances(listed: unknown): Instance[] | undefined {
   return copies.size === listed.length ? [...copies.values()] : undefined;
 }
 
+function areAsBefore(listed: unknown, before: readonly Instance[]): boolean {
+  const isAsBefore = (old: Instance, now: Instance | null | undefined) =>
+    old.id === now?.id &&
+    old.state === now.state &&
+    old.providerId === now.providerId &&
+    old.nodeName === now.nodeName &&
+    old.zone === now.zone &&
+    old.launchedAt === now.launchedAt &&
+    old.revision === now.revision &&
+    old.instanceType === now.instanceType &&
+    old.capacityType === now.capacityType &&
+    isSame(old.notice, now.notice);
+  return (
+    Array.isArray(listed) && listed.length === before.length && before.every((old, at) => isAsBefore(old, listed[at]))
+  );
+}
+
 /** A checked copy. What is as it was `before` is not checked again, and stays the same object. */
 export function checkGroup(value: unknown, code: ErrorCode, before?: NodeGroup): NodeGroup {
   const subject = () => `node group ${textAt(value, "name") ?? "(no name)"}`;
   const [listed, readAt] = [valueAt(value, "instances"), valueAt(value, "readAt")];
-  const instances = before && isSame(listed, before.instances) ? before.instances : soundInstances(listed);
+  const instances = before && areAsBefore(listed, before.instances) ? before.instances : soundInstances(listed);
   if (!instances) return check(group, value, subject, code);
   const again = before && typeof readAt === "number" && Number.isFinite(readAt) && { ...before, readAt, instances };
   if (again && isSame({ ...(value as object), instances }, again)) return again;

@@ -14,24 +14,23 @@ export function awaitRegistration(
   group: OpenGroup,
   nodeless: ReadonlySet<Instance>,
 ): Instance[] {
-  const { now } = observation;
+  const { time } = observation;
   const before = new Map(group.memory.nodeless.map((record) => [record.id, record]));
   const awaited: Instance[] = [];
   group.memory.nodeless = [];
   if (nodeless.size === 0) return awaited;
   for (const instance of group.live.filter((each) => nodeless.has(each))) {
     // Later on, an old instance without a node has resumed or lost its Node, and gets the full time.
-    const since = group.firstSight ? (instance.launchedAt ?? now) : now;
     const record = before.get(instance.id) ?? {
       id: instance.id,
-      since,
+      since: (group.firstSight ? instance.launchedAt : undefined) ?? time.exact,
       overdue: false,
       ...(group.firstSight && { inherited: true }),
     };
     group.memory.nodeless.push(record);
-    if (!record.overdue && !group.stale && now - record.since >= group.settings.bootTimeoutMs) {
+    if (!record.overdue && !group.stale && time.hasReached(record.since + group.settings.bootTimeoutMs)) {
       record.overdue = true;
-      noteFailedBoot(group, instance, now);
+      noteFailedBoot(group, instance, time.exact);
       backOff(
         observation,
         group.memory,
@@ -60,12 +59,16 @@ export function suspectsIn({ state, managedNodes }: ClusterView): (instances: re
 const TOO_NEW_FOR_PODS_MS = 45_000;
 
 /** Those of the instances that are too new to have a node. */
-function justLaunched({ now }: ClusterView, { live, memory }: Group, ids: ReadonlySet<string> | undefined): Instance[] {
+function justLaunched(
+  { time }: ClusterView,
+  { live, memory }: Group,
+  ids: ReadonlySet<string> | undefined,
+): Instance[] {
   if (!ids) return [];
   const nodeless = new Set(memory.nodeless.map(({ id }) => id));
   return live.filter(
     ({ id, state, launchedAt = -Infinity }) =>
-      ids.has(id) && nodeless.has(id) && state === "starting" && now - launchedAt < TOO_NEW_FOR_PODS_MS,
+      ids.has(id) && nodeless.has(id) && state === "starting" && !time.hasReached(launchedAt + TOO_NEW_FOR_PODS_MS),
   );
 }
 
@@ -78,7 +81,7 @@ export function overdueRemovals(
   leaving: ReadonlyMap<string, number>,
   givenBack: ReadonlyMap<Group, ReadonlySet<string>>,
 ): { removals: InstanceRemoval[]; warnings: Warning[] } {
-  const { now, settings, health, groups, managedNodes } = view;
+  const { time, settings, health, groups, managedNodes } = view;
   const removals: InstanceRemoval[] = [];
   const warnings: Warning[] = [];
   if (health.clusterFailing || (givenBack.size === 0 && groups.every(({ overdue }) => overdue.length === 0)))
@@ -108,7 +111,7 @@ export function overdueRemovals(
     }
     // Replacements that fail in turn are retried no faster than orders are.
     const wait = Math.max(settings.scaleUp.initialBackoffMs, ...memory.backoffs.map((b) => b.until - b.failedAt));
-    const due = now - (memory.cleanedAt ?? -Infinity) < wait ? [] : overdue;
+    const due = time.hasReached((memory.cleanedAt ?? -Infinity) + wait) ? overdue : [];
     const isInOutage = ({ zone }: Instance) => (zone ? [zone] : group.zones).some((each) => health.outages.has(each));
     const instances = due.filter((instance) => !isInOutage(instance));
     const spare = Math.max(0, group.size - (leaving.get(name) ?? 0) - source.minSize);

@@ -7,8 +7,10 @@ import type { PlannerMemory } from "../memory/memory.ts";
 import type { Settings } from "../model/settings.ts";
 import type { Sandbox } from "../scheduler/sandbox.ts";
 import type { SimulatedNode } from "../scheduler/simulated-node.ts";
+import { entry } from "../util/collections.ts";
 import type { Immutable } from "../util/immutable.ts";
 import type { Memo } from "../util/memo.ts";
+import type { Moment } from "../util/moment.ts";
 import type { Meter } from "../util/steps.ts";
 import type { Group, ManagedNode } from "./group.ts";
 import type { Health } from "./health.ts";
@@ -16,7 +18,9 @@ import type { NodeNotice } from "./notices.ts";
 
 /** What a pass starts from. */
 interface Facts {
+  /** Reading it keeps the result from being used at a later time. Where a comparison will do, ask `time`. */
   readonly now: number;
+  readonly time: Moment;
   readonly settings: Settings;
   readonly seed: number;
   /** Whether the snapshot is too old to act on. */
@@ -44,6 +48,10 @@ export interface ClusterView extends Facts {
   readonly groups: readonly Group[];
   /** By name. */
   readonly managedNodes: ReadonlyMap<string, Readonly<ManagedNode>>;
+  /** The same, in the order of `sortedNodes` and of the sandbox's real nodes. */
+  readonly managedAt: readonly (Readonly<ManagedNode> | undefined)[];
+  /** When the groups were last worked out, which is what their records are stamped with. */
+  readonly observedAt: number;
   /** Nodes that match more than one instance, or whose instance matches more than one node. */
   readonly ambiguous: ReadonlySet<string>;
   readonly health: Health;
@@ -55,4 +63,10 @@ export interface ClusterView extends Facts {
   readonly gangs: readonly WantedGang[];
   readonly warnings: readonly Warning[];
   readonly events: readonly NamedEvent[];
+}
+
+/** Keeps what `work` gives for as long as passes reuse the nodes and groups. It may read only those, and the settings. */
+export function perFleet<Result>(work: (view: ClusterView) => Result): (view: ClusterView) => Result {
+  const results = new WeakMap<object, Result>();
+  return (view) => entry(results, view.managedNodes, () => work(view));
 }

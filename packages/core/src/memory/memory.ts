@@ -1,7 +1,7 @@
 import { copyOf, type Immutable } from "../util/immutable.ts";
 import type { Command } from "./commands.ts";
 import type { GangRecord } from "./gangs.ts";
-import type { GroupMemory, Order } from "./group-records.ts";
+import type { GroupMemory, Order, OrderedNode } from "./group-records.ts";
 
 /** Since when a node could have gone. */
 export interface Timer {
@@ -64,8 +64,15 @@ export const emptyMemory = (): PlannerMemory => ({
   moved: [],
 });
 
+/** A copy that is the caller's to change. What each node was packed for, which may be much and never changes, is shared. */
+export const copyOrder = ({ nodes, ...order }: Immutable<Order>): Order => ({
+  ...copyOf<Omit<Order, "nodes">>(order),
+  nodes: nodes.map((node) => ({ ...node, shapes: node.shapes as OrderedNode["shapes"] })),
+});
+
 /** A copy that is the caller's to change. The reservations, which may be many and never change, are shared. */
 export const copyMemory = (memory: Immutable<PlannerMemory>): PlannerMemory => ({
-  ...copyOf<PlannerMemory>({ ...memory, timers: [] }),
+  ...copyOf<PlannerMemory>({ ...memory, timers: [], orders: [] }),
+  orders: memory.orders.map(copyOrder),
   timers: memory.timers.map((timer) => ({ ...timer })),
 });

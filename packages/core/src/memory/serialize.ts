@@ -41,7 +41,7 @@ export function* textsOf(memory: PlannerMemory): Generator<string> {
 /** A text that stays the same from pass to pass unless there is something worth storing. */
 export const contentOf = (memory: PlannerMemory): string =>
   JSON.stringify({
-    ...withoutReservations(memory),
+    ...withoutShapes(withoutReservations(memory)),
     groups: memory.groups.map((group) => ({
       ...group,
       listedAt: 0,

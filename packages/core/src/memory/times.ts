@@ -1,5 +1,9 @@
 // The clock that wrote a memory may not be the one that reads it.
+
+import type { Immutable } from "../util/immutable.ts";
+import type { GroupMemory, Learned } from "./group-records.ts";
 import type { PlannerMemory } from "./memory.ts";
+import { copyMemory } from "./memory.ts";
 
 /** Replaces each time at which something happened. A time at which a wait ends moves with the wait's start. */
 function retime(memory: PlannerMemory, correct: (at: number) => number): void {
@@ -47,9 +51,41 @@ function retime(memory: PlannerMemory, correct: (at: number) => number): void {
 /** Moves every time along with a clock that has stepped, so that no wait gets longer or shorter. */
 export const shiftTimes = (memory: PlannerMemory, byMs: number): void => retime(memory, (at) => at + byMs);
 
-/** A last plan in the future shows that the clock went back since. Any other time in the future is taken as now. */
-export function disbelieveFuture(memory: PlannerMemory, now: number): void {
+/**
+ * A last plan in the future shows that the clock went back since. Any other time in the future is taken as now.
+ * Returns whether there was any.
+ */
+export function disbelieveFuture(memory: PlannerMemory, now: number): boolean {
+  let found = false;
   const step = Math.min(0, now - memory.plannedAt);
-  for (const group of memory.groups) if (group.written && group.written.at + step > now) group.written = undefined;
-  retime(memory, (at) => Math.min(now, at + step));
+  for (const group of memory.groups) {
+    if (!group.written || group.written.at + step <= now) continue;
+    group.written = undefined;
+    found = true;
+  }
+  retime(memory, (at) => {
+    found ||= at > now;
+    return Math.min(now, at + step);
+  });
+  return found;
 }
+
+/** The group's record with the times that every pass renews moved on: when it was listed, and when its nodes were seen. */
+export function restamped(group: Immutable<GroupMemory>, from: number, to: number): Immutable<GroupMemory> {
+  const seen = (learned: Immutable<Learned>) => (learned.seenAt === from ? { ...learned, seenAt: to } : learned);
+  const { listedAt, learned, types } = group;
+  return {
+    ...group,
+    listedAt: listedAt === from ? to : listedAt,
+    ...(learned && { learned: seen(learned) }),
+    ...(types && { types: types.map((type) => ({ ...type, learned: seen(type.learned) })) }),
+  };
+}
+
+/** A copy that is the same for two memories that differ only in when their passes ran. */
+export const unstamped = (memory: Immutable<PlannerMemory>): Immutable<PlannerMemory> =>
+  copyMemory({
+    ...memory,
+    plannedAt: -1,
+    groups: memory.groups.map((group) => restamped(group, memory.plannedAt, -1)),
+  });

@@ -98,6 +98,7 @@ export const TOO_MANY_DEVICES = `has more than ${MOST_DEVICES} devices`;
 export const fewEnough = (templates: readonly DeviceTemplate[]): boolean =>
   templates.reduce((all, { count = 1 }) => all + count, 0) <= MOST_DEVICES;
 
+/** A list of `DeviceTemplate`s. */
 export const deviceTemplates = z
   .array(
     z.strictObject({

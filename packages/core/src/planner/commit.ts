@@ -13,6 +13,8 @@ import type { Command, CommandNode } from "../memory/commands.ts";
 import { type GangRecord, orderKeysOf } from "../memory/gangs.ts";
 import type { GroupMemory, Order } from "../memory/group-records.ts";
 import type { PlannerMemory } from "../memory/memory.ts";
+import { copyOrder } from "../memory/memory.ts";
+import { restamped } from "../memory/times.ts";
 import type { Pod } from "../model/pod.ts";
 import type { Requested } from "../scale-up/demand/requested.ts";
 import type { Explanation } from "../scale-up/explain.ts";
@@ -49,7 +51,7 @@ function openOrders({ now, memory }: ClusterView, commands: readonly Command[], 
     ({ key, nodes, command = "" }) =>
       nodes.some(isWatched) || ((launching.has(command) || gathering.has(key)) && nodes.length > 0),
   );
-  return copyOf<Order[]>(open);
+  return open.map(copyOrder);
 }
 
 function groupRecords(
@@ -57,7 +59,7 @@ function groupRecords(
   orders: readonly Order[],
   events: readonly NamedEvent[],
 ): GroupMemory[] {
-  const records = copyOf<GroupMemory[]>(view.memory.groups);
+  const records = view.memory.groups.map((each) => copyOf<GroupMemory>(restamped(each, view.observedAt, view.now)));
   const byName = new Map(records.map((record) => [record.name, record]));
   const ordering = new Set(orders.filter(({ nodes }) => nodes.some((node) => !node.listed)).map(({ group }) => group));
   const grown = new Set([...fresh.keys()].map(({ group }) => group));

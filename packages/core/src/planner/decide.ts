@@ -2,26 +2,28 @@ import type { StatusPatch } from "../api/cluster.ts";
 import type { Plan, Warning } from "../api/plan.ts";
 import type { InstanceRemoval } from "../api/provider.ts";
 import { advance } from "../disruption/advance.ts";
-import { reasonOf } from "../disruption/blocker.ts";
+import { type Blocker, reasonOf } from "../disruption/blocker.ts";
 import { namesOf, removalPurposeOf } from "../disruption/command.ts";
 import { type Disruptions, disrupt } from "../disruption/disrupt.ts";
 import { METHODS } from "../disruption/methods/methods.ts";
 import { dollars } from "../groups/price.ts";
 import { overdueRemovals } from "../groups/unregistered.ts";
 import type { ClusterView } from "../groups/view.ts";
+import { unstamped } from "../memory/times.ts";
 import { MARKS } from "../model/annotations.ts";
 import type { Node } from "../model/node.ts";
 import { demandOf } from "../scale-up/demand/sources.ts";
 import { ordersOf } from "../scale-up/orders.ts";
 import { provision } from "../scale-up/provision.ts";
 import { fitCheckerOf } from "../scheduler/fit-checker.ts";
-import { bump, compareText, some, sum } from "../util/collections.ts";
+import { bump, compareText, entry, some, sum } from "../util/collections.ts";
 import { messageOf } from "../util/errors.ts";
 import type { Meter, Steps } from "../util/steps.ts";
 import type { Found } from "./commit.ts";
 import { statusPatches } from "./object-status.ts";
-import { observe, type Situation } from "./observe.ts";
+import { type Fleet, observe, type Situation } from "./observe.ts";
 import { reportPending } from "./pending.ts";
+import { Earlier } from "./reuse.ts";
 import { statusOf } from "./status.ts";
 
 export interface Decision {
@@ -34,7 +36,7 @@ export interface Decision {
 }
 
 function keptNodes(
-  { state, managedNodes }: ClusterView,
+  { state, managedAt }: ClusterView,
   { timers, commands, due = [], unneeded }: Disruptions,
 ): Plan["kept"] {
   const draining = new Set(commands.drains().flatMap(namesOf));
@@ -42,11 +44,13 @@ function keptNodes(
   const holds = new Map(due.map(({ node, heldBy }) => [node, heldBy]));
   if (holds.size > 0) for (const { node } of unneeded) holds.delete(node);
   const kept: Plan["kept"] = [];
-  for (const { name } of state.sortedNodes()) {
+  const reasons = new Map<Blocker, Plan["kept"][number]["reason"]>();
+  state.sortedNodes().forEach(({ name }, at) => {
     const blocker = holds.get(name) ?? timers.kept.get(name);
-    if (blocker && !draining.has(name))
-      kept.push({ node: name, group: managedNodes.get(name)?.group.name, reason: reasonOf(blocker) });
-  }
+    if (!blocker || draining.has(name)) return;
+    const reason = reasons.get(blocker) ?? entry(reasons, blocker, () => reasonOf(blocker));
+    kept.push({ node: name, group: managedAt[at]?.group.name, reason });
+  });
   return kept;
 }
 
@@ -69,9 +73,28 @@ function abandonedNodes({ state, managedNodes }: ClusterView, { commands }: Disr
   ];
 }
 
-/** One plan: each stage reads the view, and returns what it found. */
-export function* decide(situation: Situation, meter: Meter): Steps<Decision> {
-  const view = yield* observe(situation, meter);
+/** What a loop keeps from pass to pass. Its seed and its hook must stay the same. */
+export class EarlierPasses {
+  readonly fleet = new Earlier<Fleet>();
+  readonly decision = new Earlier<Decision>();
+}
+
+/** One plan. With `earlier`, it is the same plan for less work. */
+export function* decide(situation: Situation, meter: Meter, earlier?: EarlierPasses): Steps<Decision> {
+  const { snapshot, memory, stalenessMs, settings } = situation;
+  const inputs = () => [snapshot.state.revisions.all, stalenessMs > settings.maxStalenessMs, unstamped(memory)];
+  const known = earlier?.decision.take(situation, inputs);
+  if (known) return known;
+  const decision = yield* decideOn(yield* observe(situation, meter, earlier?.fleet), situation);
+  const { view, orders, disruptions } = decision.found;
+  // The executor changes these, and a timer's age depends on the time since the last pass.
+  const isIdle = orders.size + disruptions.commands.all.length + memory.timers.length === 0;
+  if (isIdle) earlier?.decision.keep(situation, inputs, decision, view.groups, view.time);
+  return decision;
+}
+
+/** Each stage reads the view, and returns what it found. */
+function* decideOn(view: ClusterView, situation: Situation): Steps<Decision> {
   const running = advance(METHODS, view);
   yield;
   const status = statusOf(view, running.commands);

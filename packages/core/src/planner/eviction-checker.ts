@@ -11,6 +11,7 @@ import { isWorkload, type Pod } from "../model/pod.ts";
 import { settingsOf } from "../model/settings.ts";
 import { Sandbox } from "../scheduler/sandbox.ts";
 import { check } from "../util/check.ts";
+import { Moment } from "../util/moment.ts";
 import { finish, Meter } from "../util/steps.ts";
 import { GONE } from "./scale-down-parts.ts";
 
@@ -32,7 +33,7 @@ export function createEvictionChecker(snapshot: Snapshot, given: { now: number; 
   const settings = settingsOf(given.options);
   finish(live.catchUp(new Meter()));
   const pdbs = new PdbTracker(state);
-  const rules = rulesIn(new Sandbox(live, new Meter()), { now, settings }, pdbs);
+  const rules = rulesIn(new Sandbox(live, new Meter()), { time: new Moment(now), settings }, pdbs);
   function reasonFor(name: string, pods: readonly Pod[]): Reason<StayCode> | undefined {
     const node = state.nodes.get(name);
     if (!node) return GONE;

@@ -8,6 +8,7 @@ import type { Condition } from "../model/demand-objects.ts";
 import type { Plain } from "../model/objects.ts";
 import type { FollowedGang } from "../scale-up/demand/gang-records.ts";
 import type { Requested } from "../scale-up/demand/requested.ts";
+import type { Moment } from "../util/moment.ts";
 
 type Finding = readonly [type: string, holds: boolean, reason: string, message: string];
 type Subject = Plain[StatusPatch["kind"]];
@@ -16,13 +17,13 @@ type Subject = Plain[StatusPatch["kind"]];
 const LONGEST_MESSAGE = 32_768;
 
 /** Others' conditions are kept, and so is the time of one whose status stays. */
-function withFindings({ status: before }: Subject, findings: readonly Finding[], now: number): Condition[] {
+function withFindings({ status: before }: Subject, findings: readonly Finding[], time: Moment): Condition[] {
   const conditions = new Map(before?.conditions?.map((each) => [each.type, each]));
   for (const [type, holds, reason, message] of findings) {
     const [old, status] = [conditions.get(type), holds ? "True" : "False"];
     // The API server keeps whole seconds.
     const lastTransitionTime =
-      (old?.status === status && old.lastTransitionTime) || new Date(now - (now % 1000)).toISOString();
+      (old?.status === status && old.lastTransitionTime) || new Date(time.exact - (time.exact % 1000)).toISOString();
     conditions.set(type, { type, status, reason, message: message.slice(0, LONGEST_MESSAGE), lastTransitionTime });
   }
   return [...conditions.values()];
@@ -46,7 +47,7 @@ function findingsOn({ checkOnly, record }: FollowedGang, { state, message, group
 }
 
 function bufferPatch(
-  { state, now }: ClusterView,
+  { state, time }: ClusterView,
   { buffer, problem }: WantedHeadroom,
   { wanted }: HeadroomStatus,
 ): StatusPatch[] {
@@ -72,7 +73,7 @@ function bufferPatch(
     replicas: wanted,
     ...(template && { podTemplateRef, podTemplateGeneration: template.generation }),
     provisioningStrategy: ACTIVE_CAPACITY,
-    conditions: withFindings(buffer, findings, now),
+    conditions: withFindings(buffer, findings, time),
   });
 }
 
@@ -83,7 +84,7 @@ export function statusPatches(view: ClusterView, { gangs, headroom }: Requested)
     const { request, ended } = gang;
     if (!request || ended) return [];
     return patchOf("ProvisioningRequest", request, {
-      conditions: withFindings(request, findingsOn(gang, status), view.now),
+      conditions: withFindings(request, findingsOn(gang, status), view.time),
     });
   });
   const buffers = view.headroom.flatMap((wanted, at) => (headroom[at] ? bufferPatch(view, wanted, headroom[at]) : []));

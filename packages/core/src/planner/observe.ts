@@ -7,16 +7,18 @@ import type { LiveSnapshot } from "../cluster/snapshot.ts";
 import { mayChange, unmarked } from "../disruption/marks.ts";
 import { standIn } from "../groups/booting.ts";
 import { noticesOf } from "../groups/notices.ts";
-import { observeGroups } from "../groups/observe-groups.ts";
+import { type ObservedGroups, observeGroups } from "../groups/observe-groups.ts";
 import { noteRejectedShapes } from "../groups/rejected-shapes.ts";
 import type { ClusterView, Observation } from "../groups/view.ts";
 import { copyMemory, type PlannerMemory } from "../memory/memory.ts";
-import { disbelieveFuture } from "../memory/times.ts";
+import { disbelieveFuture, unstamped } from "../memory/times.ts";
+import type { Node } from "../model/node.ts";
 import type { Settings } from "../model/settings.ts";
 import { Sandbox } from "../scheduler/sandbox.ts";
-import type { SimulatedNode } from "../scheduler/simulated-node.ts";
 import type { Immutable } from "../util/immutable.ts";
+import { Moment } from "../util/moment.ts";
 import type { Meter, Steps } from "../util/steps.ts";
+import type { Earlier } from "./reuse.ts";
 
 /** A plan's inputs, checked. The snapshot has caught up. */
 export interface Situation {
@@ -31,50 +33,114 @@ export interface Situation {
   readonly asksHook: boolean;
 }
 
+/** The part of the view that workloads' pods have no bearing on, while no node is on its way. */
+export interface Fleet extends ObservedGroups, Pick<ClusterView, "notices" | "managedAt" | "observedAt"> {
+  readonly time: Moment;
+  readonly memory: Pick<PlannerMemory, "groups" | "orders">;
+  readonly warnings: readonly Warning[];
+  readonly events: readonly NamedEvent[];
+  /** The nodes as they will be, and whether each can take pods now, in the order of `sortedNodes`. */
+  readonly nodes: readonly Node[];
+  readonly isReady: readonly boolean[];
+}
+
 /** The least time by which scheduled headroom is bought ahead of its window. */
 const LEAST_LEAD_MS = 10 * 60_000;
 
 /** Twice the slowest boot, which leaves time to fall back once. */
 const leadTimeOf = ({ groups }: PlannerMemory) =>
-  Math.max(LEAST_LEAD_MS, ...groups.map(({ bootMs = 0 }) => 2 * bootMs));
+  groups.reduce((most, { bootMs = 0 }) => Math.max(most, 2 * bootMs), LEAST_LEAD_MS);
+
+type Basis = Omit<Observation, "now" | "time" | "warnings" | "emit">;
+
+const at = <T extends object>(time: Moment, rest: T) => ({
+  ...rest,
+  time,
+  get now() {
+    return time.exact;
+  },
+});
+
+function observationAt(time: Moment, basis: Basis, warnings: Warning[], events: NamedEvent[]): Observation {
+  return at(time, { ...basis, warnings, emit: (...event: NamedEvent) => void events.push(event) });
+}
+
+function* observeFleet(basis: Basis, { groups, now }: Situation): Steps<Fleet> {
+  const { state, memory, memo, meter } = basis;
+  memo.beginPass();
+  const [time, warnings, events] = [new Moment(now), [], []];
+  const observation = observationAt(time, basis, warnings, events);
+  const observed = yield* observeGroups(observation, groups);
+  const notices = noticesOf(observation, observed.managedNodes);
+  const blind = state.blindSpots();
+  const managedAt = state.sortedNodes().map(({ name }) => observed.managedNodes.get(name));
+  const nodes: Node[] = [];
+  const isReady: boolean[] = [];
+  for (const real of state.sortedNodes()) {
+    const managed = managedAt[nodes.length];
+    const { status = "ready" } = managed ?? {};
+    // Our own taints come and go with the plan, so they must never be a reason to buy.
+    const isOurs = mayChange(real, managed !== undefined) && status !== "leaving";
+    nodes.push(managed && status === "booting" ? standIn(observation, managed) : isOurs ? unmarked(real) : real);
+    isReady.push(
+      status === "ready" && real.ready && !real.deleting && !notices.has(real.name) && !blind.has(real.name),
+    );
+    if (meter.due(status === "booting" ? 50 : 3)) yield;
+  }
+  const records = { groups: memory.groups, orders: memory.orders };
+  return { ...observed, notices, managedAt, nodes, isReady, warnings, events, time, observedAt: now, memory: records };
+}
+
+/** Whether the groups' state depends on no workload's pod. */
+const isSettled = ({ groups }: Fleet) =>
+  groups.every(({ orders, upcoming, memory }) => orders.length + upcoming.length + memory.rejectedShapes.length === 0);
+
+function* fleetOf(basis: Basis, situation: Situation, earlier: Earlier<Fleet> | undefined): Steps<Fleet> {
+  const inputs = () => {
+    const { groups, orders, commands } = unstamped(situation.memory);
+    const notices = commands.flatMap(({ drain, nodes }) => (drain?.notice ? [drain.notice, nodes] : []));
+    return [basis.state.revisions.fleet, basis.stale, groups, orders, notices];
+  };
+  const known = earlier?.take(situation, inputs);
+  if (known) return known;
+  const fleet = yield* observeFleet(basis, situation);
+  // A boot that has just ended may have been ended by a pod.
+  const wasSettled = situation.memory.groups.every(({ startingNodes }) =>
+    startingNodes.every(({ settled }) => settled),
+  );
+  if (wasSettled && isSettled(fleet) && basis.sandbox.faults.size === 0)
+    earlier?.keep(situation, inputs, fleet, fleet.groups, fleet.time);
+  return fleet;
+}
 
 /** Accounts for the groups, and fills the sandbox with the nodes as they will be. */
-export function* observe(situation: Situation, meter: Meter): Steps<ClusterView> {
-  const { snapshot, settings, now, seed, asksHook } = situation;
+export function* observe(situation: Situation, meter: Meter, earlier?: Earlier<Fleet>): Steps<ClusterView> {
+  const { snapshot, settings, seed, asksHook } = situation;
   const { state, memo } = snapshot;
-  memo.beginPass();
+  const time = new Moment(situation.now);
   const memory = copyMemory(situation.memory);
-  disbelieveFuture(memory, now);
+  if (disbelieveFuture(memory, situation.now)) time.expireAt(situation.now);
   const stale = situation.stalenessMs > settings.maxStalenessMs;
+  const headroom = wantedHeadroom(snapshot, settings, time, leadTimeOf(memory));
+  const gangs = wantedGangs(snapshot, settings);
+  const virtual = [...headroom, ...gangs].flatMap(({ sets }) => sets.map(({ pod }) => pod));
+  const sandbox = new Sandbox(snapshot, meter, virtual);
+  const basis = { seed, settings, stale, asksHook, state, sandbox, meter, memo, memory };
+  const fleet = yield* fleetOf(basis, situation, time.holdsUntil > situation.now ? earlier : undefined);
+  const { groups, managedNodes, managedAt, ambiguous, health, notices, observedAt } = fleet;
+  Object.assign(memory, fleet.memory);
+  time.expireAt(fleet.time.holdsUntil);
+  yield;
+
   const warnings = [...state.unreadable.values()].map(
     ({ message, kind, key }): Warning => ({ code: "malformed-object", message, ...(kind === "Node" && { node: key }) }),
   );
   if (stale) warnings.push({ code: "stale-view", message: "the view of the cluster is too old to act on" });
-  const events: NamedEvent[] = [];
-  const headroom = wantedHeadroom(snapshot, settings, now, leadTimeOf(memory));
-  const gangs = wantedGangs(snapshot, settings);
-  const virtual = [...headroom, ...gangs].flatMap(({ sets }) => sets.map(({ pod }) => pod));
-  const sandbox = new Sandbox(snapshot, meter, virtual);
-  const facts = { now, seed, settings, stale, asksHook, state, sandbox, meter, memo, memory, warnings };
-  const observation: Observation = { ...facts, emit: (...event) => void events.push(event) };
-  const observed = yield* observeGroups(observation, situation.groups);
-  const { managedNodes } = observed;
-  yield;
-
-  // Our own taints come and go with the plan, so they must never be a reason to buy.
-  yield* sandbox.populate((node) => {
-    const managed = managedNodes.get(node.name);
-    if (managed?.status === "booting") return standIn(observation, managed);
-    return mayChange(node, managed !== undefined) && managed?.status !== "leaving" ? unmarked(node) : node;
-  });
-  noteRejectedShapes(observation, observed.groups);
-  const blind = state.blindSpots();
-  const notices = noticesOf(observation, managedNodes);
-  const isReady = ({ node }: SimulatedNode) =>
-    (managedNodes.get(node.name)?.status ?? "ready") === "ready" &&
-    node.ready &&
-    !node.deleting &&
-    !notices.has(node.name) &&
-    !blind.has(node.name);
-  return { ...facts, ...observed, notices, events, headroom, gangs, ready: sandbox.nodes.filter(isReady) };
+  for (const warning of fleet.warnings) warnings.push(warning);
+  const events = [...fleet.events];
+  yield* sandbox.populate(fleet.nodes);
+  noteRejectedShapes(observationAt(time, basis, warnings, events), groups);
+  const ready = sandbox.nodes.filter(({ index }) => fleet.isReady[index]);
+  const found = { groups, managedNodes, managedAt, ambiguous, health, notices, observedAt };
+  return at(time, { ...basis, ...found, warnings, events, headroom, gangs, ready });
 }

@@ -65,10 +65,10 @@ export async function syncDeletionCosts(context: ExecutionContext): Promise<void
     // The pods of a node that is being drained are the best of all to lose.
     if (writes >= MOST_WRITES || context.commands.isDrained(name)) continue;
     const [load, cost] = [state.load(name), wanted.get(name)];
-    if (load.deletionCost === (cost ?? "none")) continue;
+    if (load.notes?.deletionCost === (cost ?? "none")) continue;
     const changes = load.pods.filter((pod) => changeFor(pod, cost)).length;
     if (changes > 0) due.push(name);
-    else load.deletionCost = cost ?? "none";
+    else load.notes = { ...load.notes, deletionCost: cost ?? "none" };
     writes += changes;
   }
   await inParallel(due, (name) => context.attempt(() => setDeletionCosts(context, name, wanted.get(name))));

@@ -15,8 +15,9 @@ import { writeMemory } from "../memory/stored.ts";
 import { shiftTimes } from "../memory/times.ts";
 import { type Settings, settingsOf } from "../model/settings.ts";
 import { type Commitment, commit, withoutIntent } from "../planner/commit.ts";
-import { type Decision, decide } from "../planner/decide.ts";
+import { type Decision, decide, EarlierPasses } from "../planner/decide.ts";
 import type { Situation } from "../planner/observe.ts";
+import { Moment } from "../util/moment.ts";
 import { Meter } from "../util/steps.ts";
 import { type Call, caller, drive } from "./calls.ts";
 import { ClusterTime } from "./cluster-time.ts";
@@ -53,6 +54,7 @@ export class Passes {
   readonly forgiven = new Set<string | undefined>();
   /** The last plan's inputs. The snapshot stays as that plan saw it until the next pass starts. */
   last: (Omit<Situation, "explain" | "snapshot" | "asksHook"> & { memory: PlannerMemory }) | undefined;
+  private readonly earlier = new EarlierPasses();
   private readonly reconciler = new TaintReconciler();
 
   constructor(config: AutoscalerConfig) {
@@ -106,7 +108,7 @@ export class Passes {
       const call = this.caller(signal);
       const situation = await this.observe(watch, call, signal, reload);
       times.push(clock.now());
-      const decision = await drive(decide(situation, new Meter()), clock, signal);
+      const decision = await drive(decide(situation, new Meter(), this.earlier), clock, signal);
       const commitment = commit(decision.found);
       // Listeners keep the plan, while the executor goes on changing the memory.
       const plan = { ...decision.plan, memory: writeMemory(copyMemory(commitment.memory)) };
@@ -198,6 +200,9 @@ export class Passes {
     const circumstances = {
       get now() {
         return time.now();
+      },
+      get time() {
+        return new Moment(time.now());
       },
       settings: view.settings,
     };

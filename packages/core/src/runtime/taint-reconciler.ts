@@ -68,7 +68,8 @@ export class TaintReconciler {
         .flatMap(namesOf),
     );
     let softTaints = settings.scaleDown.softTaintsPerPass;
-    for (const node of snapshot.state.sortedNodes()) {
+    const names = [...new Set([...wanted.keys(), ...this.written.keys(), ...snapshot.state.marked])].sort();
+    for (const node of names.flatMap((name) => snapshot.state.nodes.get(name) ?? [])) {
       const marks = wanted.get(node.name) ?? NO_MARKS;
       const managed = view.managedNodes.get(node.name);
       const last = this.written.get(node.name);

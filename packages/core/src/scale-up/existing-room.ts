@@ -59,14 +59,15 @@ export function* awaitTerminating(
   podGroups: readonly PodEquivalenceGroup[],
   allowed = ANYWHERE,
 ): Steps<Set<Pod>> {
-  const { sandbox, now, groups } = placements.view;
+  const { sandbox, time, groups } = placements.view;
   if (stillWaiting(podGroups).length === 0) return new Set();
   const timed = groups.flatMap(({ memory }) => memory.bootMs ?? []);
-  const horizon = now + (timed.length > 0 ? Math.min(...timed) : USUAL_BOOT_MS);
+  const bootMs = timed.length > 0 ? Math.min(...timed) : USUAL_BOOT_MS;
   const leaving = new Map<Pod, SimulatedNode>();
   for (const simNode of placements.room.simNodes) {
     for (const pod of simNode.load.others)
-      if (isLeavingInTime(pod, now) && (pod.deletionAt ?? 0) <= horizon) leaving.set(pod, simNode);
+      if (pod.deletionAt !== undefined && isLeavingInTime(pod, time.exact) && pod.deletionAt <= time.exact + bootMs)
+        leaving.set(pod, simNode);
   }
   if (leaving.size === 0) return new Set();
   const before = placements.placed.size;

@@ -85,7 +85,7 @@ const boughtOf = ({ zone, offering }: Line) => `${zone} ${offering.instanceType}
 
 /** Turns the purchases into orders. */
 export function* ordersOf(placements: Placements): Steps<NewOrders> {
-  const { memory, now, seed, groups } = placements.view;
+  const { memory, seed, groups } = placements.view;
   const scaleUp: ScaleUp[] = [];
   const orders = new Map<Order, Pod[]>();
   const forGangs = new Map<Order, string>();
@@ -93,6 +93,7 @@ export function* ordersOf(placements: Placements): Steps<NewOrders> {
   for (const group of groups) {
     const purchases = byGroup.get(group);
     if (!purchases) continue;
+    const { now } = placements.view;
     const lines = linesOf(placements, group, purchases).sort(
       (a, b) => group.zones.indexOf(a.zone) - group.zones.indexOf(b.zone),
     );

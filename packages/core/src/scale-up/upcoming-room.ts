@@ -82,7 +82,10 @@ export function awaitRestOfBatch({ view }: Placements, podGroups: readonly PodEq
   for (const [createdAt, batch] of groupBy(orders, (order) => order.createdAt)) {
     const nodes = batch.flatMap((order) => order.nodes);
     const settled = nodes.filter(({ settledAt }) => settledAt !== undefined);
-    if (settled.length === nodes.length || !settled.some(({ settledAt = 0 }) => view.now - settledAt < BATCH_MS))
+    if (
+      settled.length === nodes.length ||
+      !settled.some(({ settledAt = 0 }) => !view.time.hasReached(settledAt + BATCH_MS))
+    )
       continue;
     const covered = new Map<string, number>();
     for (const [shape, count] of settled.flatMap(({ shapes }) => shapes)) bump(covered, shape, count);

@@ -58,12 +58,12 @@ export class Sandbox {
     this.successors = new Successors(snapshot, this.storage);
   }
 
-  /** Adds the real nodes with their pods, each as `present` gives it. Call it once, first. */
-  *populate(present: (node: Node) => Node = (node) => node): Steps {
-    for (const node of this.state.sortedNodes()) {
-      const load = this.state.load(node.name);
-      this.append(present(node), load, undefined);
-      if (this.meter.due(10 + load.pods.length)) yield;
+  /** Adds the real nodes with their pods, in the order of `sortedNodes` and each as given here. Call it once, first. */
+  *populate(nodes = this.state.sortedNodes()): Steps {
+    const loads = this.state.loads();
+    for (const node of nodes) {
+      this.append(node, loads[this.nodes.length] ?? NO_LOAD, undefined);
+      if (this.meter.due(3)) yield;
     }
   }
 
@@ -150,7 +150,7 @@ export class Sandbox {
   }
 
   private append(node: Node, load: Load, volumeLimits: Resources | undefined): SimulatedNode {
-    const free = [...node.room];
+    const free = node.room.slice();
     addInto(free, load.used, -1);
     const index = this.nodes.length;
     const simNode = { index, node, load, free, added: [], removed: undefined, attached: load.attached, volumeLimits };

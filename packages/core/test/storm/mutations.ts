@@ -6,6 +6,30 @@ export const MUTATIONS = {
     from: "group.cancel = mayCancel ?",
     to: "group.cancel = false ?",
   },
+  "scale-down takes the room of headroom, which is not made good": {
+    storm: "storm of headroom",
+    file: "scale-up/demand/headroom.ts",
+    from: "mayBuy: () => !pause,",
+    to: "mayBuy: () => false,",
+  },
+  "a gang is booked before its nodes are ready": {
+    storm: "storm of gangs",
+    file: "scale-up/demand/gangs.ts",
+    from: 'if (!isReady) return { state: "provisioning"',
+    to: 'if (false) return { state: "provisioning"',
+  },
+  "allocated devices count as free": {
+    storm: "storm of devices",
+    file: "scheduler/devices/ledger.ts",
+    from: "if (!this.released.has(key)) return false;",
+    to: "if (false) return false;",
+  },
+  "a zero-or-max group is taken apart": {
+    storm: "storm of whole groups",
+    file: "disruption/zero-or-max.ts",
+    from: "if (!group.source.zeroOrMax) return undefined;",
+    to: "if (group) return undefined;",
+  },
   "a restart forgets part of an order": {
     storm: "order no demand twice",
     file: "memory/stored.ts",

@@ -8,11 +8,14 @@ import { parseArgs } from "node:util";
 import type { Plan } from "@bellows/core";
 import type { SimulationComparison } from "@bellows/simulator";
 import { days } from "./days.ts";
+import { dimensions } from "./dimensions.ts";
+import type { PassCosts } from "./passes.ts";
 import { workloads } from "./workloads.ts";
 
-const USAGE = `npm run bench -- [--seed N] [--runs N] [--unlike] [--compare FILE]... [DAY | WORKLOAD | FILE]...
+const USAGE = `npm run bench -- [--seed N] [--runs N] [--unlike] [--compare FILE]... [DAY | WORKLOAD | DIMENSION | FILE]...
 Days: ${Object.keys(days).join(", ")}, with the default options and those compared, by default lowest-bill.yaml.
 Workloads: ${Object.keys(workloads).join(", ")}, each at its usual size and at a tenth.
+Dimensions: ${Object.keys(dimensions).join(", ")}, each likewise.
 Default: all.`;
 
 const PROGRAM = fileURLToPath(new URL("../../../cli/dist/bin.js", import.meta.url));
@@ -46,6 +49,21 @@ function measure(file: string, runs: number) {
   };
 }
 
+function passesOver(name: string, size: number, seed: number): PassCosts {
+  const args = [
+    ...process.execArgv,
+    fileURLToPath(new URL("passes.ts", import.meta.url)),
+    name,
+    String(size),
+    String(seed),
+  ];
+  const { status, stdout, stderr } = spawnSync(process.execPath, args, { encoding: "utf8" });
+  if (status !== 0) throw new Error(`the passes over ${name} failed: ${stderr}`);
+  return JSON.parse(stdout);
+}
+
+const ratio = (full: number, tenth: number) => Number((full / tenth).toFixed(1));
+
 function simulateDay(file: string, compared: readonly string[]) {
   const flags = ["--now=2030-01-01T00:00:00Z", ...compared.map((path) => `--compare=${path}`)];
   const args = [PROGRAM, "simulate", "-f", file, "-o", "json", ...flags];
@@ -74,7 +92,7 @@ const { values, positionals } = parseArgs({
 });
 const [seed, runs] = [Number(values.seed), Number(values.runs)];
 const pathOf = (name: string) => resolve(process.env.INIT_CWD ?? ".", name);
-const names = [...Object.keys(days), ...Object.keys(workloads)];
+const names = [...Object.keys(days), ...Object.keys(workloads), ...Object.keys(dimensions)];
 const unknown = positionals.find((name) => !names.includes(name) && !existsSync(pathOf(name)));
 if (unknown !== undefined || !Number.isInteger(seed) || !Number.isInteger(runs) || runs < 1) {
   console.error(
@@ -86,6 +104,8 @@ if (unknown !== undefined || !Number.isInteger(seed) || !Number.isInteger(runs) 
 const folder = mkdtempSync(join(tmpdir(), "bellows-bench-"));
 const rows: Record<string, object> = {};
 const dayRows: object[] = [];
+const passRows: Record<string, object> = {};
+const dimensionRows: Record<string, object> = {};
 function written(items: object[]): string {
   const file = join(folder, "input.json");
   writeFileSync(file, JSON.stringify({ apiVersion: "v1", kind: "List", items }));
@@ -100,6 +120,13 @@ try {
       dayRows.push(...simulateDay(written(day(seed)), compared).map((row) => ({ day: name, ...row })));
       continue;
     }
+    const size = Object.hasOwn(dimensions, name) ? dimensions[name]?.size : undefined;
+    if (size) {
+      const [full, tenth] = [passesOver(name, size, seed), passesOver(name, size / 10, seed)];
+      const growth = { "time ×": ratio(full.passMs, tenth.passMs), "memory ×": ratio(full.peakMiB, tenth.peakMiB) };
+      dimensionRows[name] = { size, ...full, ...growth };
+      continue;
+    }
     const generate = Object.hasOwn(workloads, name) ? workloads[name] : undefined;
     if (!generate) {
       rows[basename(name)] = measure(pathOf(name), runs);
@@ -107,12 +134,13 @@ try {
     }
     const [full, tenth] = [1, 0.1].map((scale) => measure(written(generate(seed, scale, values.unlike)), runs));
     if (!full || !tenth) continue;
-    const growth = (key: "planMs" | "peakMiB") => Number((full[key] / tenth[key]).toFixed(1));
+    const growth = (key: "planMs" | "peakMiB") => ratio(full[key], tenth[key]);
     rows[name] = { ...full, "time ×": growth("planMs"), "memory ×": growth("peakMiB") };
     rows[`${name} ÷ 10`] = tenth;
+    if (!values.unlike) passRows[name] = passesOver(name, 1, seed);
   }
 } finally {
   rmSync(folder, { recursive: true });
 }
-for (const table of [dayRows, rows]) if (Object.keys(table).length > 0) console.table(table);
+for (const table of [dayRows, rows, passRows, dimensionRows]) if (Object.keys(table).length > 0) console.table(table);
 console.log(`Median of ${runs}, seed ${seed}; Node ${process.version} on ${cpus().length} × ${cpus()[0]?.model}`);

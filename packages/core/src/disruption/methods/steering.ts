@@ -76,9 +76,9 @@ function* choose(round: Round): Steps<NonNullable<PlannerMemory["steering"]>> {
 }
 
 function* propose(round: Round): Steps<Findings> {
-  const { memory, settings, sandbox, now } = round.view;
+  const { memory, settings, sandbox, time } = round.view;
   if (!steering.isEnabled(settings) || !settings.scaleDown.enabled) return {};
-  const isDue = now - (memory.steering?.at ?? -Infinity) >= searchIntervalOf(settings);
+  const isDue = time.hasReached((memory.steering?.at ?? -Infinity) + searchIntervalOf(settings));
   const chosen =
     isDue || !memory.steering ? yield* choose(round) : copyOf<NonNullable<PlannerMemory["steering"]>>(memory.steering);
   chosen.sealed = chosen.sealed.filter((name) => settings.steering.sealNodes && !round.supply.reclaimed.has(name));

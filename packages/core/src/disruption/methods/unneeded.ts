@@ -3,12 +3,14 @@
 import type { Load } from "../../cluster/load.ts";
 import { type Group, isActive, type ManagedNode } from "../../groups/group.ts";
 import type { ClusterView } from "../../groups/view.ts";
+import { perFleet } from "../../groups/view.ts";
 import { isAcceleratorDriver } from "../../model/devices.ts";
+import type { Node } from "../../model/node.ts";
 import { isDaemon, isMirror } from "../../model/pod.ts";
 import { addInto, CPU, gpuResourceOf, MEMORY } from "../../model/resources.ts";
 import type { Settings } from "../../model/settings.ts";
 import { isExpendable } from "../../scale-up/demand/pending.ts";
-import { bump } from "../../util/collections.ts";
+import { bump, entry } from "../../util/collections.ts";
 import { formatDuration } from "../../util/duration.ts";
 import type { Steps } from "../../util/steps.ts";
 import { type Blocker, forNow } from "../blocker.ts";
@@ -57,40 +59,34 @@ function usageBlocker(
   { settings }: Group,
   { workloads }: Load,
   { utilization, resource }: ReturnType<typeof utilizationOf>,
+  shared = new Map<string, Blocker>(),
 ): Blocker | undefined {
   const threshold =
     resource === "cpu" || resource === "memory" ? settings.utilizationThreshold : settings.gpuUtilizationThreshold;
   if (utilization < threshold || workloads === 0) return undefined;
   const percent = (share: number) => `${Math.round(share * 100)}%`;
-  return {
-    code: "utilization",
-    message: `${percent(utilization)} of its ${resource} is requested; the threshold is ${percent(threshold)}`,
-  };
+  const message = `${percent(utilization)} of its ${resource} is requested; the threshold is ${percent(threshold)}`;
+  return entry(shared, message, () => ({ code: "utilization", message }));
 }
 
-export function cooldownOf(
-  { now, settings: { scaleDown } }: ClusterView,
+export function cooldownEndOf(
+  { settings: { scaleDown } }: ClusterView,
   changed: { grewAt?: number; shrankAt?: number },
 ): number {
   const { grewAt = -Infinity, shrankAt = -Infinity } = changed;
-  return Math.max(0, grewAt + scaleDown.delayAfterAddMs - now, shrankAt + scaleDown.delayAfterDeleteMs - now);
+  return Math.max(grewAt + scaleDown.delayAfterAddMs, shrankAt + scaleDown.delayAfterDeleteMs);
 }
 
 /** Each group's cooldown, with this pass's own purchases and terminations counted. */
-function cooldownsIn({ view, supply, commands }: Round): Map<Group, Blocker> {
+function cooldownsIn({ view, supply, commands }: Round): (group: Group) => Blocker | undefined {
   const grown = new Set(supply.placements.builder.purchases.map(({ offering }) => offering.group));
   const shrunk = groupsShrunkIn(commands.events);
-  const cooldowns = new Map<Group, Blocker>();
-  for (const group of view.groups) {
+  return (group) => {
     const grewAt = grown.has(group) ? view.now : group.memory.grewAt;
-    const left = cooldownOf(view, { grewAt, shrankAt: shrunk.has(group.name) ? view.now : group.memory.shrankAt });
-    if (left > 0)
-      cooldowns.set(
-        group,
-        forNow("cooldown", `its group changed size lately, and rests for ${formatDuration(left)} more`),
-      );
-  }
-  return cooldowns;
+    const end = cooldownEndOf(view, { grewAt, shrankAt: shrunk.has(group.name) ? view.now : group.memory.shrankAt });
+    if (view.time.hasReached(end)) return undefined;
+    return forNow("cooldown", `its group changed size lately, and rests for ${formatDuration(end - view.now)} more`);
+  };
 }
 
 /** Orders nodes that have no timer yet: empty, then unready, then dear, then from the fullest zone, then light. */
@@ -137,23 +133,42 @@ function inWholeGroups({ view, commands, timers }: Round, idle: readonly Idle[])
   });
 }
 
+/** The nodes that were found busy, each with the revision of its pods at the time, by their place. */
+const busyNodesIn = perFleet(({ managedAt }) => ({
+  nodes: managedAt.map((): { revision: number; blocker: Blocker } | undefined => undefined),
+  blockers: new Map<string, Blocker>(),
+}));
+
 function* propose(round: Round): Steps<Findings> {
   const { view, commands, gate, timers, reserved, candidates } = round;
-  const cooldowns = cooldownsIn(round);
+  const cooldownOf = cooldownsIn(round);
+  const busy = busyNodesIn(view);
   const idle: Idle[] = [];
-  for (const { name } of view.state.sortedNodes()) {
+  const nodes = view.state.sortedNodes();
+  for (let at = 0; at < nodes.length; at++) {
     if (view.meter.due(15)) yield;
+    const { name } = nodes[at] as Node;
     if (commands.isDrained(name) || candidates.has(name) || timers.kept.has(name)) continue;
-    const [managed, simNode] = [view.managedNodes.get(name), view.sandbox.node(name)];
+    const managed = view.managedAt[at];
+    const simNode = view.sandbox.nodes[at];
     if (!managed || !simNode) {
       timers.keep(name, UNMANAGED);
+      continue;
+    }
+    const known = busy.nodes[at];
+    if (known?.revision === simNode.load.revision) {
+      timers.keep(name, known.blocker);
       continue;
     }
     const { node, group, status } = managed;
     const usage = utilizationOf(view, managed, simNode.load);
     const state = stateBlocker(managed);
     const off = state ? undefined : switchedOff(view.settings, managed);
-    const own = state ?? nodeProtection(node) ?? usageBlocker(group, simNode.load, usage) ?? gate.protection(node);
+    const lasting = state ?? nodeProtection(node) ?? usageBlocker(group, simNode.load, usage, busy.blockers);
+    // Claims hold devices, and come and go apart from their pods.
+    if (lasting && !off && view.state.devices.attachedTo(name).devices.length === 0)
+      busy.nodes[at] = { revision: simNode.load.revision, blocker: lasting };
+    const own = lasting ?? gate.protection(node);
     const needed = own && !own.temporary ? own : reserved.has(name) && RESERVED;
     const blocker = needed || (off ?? healthBlocker(view, name) ?? own);
     if (blocker) {
@@ -174,7 +189,7 @@ function* propose(round: Round): Steps<Findings> {
       simNode,
       pods: workloadsOn(simNode),
       waitMs: isGivenBack ? 0 : waitMs,
-      notYet: isGivenBack ? undefined : cooldowns.get(group),
+      notYet: isGivenBack ? undefined : cooldownOf(group),
       utilization: usage.utilization,
     });
   }

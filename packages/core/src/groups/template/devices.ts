@@ -4,6 +4,7 @@ import type { Resources } from "../../api/extensions.ts";
 import type { Node } from "../../model/node.ts";
 import { isAccelerator, isDeviceShare, isExtended } from "../../model/resources.ts";
 import { filterRecord, own } from "../../util/collections.ts";
+import type { Moment } from "../../util/moment.ts";
 
 /** How long a node gets to offer a resource that it may never offer. */
 export const UNCERTAIN_MS = 2 * 60_000;
@@ -27,12 +28,12 @@ export function correctDevices(
   uncertain: readonly string[],
   offered: Resources,
   nodes: readonly Node[],
-  now: number,
+  time: Moment,
 ): Record<string, number> {
   const neverCame = (name: string) =>
     uncertain.includes(name) &&
     nodes.every(({ allocatable }) => !allocatable[name]) &&
-    nodes.some(({ createdAt }) => now - createdAt >= UNCERTAIN_MS);
+    nodes.some(({ createdAt }) => time.hasReached(createdAt + UNCERTAIN_MS));
   const absent = filterRecord(
     declared,
     (name) => !own(offered, name) && (isReplaced(name, declared, offered) || neverCame(name)),

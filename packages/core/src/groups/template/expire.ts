@@ -20,12 +20,12 @@ export const factTtlMs = ({ templates }: Settings, lapses: number): number =>
 
 /** What to overwrite in the offering's learned template to drop the fact behind the refusal, if that has expired. */
 export function expiredFact(
-  { now, settings }: ClusterView,
+  { time, settings }: ClusterView,
   { group, template }: { group: Group; template: Template },
   { code, subject = "" }: Refusal<string>,
 ): Partial<Learned> | undefined {
   const [learned, { lapses }] = [group.lessons.get(template.instanceType ?? ""), group.memory];
-  if (!learned || group.stale || now - learned.seenAt < factTtlMs(settings, lapses)) return undefined;
+  if (!learned || group.stale || !time.hasReached(learned.seenAt + factTtlMs(settings, lapses))) return undefined;
   if (code === "taint" && learned.taints.some(({ key }) => key === subject)) return { taints: [] };
   if (code === "node-feature" && learned.features) return { features: undefined };
   if (code.startsWith("device-") && learned.devices && declaredFor(group, template).devices)

@@ -99,7 +99,7 @@ function labelsOf(group: Subject, witnesses: Witnesses, trusted: (key: string) =
 }
 
 /** A taint is the group's own if a node is born with it and keeps it, and no healthy node is without it. */
-function taintsOf({ now, settings }: Observation, group: Subject, healthy: readonly ManagedNode[]) {
+function taintsOf({ time, settings }: Observation, group: Subject, healthy: readonly ManagedNode[]) {
   const {
     learned,
     memory: { startingNodes },
@@ -110,7 +110,7 @@ function taintsOf({ now, settings }: Observation, group: Subject, healthy: reado
   let taints = (learned?.taints ?? []).filter(has(healthy.filter(({ node }) => node.createdAt >= taintsSince)));
   if (group.declared.taintsComplete) return { taints: [], taintsSince };
 
-  const isOld = ({ node }: ManagedNode) => now - node.createdAt >= group.settings.bootTimeoutMs;
+  const isOld = ({ node }: ManagedNode) => time.hasReached(node.createdAt + group.settings.bootTimeoutMs);
   const born = new Map(startingNodes.map((startingNode) => [startingNode.uid, startingNode.born]));
   for (const managed of group.managedNodes) {
     const { node } = managed;
@@ -153,9 +153,9 @@ const SAMPLE = 3;
 const EQUIPPED_MS = 2 * 60_000;
 
 /** What comes with each of the newest nodes. */
-function equipmentOf({ now, state, sandbox }: Observation, group: Subject, healthy: Witnesses) {
+function equipmentOf({ time, state, sandbox }: Observation, group: Subject, healthy: Witnesses) {
   let sample: Node[] = [];
-  const rank = ({ createdAt }: Node) => (now - createdAt >= EQUIPPED_MS ? createdAt : -createdAt);
+  const rank = ({ createdAt }: Node) => (time.hasReached(createdAt + EQUIPPED_MS) ? createdAt : -createdAt);
   for (const { node } of healthy) {
     const last = sample[SAMPLE - 1];
     if (!last || rank(node) > rank(last)) sample = [...sample, node].sort((a, b) => rank(b) - rank(a)).slice(0, SAMPLE);
@@ -164,7 +164,7 @@ function equipmentOf({ now, state, sandbox }: Observation, group: Subject, healt
   const nodes = equipped.length > 0 ? equipped : sample;
   const nodePods = nodePodsOf(state, nodes);
   const storage = leastOf(nodes.map((node) => sandbox.storage.capacity.whenEmpty(node)));
-  const settled = healthy.every(({ node }) => now - node.createdAt >= group.settings.bootTimeoutMs);
+  const settled = healthy.every(({ node }) => time.hasReached(node.createdAt + group.settings.bootTimeoutMs));
   const publishing = sample.some(({ name }) => state.devices.attachedTo(name).devices.length > 0);
   const witnesses = publishing || !group.learned?.devices ? sample : healthy.map(({ node }) => node);
   return {
@@ -187,7 +187,7 @@ const isOfRevision = ({ memory }: Subject, { node, instance }: ManagedNode) =>
 
 /** What is known once the healthy nodes have been looked at. A node that failed to boot teaches nothing. */
 export function learn(observation: Observation, group: Subject): Learned | undefined {
-  const { now, settings, state } = observation;
+  const { time, settings, state } = observation;
   const { learned, declared: template } = group;
   const { uncertainResources: uncertain = [] } = template;
   const declared = observation.memo.of(`devices ${group.key}`, [template], () =>
@@ -203,8 +203,15 @@ export function learn(observation: Observation, group: Subject): Learned | undef
   );
   if (!any(healthy)) return learned;
   const taints = taintsOf(observation, group, healthy);
-  const shown = { ...taints, shed: shedBy(group, healthy), ...equipmentOf(observation, group, healthy), seenAt: now };
-  const young = healthy.filter(({ node }) => now - node.createdAt < group.settings.bootTimeoutMs);
+  const shown = {
+    ...taints,
+    shed: shedBy(group, healthy),
+    ...equipmentOf(observation, group, healthy),
+    seenAt: time.stamp,
+  };
+  // Passes that reuse this must not take it for a fact that no node has confirmed since.
+  time.expireAt(time.stamp + settings.templates.blockingFactTtlMs);
+  const young = healthy.filter(({ node }) => !time.hasReached(node.createdAt + group.settings.bootTimeoutMs));
   const own = [...(template.taints ?? []), ...taints.taints];
   // Whatever taints or cordons a node may label it too.
   const isUndisturbed = ({ node }: ManagedNode) =>
@@ -213,7 +220,7 @@ export function learn(observation: Observation, group: Subject): Learned | undef
   const witnesses = any(undisturbed) ? undisturbed : healthy;
 
   const nodes = Object.keys(declared).length > 0 ? healthy.map(({ node }) => node) : [];
-  const corrections = (offered: Resources) => correctDevices(declared, uncertain, offered, nodes, now);
+  const corrections = (offered: Resources) => correctDevices(declared, uncertain, offered, nodes, time);
 
   // One old node may have been changed by hand, and does not overrule what was seen before.
   const alone = witnesses.length === 1 && young.length === 0;

@@ -20,6 +20,7 @@ import { isWorkload, type Pod } from "../../model/pod.ts";
 import type { Settings } from "../../model/settings.ts";
 import { DRAIN_TAINT } from "../../model/taints.ts";
 import { messageOf } from "../../util/errors.ts";
+import { Moment } from "../../util/moment.ts";
 import type { ExecutionContext } from "../context.ts";
 
 /** A node and its pods, from the API server. */
@@ -53,7 +54,7 @@ export function namedPods(command: Command): readonly PodId[] | undefined {
 function rulesOf({ now, settings, snapshot, emit }: ExecutionContext): Rules {
   let pdbs: PdbTracker | undefined;
   return {
-    now,
+    time: new Moment(now),
     settings,
     state: snapshot.state,
     extensions: snapshot.extensions,

@@ -51,8 +51,8 @@ function arrivedIn({ state }: ClusterView, { name, sets }: WantedGang, before: r
 
 /** The gangs in the order of their claim on room: those that are booked, then those with orders, then the oldest. */
 export function followGangs(view: ClusterView): FollowedGang[] {
-  const { memory, now } = view;
   if (view.gangs.length === 0) return [];
+  const { memory, now } = view;
   const known = new Map(memory.gangs?.map((record) => [record.id, record]));
   const filled = new Map(memory.orders.map(({ key, nodes }) => [key, nodes.length]));
   const gangs = view.gangs.map((gang) => {

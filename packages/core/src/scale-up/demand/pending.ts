@@ -32,12 +32,12 @@ export function leftAlone(pod: Pod, view: ClusterView): Verdict | undefined {
   return unmodelled(pod, view);
 }
 
-function buysNothing(pod: Pod, { now, settings, sandbox }: ClusterView): Verdict | undefined {
+function buysNothing(pod: Pod, { time, settings, sandbox }: ClusterView): Verdict | undefined {
   if (isDaemon(pod)) return verdict("ignored", "daemon-set", "a DaemonSet's pod can only run on its own node");
   for (const filter of sandbox.extensions.pendingPodFilters ?? []) {
     const why = sandbox.guarded(
       `pending-pod filter ${filter.name}`,
-      () => filter.ignore(infoOf(pod), now),
+      () => filter.ignore(infoOf(pod), time.exact),
       "it threw an error",
     );
     if (why !== undefined) return verdict("ignored", "filtered", `${filter.name}: ${why}`);
@@ -46,7 +46,7 @@ function buysNothing(pod: Pod, { now, settings, sandbox }: ClusterView): Verdict
     return verdict("waiting", "awaiting-scheduler", "the scheduler has not found it unschedulable");
   const asked = pod.evictionTraits.annotations[SCALE_UP_DELAY];
   const delay = Math.max(settings.scaleUp.newPodDelayMs, (asked && durationOf(asked)) || 0);
-  if (delay === 0 || now - pod.createdAt >= delay) return undefined;
+  if (delay === 0 || time.hasReached(pod.createdAt + delay)) return undefined;
   return verdict("waiting", "too-young", `it is less than ${formatDuration(delay)} old`);
 }
 

@@ -22,9 +22,9 @@ const SLACK_MS = 2000;
 
 /** The workloads that consolidation has moved pods of lately, with the drains under way noted. */
 export function movesIn({ view, commands }: Round): PlannerMemory["moved"] {
-  const { now, memory, settings, state } = view;
+  const { time, memory, settings, state } = view;
   const moved = copyOf<PlannerMemory["moved"]>(memory.moved).filter(
-    ({ until }) => now - until < RECALL * settings.replacement.minNodeAgeMs,
+    ({ until }) => !time.hasReached(until + RECALL * settings.replacement.minNodeAgeMs),
   );
   for (const { id, reason, nodes, stepAt, evictedAt } of commands.drains()) {
     if (reason !== "consolidation") continue;

@@ -128,15 +128,16 @@ function* search(round: Round): Steps<Findings["remember"]> {
     supply: { placements },
     commands,
   } = round;
-  const { memory, settings, now, sandbox } = view;
+  const { memory, settings, sandbox } = view;
   const last = memory.consolidationSearch ?? { at: -Infinity, round: -1 };
-  const rested = (now - last.at) / searchIntervalOf(settings);
+  const hasRested = (intervals: number) => view.time.hasReached(last.at + intervals * searchIntervalOf(settings));
   // Pods that wait come first, and take up the room that is looked for.
-  if (rested < 1 || placements.builder.purchases.length > 0) return {};
-  if (commands.drains().some(({ evictedAt = -Infinity }) => now - evictedAt < SUCCESSOR_LAG_MS)) return {};
+  if (!hasRested(1) || placements.builder.purchases.length > 0) return {};
+  if (commands.drains().some(({ evictedAt = -Infinity }) => view.now - evictedAt < SUCCESSOR_LAG_MS)) return {};
   const outlook = outlookOf(round);
   const seen = digest(`${outlook.cost} ${outlook.workload} ${commands.drains().length}`);
-  if (seen === last.seen && rested < UNCHANGED_REST) return {};
+  if (seen === last.seen && !hasRested(UNCHANGED_REST)) return {};
+  const { now } = view;
 
   const valuation = yield* round.valuation();
   const demand = sampled(view, valuation.least);

@@ -104,9 +104,9 @@ function nextOf({ future }: Placements, remedies: readonly PlannedMove[][]): Pla
   return undefined;
 }
 
-function inTurn({ now }: ClusterView, podGroups: readonly PodEquivalenceGroup[]): PodEquivalenceGroup[] {
+function inTurn({ time }: ClusterView, podGroups: readonly PodEquivalenceGroup[]): PodEquivalenceGroup[] {
   if (podGroups.length <= MANY_POD_GROUPS) return [...podGroups];
-  return rotated(podGroups, (Math.floor(now / TURN_MS) * MANY_POD_GROUPS) % podGroups.length);
+  return rotated(podGroups, (Math.floor(time.exact / TURN_MS) * MANY_POD_GROUPS) % podGroups.length);
 }
 
 /** Plans all remedies together, so that their nodes are ordered at once. */

@@ -1,5 +1,6 @@
 import type { ManagedNode } from "../../../groups/group.ts";
 import type { ClusterView } from "../../../groups/view.ts";
+import { perFleet } from "../../../groups/view.ts";
 import { isoTime } from "../../../model/fields.ts";
 import { formatDuration } from "../../../util/duration.ts";
 import { seededRandom } from "../../../util/random.ts";
@@ -11,15 +12,20 @@ function lifetimeOf({ settings }: ClusterView, { node }: Readonly<ManagedNode>, 
   return maxAgeMs * (1 - (seededRandom(`${node.name} ${node.uid}`)() * settings.expiry.spreadPercent) / 100);
 }
 
-export const expiry: Cause = (view) => ({
-  due: view.groups.flatMap(({ managedNodes, settings: { maxAgeMs } }) => {
+/** For each group with a greatest age: its nodes, oldest first, with when each expires. */
+const lifetimesIn = perFleet((view) =>
+  view.groups.flatMap(({ managedNodes, settings: { maxAgeMs } }) => {
     if (maxAgeMs === undefined) return [];
     // A node that does not say when it was made has no age.
-    const isExpired = (managed: Readonly<ManagedNode>) =>
-      bornAt(managed) > 0 && view.now - bornAt(managed) >= lifetimeOf(view, managed, maxAgeMs);
-    return managedNodes
-      .filter(isExpired)
-      .sort(oldestFirst)
+    const nodes = managedNodes.filter((managed) => bornAt(managed) > 0).sort(oldestFirst);
+    return { maxAgeMs, nodes, ends: nodes.map((managed) => bornAt(managed) + lifetimeOf(view, managed, maxAgeMs)) };
+  }),
+);
+
+export const expiry: Cause = (view) => ({
+  due: lifetimesIn(view).flatMap(({ maxAgeMs, nodes, ends }) => {
+    return nodes
+      .filter((_, at) => view.time.hasReached(ends[at] ?? Infinity))
       .map(
         (managed): Due => ({
           managed,

@@ -43,7 +43,7 @@ function pauseOf({ repair }: Settings, where: string, unhealthy: number, all: nu
     : undefined;
 }
 
-export const repair: Cause = ({ settings, managedNodes, now }) => {
+export const repair: Cause = ({ settings, managedNodes, time }) => {
   if (!settings.repair.enabled) return { due: [] };
   const started = [...managedNodes.values()].filter(({ status }) => status === "ready" || status === "unready");
   const faults = started.flatMap((managed) => faultOf(settings, managed) ?? []);
@@ -56,7 +56,7 @@ export const repair: Cause = ({ settings, managedNodes, now }) => {
       pauseOf(settings, `group ${group.name}`, own.length, sizes.get(group)?.length ?? 0) ?? everywhere,
     );
   const due = faults
-    .filter(({ dueAt }) => dueAt <= now)
+    .filter(({ dueAt }) => time.hasReached(dueAt))
     .sort((a, b) => a.dueAt - b.dueAt || oldestFirst(a.managed, b.managed))
     .map(
       ({ managed, what, since }): Due => ({

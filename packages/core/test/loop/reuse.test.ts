@@ -1,0 +1,92 @@
+// A loop reuses what earlier passes found. `plan` over the same recording starts from nothing, and must agree.
+import { createAutoscaler, createSnapshot, plan } from "@bellows/core";
+import { describe, expect, test } from "vitest";
+import { MODES } from "../storm/modes.ts";
+import { randomWorld } from "../storm/random-world.ts";
+import { BRISK, deployment, dice, MINUTE, pool, seeds, start } from "./support.ts";
+
+const asJson = (value) => JSON.parse(JSON.stringify(value));
+
+/** Runs a loop, and plans each of its passes again from its recording. */
+function checkedLoop(sim, { options, extensions }) {
+  const { cluster, cloud: provider, clock } = sim;
+  const autoscaler = createAutoscaler({ cluster, provider, clock, options, extensions });
+  const counts = { passes: 0, reused: 0 };
+  const differences = [];
+  let last;
+  autoscaler.on("planned", async ({ plan: planned }) => {
+    const ours = asJson(planned);
+    if (planned.kept === last?.kept) counts.reused++;
+    last = planned;
+    const { objects, apiVersion, kind, ...recorded } = await autoscaler.record();
+    const snapshot = createSnapshot(extensions);
+    for (const object of objects) snapshot.add(object);
+    const fresh = asJson(plan({ snapshot, ...recorded }));
+    // `plan` takes its orders as placed.
+    for (const order of [...ours.memory.orders, ...fresh.memory.orders]) order.status = undefined;
+    counts.passes++;
+    if (JSON.stringify(ours) !== JSON.stringify(fresh)) differences.push([ours, fresh]);
+  });
+  const stop = new AbortController();
+  const running = autoscaler.run({ signal: stop.signal });
+  return {
+    autoscaler,
+    counts,
+    async finish() {
+      stop.abort();
+      await running;
+      for (const [ours, fresh] of differences) expect(ours).toEqual(fresh);
+    },
+  };
+}
+
+// `plan` asks no drain hook.
+describe.each(Object.keys(MODES).filter((name) => name !== "vetoes"))("with %s", (name) => {
+  test.each(seeds(1))("an incremental pass and a fresh one give the same plan, seed %i", async (seed) => {
+    const random = dice(`reuse ${name} ${seed}`);
+    const mode = MODES[name](random);
+    const world = randomWorld(random, mode.traits);
+    const groups = [...world.groups, ...(mode.groups ?? [])];
+    const cloud = {
+      staleMs: random.pick([0, 25_000]),
+      faults: { stockouts: 0.1, neverRegisters: 0.1, lostReplies: 0.1 },
+    };
+    const { sim } = start({
+      seed,
+      groups,
+      cloud,
+      objects: [...world.objects, ...(mode.objects ?? [])],
+      autoscale: false,
+    });
+    const options = {
+      scanIntervalMs: 30_000,
+      scaleUp: { bootTimeoutMs: 4 * MINUTE, initialBackoffMs: MINUTE, newPodDelayMs: random.pick([0, 70_000]) },
+      ...mode.options,
+      scaleDown: { ...BRISK, delayAfterAddMs: 3 * MINUTE, ...mode.options?.scaleDown },
+    };
+    const { counts, finish } = checkedLoop(sim, { options, extensions: mode.extensions });
+    // Long rests between the changes, in which nothing moves but time.
+    for (let step = 0; step < 4; step++) {
+      sim.scale(random.pick(world.apps).ref, random.pick([0, 1, 3, 8]));
+      mode.stir?.(sim, step * 6 * MINUTE);
+      await sim.advance(random.int(3, 9) * MINUTE);
+    }
+    await finish();
+    expect(counts.passes).toBeGreaterThan(20);
+  });
+});
+
+test("passes in which nothing changed are reused, until a wait that they looked at is over", async () => {
+  const groups = [pool("slow", { bootMs: 8 * MINUTE, running: 1 })];
+  const { sim } = start({ groups, objects: [deployment("web", 2, { cpu: "3" })], autoscale: false });
+  const headroom = [{ name: "office", pods: 1, requests: { cpu: 3 }, schedule: "40 * * * *", durationMs: 5 * MINUTE }];
+  const { autoscaler, counts, finish } = checkedLoop(sim, { options: { headroom } });
+  await sim.advance("7m");
+  expect(counts.reused).toBeGreaterThan(0.7 * counts.passes);
+  await sim.advance("60m");
+  autoscaler.setOptions({ scaleDown: { utilizationThreshold: 0.9 } });
+  await sim.advance("1m");
+  await finish();
+  expect(sim.cloud.history()).toMatchObject({ launched: 2, terminated: 1 });
+  expect(counts.reused).toBeGreaterThan(0.6 * counts.passes);
+});
