@@ -103,7 +103,10 @@ describe.skipIf(!programs)("reporting to a real API server", () => {
     source.emit("planned", { plan, acting: true });
     const read = async () => load((await bed.plane.get("ConfigMap", STATUS)).data.status, { version: "1.1" });
     const registered = { total: 6, ready: 3, notStarted: 0, beingDeleted: 2, unready: { total: 1 } };
-    expect(await waitFor("the status", read)).toMatchObject({
+    expect((await waitFor("the status", read)).clusterWide.scaleUp.status).toBe("NoActivity");
+    source.emit("scaledUp", { group: "general", zone: "a", count: 1, purpose: "min-size", pods: [] });
+    await waitFor("the order", async () => (await read()).clusterWide.scaleUp.status === "InProgress");
+    expect(await read()).toMatchObject({
       autoscalerStatus: "Running",
       clusterWide: {
         health: { status: "Healthy", nodeCounts: { registered, longUnregistered: 1, unregistered: 0 } },
@@ -122,6 +125,8 @@ describe.skipIf(!programs)("reporting to a real API server", () => {
     expect(warnings).toEqual([expect.stringContaining("503")]);
     source.emit("planned", { plan, acting: false });
     await waitFor("the pause", async () => (await read()).message === "Scaling is paused");
+    source.emit("planAmended", { plan, acting: false, withheld: "not-stored" });
+    await waitFor("the stop", async () => (await read()).message.endsWith("the state cannot be stored"));
   });
 
   it("deletes the status only if Bellows wrote it last", async () => {

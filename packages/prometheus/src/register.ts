@@ -1,4 +1,11 @@
-import { type Autoscaler, BellowsError, type Clock, type LimitOptions, systemClock } from "@bellows/core";
+import {
+  type Autoscaler,
+  type AutoscalerEvents,
+  BellowsError,
+  type Clock,
+  type LimitOptions,
+  systemClock,
+} from "@bellows/core";
 import { check, having, isSame } from "@bellows/core/internal";
 import type { Gauge, Metric, Registry } from "prom-client";
 import { z } from "zod";
@@ -66,12 +73,21 @@ export function registerMetrics(autoscaler: Pick<Autoscaler, "on">, options: Met
   // Until the first plan there is nothing to say, and a standby's zeros would read as an empty, unsafe cluster.
   for (const gauge of Object.values<Gauge>(cluster)) gauge.remove({});
 
+  let ordering: AutoscalerEvents["planned"] | undefined;
+  function show({ plan, acting }: AutoscalerEvents["planned"]): void {
+    ordering = undefined;
+    showCluster(cluster, plan, acting, limits);
+    if (groups) showGroups(groups, plan);
+  }
   const subscriptions = [
     ...countActivity(activity, autoscaler, clock),
-    autoscaler.on("planned", ({ plan, acting }) => {
-      showCluster(cluster, plan, acting, limits);
-      if (groups) showGroups(groups, plan);
+    autoscaler.on("planned", (event) => {
+      // A plan takes its orders as placed, so it waits until the pass has shown that they are.
+      if (event.acting && event.plan.scaleUp.length > 0) ordering = event;
+      else show(event);
     }),
+    autoscaler.on("planAmended", show),
+    autoscaler.on("passFinished", () => ordering && show(ordering)),
   ];
   return () => {
     for (const unsubscribe of subscriptions.splice(0)) unsubscribe();

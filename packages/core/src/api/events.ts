@@ -17,8 +17,10 @@ export interface NodeEvent {
 
 /** Each event's payload, by name. New events and fields may be added. Durations are milliseconds. */
 export interface AutoscalerEvents {
-  /** A plan was made. `acting` is false in a dry run and while paused, when nothing of it is carried out. */
-  planned: { plan: Plan; acting: boolean };
+  /** A plan was made. `acting` is false when nothing of it is carried out, and `withheld` then says why. */
+  planned: { plan: Plan; acting: boolean; withheld?: "dry-run" | "paused" | "not-stored" };
+  /** In the same pass, the state could not be stored, or orders were held back or refused. Nothing counts on them here. */
+  planAmended: AutoscalerEvents["planned"];
   /** A pass ended. `ok` is false if it could not plan, or could not store its intent. */
   passFinished: { ok: boolean; durationMs: number; observeMs: number; planMs: number; actMs: number };
   /** The provider accepted an order. `pods` are those that it was packed for, and `instanceType` the type planned in a pool. */

@@ -44,6 +44,7 @@ export type GroupBlockCode =
 /** Why a pod is left pending, or what it waits for. New codes may be added. */
 export type PendingCode =
   | "node-ordered"
+  | "node-not-ordered"
   | "node-booting"
   | "room-exists"
   | "preempts-expendable"

@@ -41,7 +41,7 @@ export class EventBus {
     name: Name,
     listener: (event: AutoscalerEvents[Name]) => unknown,
   ): () => void {
-    if (!(Object.hasOwn(LINES, name) || ["planned", "warning", "fault"].includes(name))) {
+    if (!(Object.hasOwn(LINES, name) || ["planned", "planAmended", "warning", "fault"].includes(name))) {
       throw new BellowsError("invalid-option", `there is no event named ${String(name)}`);
     }
     if (typeof listener !== "function")

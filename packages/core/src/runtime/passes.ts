@@ -28,6 +28,14 @@ import { GroupReader } from "./observer.ts";
 import { StatePersister } from "./state-persister.ts";
 import { writeStatuses } from "./statuses.ts";
 import { TaintReconciler } from "./taint-reconciler.ts";
+import {
+  allWithheld,
+  statusesWithout,
+  type Unplaced,
+  unplacedAfter,
+  type Withheld,
+  withoutOrders,
+} from "./unplaced-orders.ts";
 
 const TRIMMED: Warning = {
   code: "state-trimmed",
@@ -113,9 +121,9 @@ export class Passes {
       // Listeners keep the plan, while the executor goes on changing the memory.
       const plan = { ...decision.plan, memory: writeMemory(copyMemory(commitment.memory)) };
       times.push(clock.now());
-      await this.act(plan, decision, commitment, call, signal);
+      const outcome = await this.act(plan, decision, commitment, call, signal);
       finish(true);
-      return plan;
+      return outcome;
     } catch (error) {
       if (!signal.aborted) {
         bus.fault(error);
@@ -172,30 +180,43 @@ export class Passes {
     }
   }
 
+  /** Gives the plan as its listeners last heard it. */
   private async act(
-    plan: Plan,
+    planned: Plan,
     { found, cleanUps, statuses }: Decision,
     intended: Commitment,
     call: Call,
     signal: AbortSignal,
-  ): Promise<void> {
+  ): Promise<Plan> {
     const { persister, bus, time, config } = this;
     const { view } = found;
     const acting = !config.dryRun && !this.paused;
     const { memory, events, orderedFor, outgoing } = acting
       ? intended
       : commit(withoutIntent(found, config.dryRun ? "dry-run" : "pause"));
-    bus.emit("planned", { plan, acting });
+    const withholding = (withheld: Withheld) => ({
+      plan: withoutOrders(planned, found, allWithheld(found, withheld)),
+      acting: false,
+      withheld,
+    });
+    const announced = acting ? { plan: planned, acting } : withholding(config.dryRun ? "dry-run" : "paused");
+    let { plan } = announced;
+    bus.emit("planned", announced);
     bus.warn([
       ...time.warnings(),
       ...plan.warnings,
       ...(persister.trimmed ? [TRIMMED] : []),
       ...(this.settings.surge.enabled && !view.settings.surge.enabled ? [NO_SURGE] : []),
     ]);
-    if (!config.dryRun) await persister.save(memory, call, time.now());
+    try {
+      if (!config.dryRun) await persister.save(memory, call, time.now());
+    } catch (error) {
+      if (acting) bus.emit("planAmended", withholding("not-stored"));
+      throw error;
+    }
     persister.memory = memory;
     for (const event of events) bus.emit(...event);
-    if (config.dryRun) return;
+    if (config.dryRun) return plan;
 
     const circumstances = {
       get now() {
@@ -239,8 +260,16 @@ export class Passes {
         }
       },
     };
-    await execute(context, cleanUps, this.reconciler).finally(record);
-    await writeStatuses(context, statuses);
+    let unplaced: Unplaced = new Map();
+    await execute(context, cleanUps, this.reconciler).finally(() => {
+      record();
+      if (acting) unplaced = unplacedAfter(found, memory);
+      if (unplaced.size === 0) return;
+      plan = withoutOrders(planned, found, unplaced);
+      bus.emit("planAmended", { plan, acting });
+    });
+    await writeStatuses(context, statusesWithout(statuses, found, unplaced));
+    return plan;
   }
 }
 

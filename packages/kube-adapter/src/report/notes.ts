@@ -72,7 +72,8 @@ export function* planNotes(plan: Plan, status: Note["about"]): Generator<Note> {
     if (code === "repair-paused") yield { ...warning(status, "RepairPaused", message), standing: true };
   }
   for (const pending of plan.pending) {
-    if (pending.outcome !== "unhelpable" && !(pending.outcome === "waiting" && pending.groups?.length)) continue;
+    const isHeldBack = pending.groups?.length || pending.reason.code === "node-not-ordered";
+    if (pending.outcome !== "unhelpable" && !(pending.outcome === "waiting" && isHeldBack)) continue;
     const [namespace = "", name = ""] = pending.pod.split("/");
     const about = onPod({ namespace, name, uid: pending.uid });
     yield { ...normal(about, "NotTriggerScaleUp", explain(pending)), standing: true };

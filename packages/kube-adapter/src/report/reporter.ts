@@ -1,4 +1,4 @@
-import type { Autoscaler, AutoscalerEvents, Logger, Plan } from "@bellows/core";
+import type { Autoscaler, AutoscalerEvents, Logger } from "@bellows/core";
 import { messageOf } from "@bellows/core/internal";
 import { ApiClient } from "../api/client.ts";
 import type { KubeConfigLike } from "../api/credentials.ts";
@@ -8,7 +8,7 @@ import { rest } from "../time.ts";
 import { EventQueue, type Note } from "./event-queue.ts";
 import { actionNotes, planNotes } from "./notes.ts";
 import { DEFAULT_STATUS_NAME, writeStatus } from "./status-config-map.ts";
-import { statusWording } from "./status-text.ts";
+import { type Standing, statusWording } from "./status-text.ts";
 
 /** What `reportToCluster` takes. */
 export interface ReportOptions extends ConnectionOptions {
@@ -59,18 +59,25 @@ export async function reportToCluster(
   const queue = new EventQueue(api, component);
   const status: Note["about"] = { kind: "ConfigMap", namespace, name };
   let hasActed = false;
-  let unwritten: { plan: Plan; at: number; paused: boolean } | undefined;
+  let standing: Standing | undefined;
+  let written: Standing | undefined;
   let statusUid: string | undefined;
 
+  function takePlan(event: AutoscalerEvents["planned"]): void {
+    standing = { ...event, at: clock.now(), ordered: new Set() };
+    for (const note of planNotes(event.plan, status)) {
+      queue.add(note);
+      if (queue.standingIsFull) break;
+    }
+  }
   const subscriptions = [
-    autoscaler.on("planned", ({ plan, acting }) => {
-      hasActed ||= acting;
-      if (!hasActed) return;
-      unwritten = { plan, at: clock.now(), paused: !acting };
-      for (const note of planNotes(plan, status)) {
-        queue.add(note);
-        if (queue.standingIsFull) break;
-      }
+    autoscaler.on("planned", (event) => {
+      hasActed ||= event.acting;
+      if (hasActed) takePlan(event);
+    }),
+    autoscaler.on("planAmended", (event) => event.withheld && takePlan(event)),
+    autoscaler.on("scaledUp", ({ group }) => {
+      standing &&= { ...standing, ordered: new Set([...standing.ordered, group]) };
     }),
     ...Object.entries(actionNotes(status)).map(([event, word]) =>
       autoscaler.on(event as keyof AutoscalerEvents, (payload) => {
@@ -95,10 +102,10 @@ export async function reportToCluster(
   };
   const word = statusWording();
   const writeLatestStatus = async () => {
-    const latest = unwritten;
-    if (!latest || options.writeStatus === false) return false;
-    statusUid = await writeStatus(api, namespace, name, word(latest.plan, latest.at, latest.paused), signal);
-    if (unwritten === latest) unwritten = undefined;
+    const latest = standing;
+    if (!latest || latest === written || options.writeStatus === false) return false;
+    statusUid = await writeStatus(api, namespace, name, word(latest), signal);
+    written = latest;
     return true;
   };
   const uidOf = (about: Note["about"]) => (about === status ? statusUid : undefined);

@@ -1,4 +1,4 @@
-import type { NodeCounts, Plan } from "@bellows/core";
+import type { AutoscalerEvents, NodeCounts } from "@bellows/core";
 import { dump } from "js-yaml";
 
 /** Go's way to print a time, which readers of Cluster Autoscaler's status expect in `time`. */
@@ -38,10 +38,13 @@ function withinLimit<Group extends GroupText>(groups: Group[]): [Group[], number
   return [groups.filter((group) => kept.has(group)), groups.length - kept.size];
 }
 
+/** The last plan, and the groups whose orders the cloud has accepted since. */
+export type Standing = AutoscalerEvents["planned"] & { at: number; ordered: ReadonlySet<string> };
+
 /** Words plans in Cluster Autoscaler's status YAML, remembering since when each condition has held. */
-export function statusWording(): (plan: Plan, now: number, paused: boolean) => string {
+export function statusWording(): (standing: Standing) => string {
   let transitions = new Map<string, { status: string; at: string }>();
-  return (plan, now, paused) => {
+  return ({ plan, acting, withheld, at: now, ordered }) => {
     const before = transitions;
     transitions = new Map();
     const time = new Date(now).toISOString().replace(/\.\d+/, "");
@@ -54,12 +57,11 @@ export function statusWording(): (plan: Plan, now: number, paused: boolean) => s
     const health = (healthy: boolean) => (healthy ? "Healthy" : "Unhealthy");
     const scaleDown = (key: string, candidates: number) =>
       condition(key, candidates ? "CandidatesPresent" : "NoCandidates", candidates ? { candidates } : {});
-    const ordering = new Set(paused ? [] : plan.scaleUp.map(({ group }) => group));
     const unneeded = new Map<string, number>();
     for (const { group } of plan.unneeded) unneeded.set(group, (unneeded.get(group) ?? 0) + 1);
 
     const nodeGroups = plan.status.groups.map(({ name, nodes, healthy, targetSize, minSize, maxSize, backoff }) => {
-      const growing = ordering.has(name) || nodes.unregistered + nodes.starting > 0;
+      const growing = ordered.has(name) || nodes.unregistered + nodes.starting > 0;
       const [failure] = backoff;
       const backoffInfo = failure && { errorCode: failure.kind, errorMessage: failure.message.slice(0, 500) };
       const scaleUp = growing ? "InProgress" : !healthy ? "Unhealthy" : failure ? "Backoff" : "NoActivity";
@@ -74,7 +76,7 @@ export function statusWording(): (plan: Plan, now: number, paused: boolean) => s
     const growing = nodeGroups.some(({ scaleUp }) => scaleUp.status === "InProgress");
     const [listed, omitted] = withinLimit(nodeGroups);
     const notes = [
-      paused && "Scaling is paused",
+      !acting && (withheld === "not-stored" ? "Scaling has stopped: the state cannot be stored" : "Scaling is paused"),
       omitted > 0 && `${omitted} node groups are left out for lack of room`,
     ];
     return yamlOf({

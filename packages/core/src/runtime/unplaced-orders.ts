@@ -1,0 +1,97 @@
+// A plan takes its orders as placed. These take back what it says of those that were not.
+
+import type { StatusPatch } from "../api/cluster.ts";
+import type { HeadroomStatus } from "../api/demand.ts";
+import type { AutoscalerEvents } from "../api/events.ts";
+import type { PendingPod, Plan } from "../api/plan.ts";
+import type { Order } from "../memory/group-records.ts";
+import type { PlannerMemory } from "../memory/memory.ts";
+import type { Found } from "../planner/commit.ts";
+import type { FollowedGang } from "../scale-up/demand/gang-records.ts";
+import { bump } from "../util/collections.ts";
+
+export type Withheld = NonNullable<AutoscalerEvents["planned"]["withheld"]>;
+type Cause = Withheld | "not-sent" | "refused";
+
+/** New orders that bring no node, each with its cause. */
+export type Unplaced = ReadonlyMap<Order, Cause>;
+
+const WORDS: Record<Cause, string> = {
+  "dry-run": "this is a dry run",
+  paused: "scaling is paused",
+  "not-stored": "the state could not be stored",
+  "not-sent": "the order was held back",
+  refused: "the cloud refused the order",
+};
+
+export const allWithheld = ({ orders }: Found, cause: Withheld): Unplaced =>
+  new Map([...orders.keys()].map((order) => [order, cause]));
+
+/** After the executor's turn. An order whose answer was lost counts as placed, since its nodes may be coming. */
+export function unplacedAfter({ orders }: Found, memory: PlannerMemory): Unplaced {
+  const open = new Set(memory.orders);
+  const unplaced = [...orders.keys()].filter((order) => order.attempts === 0 || !open.has(order));
+  return new Map(unplaced.map((order) => [order, order.attempts === 0 ? "not-sent" : "refused"]));
+}
+
+function pendingWithout(pending: readonly PendingPod[], { orders }: Found, unplaced: Unplaced): PendingPod[] {
+  const [ofPod, ofProbe] = [new Map<string, Cause>(), new Map<string | undefined, Cause>()];
+  for (const [order, cause] of unplaced) {
+    for (const { key } of orders.get(order) ?? []) ofPod.set(key, cause);
+    if (order.purpose === "probe") ofProbe.set(order.group, cause);
+  }
+  return pending.map((entry) => {
+    const { code } = entry.reason;
+    const cause = code === "node-ordered" ? ofPod.get(entry.pod) : code === "probe" && ofProbe.get(entry.group);
+    if (!cause) return entry;
+    const message = `it needs a new node of ${entry.group}, but none was ordered: ${WORDS[cause]}`;
+    // A dry run is there to show what the pod could expect.
+    const outcome = cause === "dry-run" ? entry.outcome : "waiting";
+    return { ...entry, outcome, reason: { code: "node-not-ordered", message } };
+  });
+}
+
+/** An order knows its pods by shape. Those beyond its real pods were to hold room. */
+function headroomWithout(headroom: readonly HeadroomStatus[], found: Found, unplaced: Unplaced): HeadroomStatus[] {
+  const lost = new Map<string, number>();
+  for (const order of unplaced.keys()) {
+    for (const [shape, count] of order.nodes.flatMap(({ shapes }) => shapes)) bump(lost, shape, count);
+    for (const { shape } of found.orders.get(order) ?? []) bump(lost, shape.id, -1);
+  }
+  return headroom.map((status, at) => {
+    const shape = found.view.headroom[at]?.sets[0]?.pod.shape.id ?? "";
+    const count = Math.max(0, Math.min(status.coming, lost.get(shape) ?? 0));
+    bump(lost, shape, -count);
+    return { ...status, coming: status.coming - count };
+  });
+}
+
+const causeFor = ({ record }: FollowedGang, { forGangs }: Found, unplaced: Unplaced) =>
+  [...unplaced].find(([order]) => forGangs.get(order) === record.id)?.[1];
+
+/** The plan, with no pod, headroom or gang counting on these orders. `scaleUp` still lists what was planned. */
+export function withoutOrders(plan: Plan, found: Found, unplaced: Unplaced): Plan {
+  if (unplaced.size === 0) return plan;
+  const gangs = [...found.requested.gangs].map(([gang, status]) => {
+    const cause = causeFor(gang, found, unplaced);
+    return cause
+      ? { ...status, state: "waiting" as const, message: `nodes were not ordered: ${WORDS[cause]}` }
+      : status;
+  });
+  return {
+    ...plan,
+    pending: pendingWithout(plan.pending, found, unplaced),
+    ...(plan.headroom && { headroom: headroomWithout(plan.headroom, found, unplaced) }),
+    ...(plan.gangs && { gangs }),
+  };
+}
+
+/** Leaves out the patches that would tell a request that its nodes are booting. */
+export function statusesWithout(patches: readonly StatusPatch[], found: Found, unplaced: Unplaced): StatusPatch[] {
+  const requests = [...found.requested.gangs.keys()].filter((gang) => causeFor(gang, found, unplaced));
+  const isFor = ({ kind, namespace, name }: StatusPatch, { request }: FollowedGang) =>
+    kind === "ProvisioningRequest" &&
+    request?.metadata.name === name &&
+    (request.metadata.namespace || "default") === namespace;
+  return patches.filter((patch) => !requests.some((gang) => isFor(patch, gang)));
+}
