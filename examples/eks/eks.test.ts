@@ -49,8 +49,8 @@ it("has a policy that names every command in the provider's source", () => {
   const commands = new Set([...source.matchAll(/(\w+)Command\(/g)].map(([, name]) => name));
   const policies = ["iam-policy.json", "iam-policy-queue.json", "iam-policy-pools.json", "iam-policy-prices.json"];
   const granted = new Set(policies.flatMap(actionsIn).map((action) => action.split(":")[1]));
-  // A batch needs the permission of its single call, and AWS checks three more on behalf of CreateFleet.
-  const needed = [...commands, "RunInstances", "CreateTags", "PassRole"].map((name) => name.replace(/Batch$/, ""));
+  // A batch needs the permission of its single call, and AWS checks two more on behalf of a launch.
+  const needed = [...commands, "CreateTags", "PassRole"].map((name) => name.replace(/Batch$/, ""));
   expect(needed.sort()).toEqual([...granted].sort());
 });
 

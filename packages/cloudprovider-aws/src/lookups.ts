@@ -42,6 +42,8 @@ const TIME_LIMIT_MS = 8000;
 
 /** The cache of everything but the groups themselves. It turns failures into warnings. */
 export class Lookups {
+  /** By action: whether it was allowed when AWS last said, and what is lost without it. */
+  readonly outcomes = new Map<string, { isDenied: boolean; without: string }>();
   readonly #entries = new LRUCache<string, Entry>({ max: 20_000 });
   readonly #clock: Clock;
   readonly #used = new Set<string>();
@@ -114,8 +116,11 @@ export class Lookups {
     try {
       signal.throwIfAborted();
       if (this.#silent.has(action)) throw new Error("no answer");
-      return { value: await read(limit.signal) };
+      const value = await read(limit.signal);
+      this.outcomes.set(action, { isDenied: false, without });
+      return { value };
     } catch (error) {
+      if (isDenied(error)) this.outcomes.set(action, { isDenied: true, without });
       const why = this.#silent.has(action) ? `no answer in ${TIME_LIMIT_MS / 1000} s` : explain(error);
       const what = isDenied(error) ? `The permission ${action} is missing` : `${action} failed (${why})`;
       return { error, problem: `${what}, so ${without}.` };

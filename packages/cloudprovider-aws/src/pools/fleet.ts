@@ -3,8 +3,10 @@ import type { CloudProvider, Pool, Server } from "@bellows/core";
 import { batchProvider, POOL_TAGS } from "@bellows/core/internal";
 import type { Account, Read } from "../context.ts";
 import type { AwsPool } from "../options.ts";
+import { listedWith } from "../permissions.ts";
 import { allPages, codeOf, failingAs, mapFew } from "../requests.ts";
 import { Catalogue, type FleetPool } from "./catalogue.ts";
+import { poolPermissions } from "./dry-runs.ts";
 import { launchFleets } from "./launch.ts";
 
 /** A stopped instance is someone's doing, and is left alone. */
@@ -53,7 +55,11 @@ async function terminate({ clients, signal: abortSignal, logger }: Read, id: str
 }
 
 /** The provider of the pools. */
-export function fleetProvider(account: Account, cluster: string, specs: readonly AwsPool[]): CloudProvider {
+export function fleetProvider(
+  account: Account,
+  cluster: string,
+  specs: readonly AwsPool[],
+): CloudProvider & Required<Pick<CloudProvider, "checkPermissions">> {
   const catalogue = new Catalogue();
   const launches = new WeakMap<Pool, FleetPool["launch"]>();
   const attempt = <Result>(doing: string, signal: AbortSignal, work: (call: Read) => Promise<Result>) =>
@@ -67,7 +73,7 @@ export function fleetProvider(account: Account, cluster: string, specs: readonly
     });
   }
 
-  return batchProvider({
+  const provider = batchProvider({
     cluster,
     clock: account.clock,
     catalogue: (signal) => attempt("Reading the pools", signal, readPools),
@@ -78,4 +84,12 @@ export function fleetProvider(account: Account, cluster: string, specs: readonly
       ),
     delete: ({ id }, signal) => attempt(`Terminating ${id}`, signal, (call) => terminate(call, id)),
   });
+  return {
+    ...provider,
+    checkPermissions: (groups, signal) =>
+      attempt("Trying the pools' permissions", signal, async (call) => [
+        listedWith("ec2:DescribeInstances", "listing the pools' instances"),
+        ...(await poolPermissions(call, cluster, await mapFew(specs, (spec) => catalogue.read(call, spec)), groups)),
+      ]),
+  };
 }

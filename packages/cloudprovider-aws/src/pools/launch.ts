@@ -22,7 +22,7 @@ const TAGGED = ["instance", "volume", "network-interface", "fleet"] as const;
 type Launch = NonNullable<FleetPool["launch"]>;
 
 /** It names every subnet of the zone, so that EC2 passes over a full one. The same order gives the same request. */
-function requestFor(
+export function requestFor(
   { order, tags }: Batch,
   launch: Launch,
   capacityType: CapacityType,

@@ -22,6 +22,7 @@ const JSON_ACTIONS: Record<string, string> = { eks: "DescribeNodegroup", pricing
 const ALSO_NEEDS: Record<string, string[]> = {
   "autoscaling:LaunchInstances": ["ec2:CreateFleet"],
   "ec2:CreateFleet": ["ec2:RunInstances", "ec2:CreateTags", "iam:PassRole"],
+  "ec2:RunInstances": ["ec2:CreateTags", "iam:PassRole"],
 };
 
 /**
@@ -31,8 +32,11 @@ const ALSO_NEEDS: Record<string, string[]> = {
  */
 export class AwsStandIn extends Account {
   endpoint = "";
-  /** The action of every request so far. */
+  /** The action of every request so far, but for dry runs. */
   readonly requests: string[] = [];
+  readonly dryRuns: Query[] = [];
+  /** What AWS adds to a refusal's message. */
+  refusalEnding = "";
   /** Every permission that a request has needed. */
   readonly permissionsUsed = new Set<string>();
   /** Whether the caller has a permission. */
@@ -56,7 +60,7 @@ export class AwsStandIn extends Account {
     this.allows = (action) => !actions.includes(action);
   }
 
-  /** Spoils the next requests for an action. */
+  /** Spoils the next requests for an action, or with `dry-run` the next dry runs. */
   fail(action: string, fault: AwsFault, times = 1) {
     this.#faults.set(action, { fault, times });
   }
@@ -78,19 +82,22 @@ export class AwsStandIn extends Account {
     const name = JSON_ACTIONS[service ?? ""] ?? query.text("Action");
     const isJson = name !== query.text("Action");
     const action = `${service}:${name}`;
-    this.requests.push(action);
-    const planned = this.#faults.get(action);
+    const isDryRun = service === "ec2" && query.text("DryRun") === "true";
+    if (isDryRun) this.dryRuns.push(query);
+    else this.requests.push(action);
+    const planned = this.#faults.get(isDryRun ? "dry-run" : action);
     const fault = planned && planned.times-- > 0 ? planned.fault : undefined;
     if (fault === "hang") return;
     if (fault === "lose-request") return void response.destroy();
-    const hook = this.#hooks.get(action);
-    this.#hooks.delete(action);
+    const hook = isDryRun ? undefined : this.#hooks.get(action);
+    if (hook) this.#hooks.delete(action);
     await hook?.();
     try {
       const throttleCode = service === "ec2" ? "RequestLimitExceeded" : this.behaviour.throttleCode;
       if (fault === "throttle") throw new AwsError(throttleCode, "Rate exceeded");
       if (fault === "error") throw new AwsError("InternalFailure", "Try again", 500);
-      this.#authorize(action, service === "ec2" ? "UnauthorizedOperation" : "AccessDenied");
+      this.#authorize(action, service === "ec2" ? "UnauthorizedOperation" : "AccessDenied", isDryRun);
+      if (isDryRun) throw new AwsError("DryRunOperation", "Request would have succeeded, but DryRun flag is set.", 412);
       let body: string;
       if (service === "pricing") body = getProducts(sent);
       else
@@ -110,10 +117,13 @@ export class AwsStandIn extends Account {
     }
   }
 
-  #authorize(action: string, code: string) {
-    for (const needed of [action, ...(ALSO_NEEDS[action] ?? [])]) {
+  #authorize(action: string, code: string, isDryRun: boolean) {
+    // A fleet's dry run does not get as far as its instances.
+    const further = isDryRun && action === "ec2:CreateFleet" ? [] : (ALSO_NEEDS[action] ?? []);
+    for (const needed of [action, ...further]) {
       this.permissionsUsed.add(needed);
-      if (!this.allows(needed)) throw new AwsError(code, `You are not authorized to perform: ${needed}`, 403);
+      if (!this.allows(needed))
+        throw new AwsError(code, `You are not authorized to perform: ${needed}${this.refusalEnding}`, 403);
     }
   }
 

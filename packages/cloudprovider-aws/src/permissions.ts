@@ -1,0 +1,67 @@
+// What can be learned of the role without a write. IAM's own simulator would need a permission that Bellows has no other use for.
+import type { NodeGroup, Permission } from "@bellows/core";
+import type { Lookups } from "./lookups.ts";
+
+export const allow = (action: string, policy: string) => `allow ${action}, as examples/eks/${policy}.json does`;
+
+/** A read without which there would be no listing to ask about. */
+export const listedWith = (name: string, neededFor: string): Permission => ({
+  name,
+  state: "granted",
+  importance: "essential",
+  neededFor,
+});
+
+const PRICES = ["ec2:DescribeSpotPriceHistory", "pricing:GetProducts"];
+
+/** The reads that listings have made and can do without. Prices are read only when they are asked for. */
+export function lookupPermissions(lookups: readonly (readonly [Lookups, policy: string])[]): Permission[] {
+  const found = new Map<string, Permission>();
+  for (const [{ outcomes }, policy] of lookups) {
+    for (const [name, { isDenied, without }] of outcomes) {
+      if (found.get(name)?.state === "missing") continue;
+      const isPrice = PRICES.includes(name);
+      found.set(name, {
+        name,
+        state: isDenied ? "missing" : "granted",
+        importance: isPrice ? "needed" : "optional",
+        neededFor: `a full listing: without it, ${without}`,
+        remedy: allow(name, isPrice ? "iam-policy-prices" : policy),
+      });
+    }
+  }
+  return [...found.values()];
+}
+
+const untried =
+  (policy: string, detail: string) =>
+  (name: string, importance: Permission["importance"], neededFor: string): Permission => ({
+    name,
+    state: "unknown",
+    importance,
+    neededFor,
+    remedy: allow(name, policy),
+    detail,
+  });
+
+export function autoScalingPermissions(groups: readonly NodeGroup[]): Permission[] {
+  const write = untried(
+    "iam-policy",
+    "Auto Scaling has no dry run, so only a write would tell. Compare the role with examples/eks/iam-policy.json",
+  );
+  const isZonal = groups.some(({ zones, placement }) => zones.length > 1 && placement === "by-zone");
+  return [
+    listedWith("autoscaling:DescribeAutoScalingGroups", "listing the groups"),
+    write("autoscaling:SetDesiredCapacity", "essential", "ordering nodes"),
+    write("autoscaling:TerminateInstanceInAutoScalingGroup", "needed", "removing nodes"),
+    ...["SetInstanceProtection", "CreateOrUpdateTags", "DeleteTags"].map((action) =>
+      write(`autoscaling:${action}`, "needed", "cancelling unfilled capacity beside running instances"),
+    ),
+    ...(isZonal ? [write("autoscaling:LaunchInstances", "optional", "choosing a new node's zone")] : []),
+  ];
+}
+
+export function queuePermissions(): Permission[] {
+  const use = untried("iam-policy-queue", "Trying it would take messages from the leader");
+  return ["sqs:ReceiveMessage", "sqs:DeleteMessage"].map((name) => use(name, "needed", "hearing of interruptions"));
+}

@@ -1,0 +1,94 @@
+// EC2 answers a request that has DryRun with whether it would be allowed, and does nothing else.
+import {
+  type _InstanceType,
+  CreateFleetCommand,
+  RunInstancesCommand,
+  TerminateInstancesCommand,
+} from "@aws-sdk/client-ec2";
+import type { NodeGroup, Permission } from "@bellows/core";
+import { tagsFor } from "@bellows/core/internal";
+import type { Read } from "../context.ts";
+import { allow } from "../permissions.ts";
+import { codeOf, explain, isDenied, mapFew } from "../requests.ts";
+import type { FleetPool } from "./catalogue.ts";
+import { requestFor } from "./launch.ts";
+
+type Verdict = Pick<Permission, "state" | "detail">;
+
+const POLICY = "iam-policy-pools";
+const KEY = "bellows-dry-run";
+
+async function verdictOn({ signal }: Read, reply: Promise<unknown>): Promise<Verdict> {
+  try {
+    await reply;
+    return { state: "unknown", detail: "The endpoint carried the request out, though it was a dry run" };
+  } catch (error) {
+    signal.throwIfAborted();
+    if (codeOf(error) === "DryRunOperation") return { state: "granted" };
+    // The encoded part is long, differs every time, and takes another permission to read.
+    const detail = explain(error).replace(/\.? Encoded authorization failure message:.*/s, "");
+    return { state: isDenied(error) ? "missing" : "unknown", detail };
+  }
+}
+
+/** One node of the pool, asked for as an order would. A fleet's dry run does not try the instances in it. */
+async function tryLaunch(call: Read, cluster: string, pool: FleetPool): Promise<Permission[]> {
+  const { launch, name, instanceTypes = [] } = pool;
+  const [type] = instanceTypes;
+  if (!launch || !type) return [];
+  const { zone = type.zones?.[0], capacityType = "on-demand" } = type.offerings?.[0] ?? {};
+  const order = { key: KEY, group: name, zone, count: 1, choices: [{ instanceType: type.name, capacityType }] };
+  const fleet = requestFor({ pool, order, count: 1, tags: tagsFor(cluster, pool, KEY) }, launch, capacityType, 1);
+  const instance = {
+    MinCount: 1,
+    MaxCount: 1,
+    LaunchTemplate: { LaunchTemplateId: launch.templateId, Version: launch.version },
+    InstanceType: type.name as _InstanceType,
+    ImageId: launch.imageId,
+    SubnetId: fleet.LaunchTemplateConfigs?.[0]?.Overrides?.[0]?.SubnetId,
+    TagSpecifications: fleet.TagSpecifications?.filter(({ ResourceType }) => ResourceType !== "fleet"),
+  };
+  const [{ ec2 }, limit] = [call.clients, { abortSignal: call.signal }];
+  const ofFleet = await verdictOn(call, ec2.send(new CreateFleetCommand({ ...fleet, DryRun: true }), limit));
+  const ofInstance: Verdict =
+    ofFleet.state === "unknown"
+      ? ofFleet
+      : await verdictOn(call, ec2.send(new RunInstancesCommand({ ...instance, DryRun: true }), limit));
+  // An organisation's policy may look for what the template sets, which this request does not show it.
+  if (/service control policy/.test(ofInstance.detail ?? "")) ofInstance.state = "unknown";
+  const about = { importance: "needed", neededFor: `ordering nodes of the pool ${name}` } as const;
+  return [
+    { name: "ec2:CreateFleet", ...ofFleet, ...about, remedy: allow("ec2:CreateFleet", POLICY) },
+    {
+      name: "ec2:RunInstances",
+      ...ofInstance,
+      ...about,
+      remedy: allow("ec2:RunInstances, ec2:CreateTags and iam:PassRole", POLICY),
+    },
+  ];
+}
+
+/** A policy can be tried only on a real instance. One that is ending anyway is at no risk, whatever the endpoint does. */
+async function tryTermination(call: Read, groups: readonly NodeGroup[]): Promise<Permission> {
+  const ending = groups.flatMap(({ instances }) => instances).find(({ state }) => state === "stopping");
+  const command = ending && new TerminateInstancesCommand({ InstanceIds: [ending.id], DryRun: true });
+  const verdict: Verdict = command
+    ? await verdictOn(call, call.clients.ec2.send(command, { abortSignal: call.signal }))
+    : { state: "unknown", detail: "It is tried only on an instance that is ending anyway, and there is none" };
+  const name = "ec2:TerminateInstances";
+  return { name, ...verdict, importance: "needed", neededFor: "removing nodes of pools", remedy: allow(name, POLICY) };
+}
+
+/** `groups` are all that the provider listed, Auto Scaling groups included. */
+export async function poolPermissions(
+  call: Read,
+  cluster: string,
+  pools: readonly FleetPool[],
+  groups: readonly NodeGroup[],
+): Promise<Permission[]> {
+  const launches = (await mapFew(pools, (pool) => tryLaunch(call, cluster, pool))).flat();
+  const refused = launches.filter(({ name, state }) => name === "ec2:CreateFleet" && state === "missing");
+  if (refused.length === groups.length) for (const permission of refused) permission.importance = "essential";
+  const own = groups.filter(({ name }) => pools.some((pool) => pool.name === name));
+  return [...launches, await tryTermination(call, own)];
+}
