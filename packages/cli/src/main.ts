@@ -15,6 +15,7 @@ const load: Record<CommandName, () => Promise<Command>> = {
   plan: async () => (await import("./commands/plan.ts")).planCommand,
   simulate: async () => (await import("./commands/simulate.ts")).simulateCommand,
   groups: async () => (await import("./commands/groups.ts")).groupsCommand,
+  check: async () => (await import("./commands/check.ts")).checkCommand,
   run: async () => (await import("./commands/run.ts")).runCommand,
   release: async () => (await import("./commands/release.ts")).releaseCommand,
 };

@@ -25,6 +25,8 @@ export interface LeaderOptions extends ConnectionOptions {
   renewDeadlineMs?: number;
   /** The pause between tries to take or renew, in milliseconds. Below `renewDeadlineMs`. Default: 2,000. */
   retryPeriodMs?: number;
+  /** Awaited each time that the Lease is found free, before it is claimed. A rejection gives up that try. Default: none. */
+  beforeClaim?(signal: AbortSignal): Promise<unknown>;
   /** Hears of changes of leader and of failed tries. Default: none. */
   logger?: Logger;
 }
@@ -48,7 +50,7 @@ export async function runAsLeader(
   term.signal.addEventListener("abort", () => working.abort(term.signal.reason));
   let renewing: Promise<void> | undefined;
   try {
-    if (!(await acquire(election, term, options.signal))) return;
+    if (!(await acquire(election, term, options))) return;
     log("info", "Became the leader");
     renewing = keepRenewing(election, term);
     if (!working.signal.aborted) await work(working.signal);
@@ -79,6 +81,7 @@ function prepare(kubeConfig: KubeConfigLike, options: LeaderOptions) {
     leaseDurationMs: is.atLeast(1),
     renewDeadlineMs: is.atLeast(1),
     retryPeriodMs: is.atLeast(1),
+    beforeClaim: is.function,
     logger: is.logger,
   });
   const {
@@ -151,7 +154,8 @@ class Term {
 }
 
 /** The holder's timestamps are never read: clocks differ, so only how long the record stays unchanged counts. */
-async function acquire(election: Election, term: Term, signal: AbortSignal): Promise<boolean> {
+async function acquire(election: Election, term: Term, options: LeaderOptions): Promise<boolean> {
+  const { signal } = options;
   const { clock, lease, log, retryPeriodMs } = election;
   let held: { record: string; holder: string; expired: boolean; cancel(): void } | undefined;
   try {
@@ -170,6 +174,8 @@ async function acquire(election: Election, term: Term, signal: AbortSignal): Pro
         }
         // Deleting a Lease does not stop its holder, so a vanished one is waited out too.
         const free = (seen && !holder) || !held || held.expired;
+        // However long this takes, the claim holds only if the Lease is still as it was seen.
+        if (free) await options.beforeClaim?.(signal);
         if (free && (await term.extendBy(() => lease.claim(seen, signal)))) return true;
       } catch (error) {
         if (!signal.aborted) log("warn", messageOf(error));

@@ -12,6 +12,17 @@ const MOST_BYTES = 2 ** 20 - FORMAT.length;
 
 const isBlank = ({ data, binaryData }: ConfigMap) => Object.keys({ ...data, ...binaryData }).length === 0;
 
+const LABELS = { "app.kubernetes.io/managed-by": "bellows" };
+const contentOf = (packed: Buffer) => ({ data: { format: FORMAT }, binaryData: { [KEY]: packed.toString("base64") } });
+
+/** Has the API server take a write of the state through admission, quotas included, and store nothing. */
+export async function dryRunSave(api: ApiClient, namespace: string, name: string, signal: AbortSignal): Promise<void> {
+  const call = { resource: CONFIG_MAPS, namespace, query: { dryRun: "All" } };
+  const content = contentOf(await promisify(gzip)("{}"));
+  if ((await api.write({ ...call, verb: "patch", name, body: content }, signal)) !== "gone") return;
+  await api.write({ ...call, verb: "create", body: { metadata: { name, labels: LABELS }, ...content } }, signal);
+}
+
 /** Keeps the text gzipped under `binaryData["state.gz"]`, with the layout's version in `data.format`. */
 export function configMapStore(api: ApiClient, namespace: string, name: string): StateStore {
   const target = { resource: CONFIG_MAPS, namespace, name };
@@ -39,11 +50,11 @@ export function configMapStore(api: ApiClient, namespace: string, name: string):
     async save(text, expected, signal) {
       const packed = await promisify(gzip)(text);
       if (packed.length > MOST_BYTES) return { outcome: "too-large" };
-      const content = { data: { format: FORMAT }, binaryData: { [KEY]: packed.toString("base64") } };
+      const content = contentOf(packed);
       const replace = (resourceVersion: string) =>
         api.write({ ...target, verb: "patch", body: { metadata: { resourceVersion }, ...content } }, signal);
       const create = async () => {
-        const body = { metadata: { name, labels: { "app.kubernetes.io/managed-by": "bellows" } }, ...content };
+        const body = { metadata: { name, labels: LABELS }, ...content };
         const created = await api.write({ verb: "create", resource: CONFIG_MAPS, namespace, body }, signal);
         if (created !== "conflict") return created;
         // An installer may have made it empty.

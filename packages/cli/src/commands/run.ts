@@ -13,15 +13,18 @@ import { collectDefaultMetrics, Registry } from "prom-client";
 import { loadKubeConfig } from "../connect/kubeconfig.ts";
 import { leaseOf } from "../connect/lease.ts";
 import { connectProvider } from "../connect/provider.ts";
+import { setupOf } from "../connect/readiness.ts";
 import { at } from "../errors.ts";
 import { optionsFrom } from "../flags/options.ts";
 import type { Flags } from "../flags/parse.ts";
 import type { Command } from "../main.ts";
 import { Controls } from "../run/controls.ts";
+import { Gate } from "../run/gate.ts";
 import { Health } from "../run/health.ts";
 import { type Routes, readAddress, serve } from "../run/http.ts";
 import { createLogger, logWithheldSteps } from "../run/log.ts";
 import { answerWithRecording, saveRecording } from "../run/recorder.ts";
+import { harmless } from "../terminal.ts";
 
 /** What the endpoints show. */
 interface Shown {
@@ -47,7 +50,7 @@ async function serveEndpoints(
     "/metrics": async () => ({ type: registry.contentType, body: await registry.metrics() }),
     "/health-check"() {
       const problem = health.problem();
-      return problem ? { status: 500, body: `Error: ${problem}` } : { body: "OK" };
+      return problem ? { status: 500, body: `Error: ${harmless(problem)}` } : { body: "OK" };
     },
   });
   // A recording names every pod and node, so it never shares the address that is open to scrapers.
@@ -94,6 +97,8 @@ export const runCommand: Command = async (flags, terminal) => {
     startupMs: flags.has("max-startup-time") ? flags.number("max-startup-time") : undefined,
     failingMs: flags.number("max-failing-time") ?? 0,
   });
+  const intervalMs = resolveOptions(options).scanIntervalMs ?? 0;
+  const gate = new Gate({ kubeConfig, setup: setupOf(flags, options), provider, health, logger, intervalMs });
   let current: Autoscaler | undefined;
   const recorder = { record: async () => current?.record() };
   terminal.onRecordingRequest(() => void saveRecording(recorder, flags.text("recording-dir") || tmpdir(), logger));
@@ -116,6 +121,7 @@ export const runCommand: Command = async (flags, terminal) => {
       await together(signal, [
         (signal) => reportToCluster(kubeConfig, autoscaler, { signal, namespace, logger, ...status }),
         (signal) => autoscaler.run({ signal }),
+        ...(dryRun ? [] : [(signal: AbortSignal) => gate.untilUnable(autoscaler, signal)]),
       ]);
     } finally {
       unregister();
@@ -129,11 +135,17 @@ export const runCommand: Command = async (flags, terminal) => {
     await serveEndpoints(flags, { registry, health, recorder }, logger, finished.signal);
     const server = new URL(kubeConfig.getCurrentCluster()?.server ?? "").origin;
     logger.info({ server, cloudProvider: flags.text("cloud-provider"), dryRun }, "Starting");
+    await (dryRun ? gate.report(stop) : gate.untilAble(stop));
     await controls.follow(kubeConfig, flags, stop);
-    if (!lease) await term(stop);
+    while (!lease && !stop.aborted) {
+      if (!dryRun) await gate.untilAble(stop);
+      await term(stop);
+    }
     while (lease && !stop.aborted) {
       health.waiting();
-      await runAsLeader(kubeConfig, { ...lease, signal: stop, logger }, term).catch((error: unknown) => {
+      if (health.blocked !== undefined) await gate.untilAble(stop);
+      const beforeClaim = (signal: AbortSignal) => gate.untilAble(signal);
+      await runAsLeader(kubeConfig, { ...lease, signal: stop, beforeClaim, logger }, term).catch((error: unknown) => {
         if (!(error instanceof BellowsError && error.code === "leadership-lost")) throw error;
         logger.error({ error }, "Stopped acting, and waits for the Lease again");
       });

@@ -10,6 +10,10 @@ export const COMMANDS = {
     "Shows a cloud's node groups and their templates.",
     "bellows groups --cloud-provider=aws --nodes=0:10:general",
   ],
+  check: [
+    "Says whether run could do its job with these flags, and what is missing. Changes nothing.",
+    "bellows check --cloud-provider=aws --nodes=0:10:general",
+  ],
   run: ["Autoscales a cluster.", "bellows run --cloud-provider=aws --nodes=0:10:general"],
   release: ["Removes every mark that Bellows left.", "bellows release --cloud-provider=aws --nodes=0:10:general"],
 } as const;

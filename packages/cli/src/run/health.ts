@@ -2,6 +2,8 @@ import { duration } from "../print/text.ts";
 
 /** Whether the process is worth keeping, for `/health-check`. */
 export class Health {
+  /** What keeps the process from acting, if anything does. */
+  blocked: string | undefined;
   private lastPass: number;
   private lastSuccess: number;
   private standby = false;
@@ -14,7 +16,7 @@ export class Health {
     this.lastPass = this.lastSuccess = now();
   }
 
-  /** A standby makes no passes, and is healthy for as long as it waits. */
+  /** A standby makes no passes, and is healthy for as long as it waits and could act. */
   waiting(): void {
     this.standby = true;
   }
@@ -32,6 +34,7 @@ export class Health {
 
   /** What is wrong, if anything. */
   problem(): string | undefined {
+    if (this.blocked !== undefined) return `cannot act: ${this.blocked}`;
     if (this.standby) return undefined;
     const [idle, failing] = [this.now() - this.lastPass, this.now() - this.lastSuccess];
     const { startupMs } = this.limits;

@@ -1,0 +1,77 @@
+import { BellowsError } from "@bellows/core";
+import { readMemory } from "@bellows/core/internal";
+import { refusalOf } from "../api/answer.ts";
+import type { ApiClient } from "../api/client.ts";
+import { CONFIG_MAPS, LEASES, type Resource } from "../api/resources.ts";
+import { configMapStore, dryRunSave } from "../state-store.ts";
+import { isAbsent, review } from "./access.ts";
+import { blocker, type Findings, type Problem } from "./findings.ts";
+import { type Need, needsOf, type Setup } from "./needs.ts";
+
+const NO_PASS = "No pass is made until the state can be read";
+
+function* unreadable(text: string): Iterable<Problem> {
+  try {
+    readMemory(JSON.parse(text));
+  } catch (cause) {
+    const notJson = new BellowsError("unreadable-state", "the stored state is not JSON");
+    yield blocker(cause instanceof BellowsError ? cause : notJson, NO_PASS);
+  }
+}
+
+/** RBAC grants rules for resources that do not exist, so each that an option asks for is looked for too. */
+async function absentApis(api: ApiClient, needs: readonly Need[], signal: AbortSignal): Promise<Problem[]> {
+  const problems: Problem[] = [];
+  for (const { call, importance, neededFor, mayBeAbsent } of needs) {
+    if (!mayBeAbsent || importance === "optional" || call.verb !== "list") continue;
+    if (!(await isAbsent(api, call.resource, signal))) continue;
+    const { plural, group, version = "v1" } = call.resource;
+    const message = `The cluster does not serve ${plural} in ${group}/${version}, which is needed for ${neededFor}`;
+    problems.push({ importance, code: "cluster-failed", message });
+  }
+  return problems;
+}
+
+/** What admission says to a write that RBAC allows. An answer that may be different next time is no finding. */
+async function refusedSave(api: ApiClient, setup: Setup, signal: AbortSignal): Promise<Problem[]> {
+  try {
+    await dryRunSave(api, setup.namespace, setup.stateConfigMap, signal);
+    return [];
+  } catch (error) {
+    const isLasting = [400, 403, 404, 422].includes(refusalOf(error)?.code ?? 0);
+    return isLasting ? [blocker(error, "Nothing is ordered or removed until the state can be stored")] : [];
+  }
+}
+
+export async function checkCluster(api: ApiClient, setup: Setup, signal: AbortSignal): Promise<Findings> {
+  const { namespace } = setup;
+  const problems: Problem[] = [];
+  let state: string | undefined;
+  let forbidden: unknown;
+  try {
+    state = (await configMapStore(api, namespace, setup.stateConfigMap).load(signal))?.text;
+  } catch (error) {
+    signal.throwIfAborted();
+    if (refusalOf(error)?.lacksPermission) forbidden = error;
+    else if (error instanceof BellowsError && error.code === "unreadable-state") problems.push(blocker(error, NO_PASS));
+    else return { permissions: [], problems: [blocker(error, "Nothing else could be learned of the cluster")] };
+  }
+  if (state !== undefined) problems.push(...unreadable(state));
+
+  const exists = async (resource: Resource, name: string | undefined) =>
+    !setup.dryRun && name !== undefined && api.read({ resource, namespace, name }, signal).then(Boolean, () => false);
+  const [status, lease] = await Promise.all([exists(CONFIG_MAPS, setup.statusConfigMap), exists(LEASES, setup.lease)]);
+  const needs = needsOf(setup, { state: state !== undefined, status, lease });
+  const permissions = await review(api, needs, signal);
+  // A review that was answered has named it already.
+  if (forbidden && permissions.some(({ state }) => state === "unknown")) problems.push(blocker(forbidden, NO_PASS));
+
+  problems.push(...(await absentApis(api, needs, signal)));
+  const mayStore = needs.every(
+    ({ call, importance }, at) =>
+      call.resource !== CONFIG_MAPS || importance !== "essential" || permissions[at]?.state !== "missing",
+  );
+  if (!setup.dryRun && mayStore) problems.push(...(await refusedSave(api, setup, signal)));
+  signal.throwIfAborted();
+  return { permissions, problems };
+}
