@@ -10,6 +10,7 @@ import {
   startProxy,
   waitFor,
 } from "../../testbed/src/index.ts";
+import { isWrite } from "../../testbed/test/production/support.ts";
 import { main } from "../src/main.ts";
 import { group, list, podSpec, priorityConfigMap, workload } from "./fixtures.ts";
 import { startProgram } from "./program.ts";
@@ -33,7 +34,6 @@ const QUICK = [
   "--leader-elect-retry-period=100ms",
 ];
 const OWN_CONFIG_MAPS = ["bellows-state", "cluster-autoscaler-status"];
-const isWrite = ({ verb }) => !["get", "list", "watch"].includes(verb);
 const linesOf = (log: string) =>
   log
     .split("\n")

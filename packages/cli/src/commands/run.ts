@@ -98,7 +98,9 @@ export const runCommand: Command = async (flags, terminal) => {
     failingMs: flags.number("max-failing-time") ?? 0,
   });
   const intervalMs = resolveOptions(options).scanIntervalMs ?? 0;
-  const gate = new Gate({ kubeConfig, setup: setupOf(flags, options), provider, health, logger, intervalMs });
+  // A dry run sends no write, not even one that the API server would only try.
+  const setup = { ...setupOf(flags, options), tryWrite: !dryRun };
+  const gate = new Gate({ kubeConfig, setup, provider, health, logger, intervalMs });
   let current: Autoscaler | undefined;
   const recorder = { record: async () => current?.record() };
   terminal.onRecordingRequest(() => void saveRecording(recorder, flags.text("recording-dir") || tmpdir(), logger));

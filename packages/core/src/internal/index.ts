@@ -7,17 +7,10 @@ export { typesOf } from "../groups/instance-types.ts";
 export { checkGroup, GROUP_FIELD_NAMES } from "../groups/schema.ts";
 export { readMemory } from "../memory/stored.ts";
 export { deviceTemplates } from "../model/devices.ts";
-export { isWanted, isWanted } from "../model/wanted.ts";
-export { leastCostOf, leastCostOf } from "../planner/bill.ts";
-export {
-  type Batch,
-  type Batch,
-  batchProvider,
-  batchProvider,
-  type LaunchLog,
-  type LaunchLog,
-} from "../pools/provider.ts";
-export { POOL_TAGS, POOL_TAGS, tagsFor } from "../pools/tags.ts";
+export { isWanted } from "../model/wanted.ts";
+export { leastCostOf } from "../planner/bill.ts";
+export { type Batch, batchProvider, type LaunchLog } from "../pools/provider.ts";
+export { POOL_TAGS, tagsFor } from "../pools/tags.ts";
 export { caller, inParallel } from "../runtime/calls.ts";
 export { GroupReader } from "../runtime/observer.ts";
 export { allocationsFor, slicesOf } from "../scheduler/devices/stand-ins.ts";

@@ -2,7 +2,7 @@ import { BellowsError } from "@bellows/core";
 import { readMemory } from "@bellows/core/internal";
 import { refusalOf } from "../api/answer.ts";
 import type { ApiClient } from "../api/client.ts";
-import { CONFIG_MAPS, LEASES, type Resource } from "../api/resources.ts";
+import { type Call, CONFIG_MAPS, describeCall, LEASES, type Resource } from "../api/resources.ts";
 import { configMapStore, dryRunSave } from "../state-store.ts";
 import { isAbsent, review } from "./access.ts";
 import { blocker, type Findings, type Problem } from "./findings.ts";
@@ -58,20 +58,31 @@ export async function checkCluster(api: ApiClient, setup: Setup, signal: AbortSi
   }
   if (state !== undefined) problems.push(...unreadable(state));
 
+  // What exists changes only how much each permission matters.
+  const nothing = { state: false, status: false, lease: false };
+  const reviewed = await review(api, needsOf(setup, nothing), signal);
+  const isRefused = (call: Call) =>
+    reviewed.some(({ name, state }) => state === "missing" && name === describeCall(call));
   const exists = async (resource: Resource, name: string | undefined) =>
-    !setup.dryRun && name !== undefined && api.read({ resource, namespace, name }, signal).then(Boolean, () => false);
+    name !== undefined &&
+    !setup.dryRun &&
+    !isRefused({ verb: "get", resource, namespace, name }) &&
+    api.read({ resource, namespace, name }, signal).then(Boolean, () => false);
   const [status, lease] = await Promise.all([exists(CONFIG_MAPS, setup.statusConfigMap), exists(LEASES, setup.lease)]);
   const needs = needsOf(setup, { state: state !== undefined, status, lease });
-  const permissions = await review(api, needs, signal);
+  const permissions = reviewed.map((each, at) => {
+    const { importance, neededFor } = needs[at] ?? each;
+    return { ...each, importance, neededFor };
+  });
   // A review that was answered has named it already.
   if (forbidden && permissions.some(({ state }) => state === "unknown")) problems.push(blocker(forbidden, NO_PASS));
 
-  problems.push(...(await absentApis(api, needs, signal)));
-  const mayStore = needs.every(
-    ({ call, importance }, at) =>
-      call.resource !== CONFIG_MAPS || importance !== "essential" || permissions[at]?.state !== "missing",
+  const allowed = needs.filter(({ call }) => !isRefused(call));
+  problems.push(...(await absentApis(api, allowed, signal)));
+  const mayStore = !needs.some(
+    ({ call, importance }) => call.resource === CONFIG_MAPS && importance === "essential" && isRefused(call),
   );
-  if (!setup.dryRun && mayStore) problems.push(...(await refusedSave(api, setup, signal)));
+  if (setup.tryWrite && mayStore) problems.push(...(await refusedSave(api, setup, signal)));
   signal.throwIfAborted();
   return { permissions, problems };
 }

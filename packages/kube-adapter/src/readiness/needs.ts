@@ -15,6 +15,7 @@ export interface Need extends Pick<Permission, "importance" | "neededFor"> {
 export interface Setup {
   options: Options;
   dryRun: boolean;
+  tryWrite: boolean;
   namespace: string;
   stateConfigMap: string;
   statusConfigMap?: string;
@@ -139,8 +140,12 @@ function* writes(options: Options, isTakingOver: boolean): Iterable<Need> {
     yield* needing("needed", BUFFERS, { resource: OPTIONAL.CapacityBuffer, subresource: "status" }, "patch");
 }
 
+/** The calls and their order follow from `setup` alone. */
 export function needsOf(setup: Setup, existing: Existing): Need[] {
-  if (setup.dryRun) return [...reads(setup)];
+  const { dryRun, namespace, statusConfigMap: name } = setup;
+  const status = { resource: CONFIG_MAPS, namespace, name };
+  if (dryRun)
+    return [...reads(setup), ...(name ? needing("optional", "`bellows release --dry-run`", status, "get") : [])];
   // A Lease without a stored state is another autoscaler's.
   const isTakingOver = existing.lease && !existing.state;
   return [...reads(setup), ...ownObjects(setup, existing), ...writes(setup.options, isTakingOver)];
