@@ -1,18 +1,22 @@
-# Set the image and YOUR-CLUSTER. For a trial, add --dry-run and use the account bellows-read-only.
+# Set the image and YOUR-CLUSTER.
+# Made from the chart, with every name at its default.
 apiVersion: apps/v1
 kind: Deployment
-metadata: { name: bellows, namespace: kube-system }
+metadata: { name: bellows, namespace: "kube-system" }
 spec:
-  replicas: 2 # One leads, and one stands by.
+  replicas: 2
+  # A new replica that finds that it could not act turns unready in this time, and the old ones stay.
+  minReadySeconds: 45
   selector:
     matchLabels: { app.kubernetes.io/name: bellows }
   template:
     metadata:
-      labels: { app.kubernetes.io/name: bellows }
+      labels:
+        app.kubernetes.io/name: bellows
       annotations:
-        prometheus.io/scrape: "true"
-        prometheus.io/port: "8085"
         cluster-autoscaler.kubernetes.io/safe-to-evict: "false"
+        prometheus.io/port: "8085"
+        prometheus.io/scrape: "true"
     spec:
       serviceAccountName: bellows
       priorityClassName: system-cluster-critical
@@ -30,18 +34,26 @@ spec:
         seccompProfile: { type: RuntimeDefault }
       containers:
         - name: bellows
-          image: bellows:0.1.0
+          image: "bellows:0.1.0"
+          imagePullPolicy: IfNotPresent
           args:
             - run
             - --cloud-provider=aws
-            - --node-group-auto-discovery=asg:tag=k8s.io/cluster-autoscaler/enabled,k8s.io/cluster-autoscaler/YOUR-CLUSTER
+            - --namespace=kube-system
+            - "--node-group-auto-discovery=asg:tag=k8s.io/cluster-autoscaler/enabled,k8s.io/cluster-autoscaler/YOUR-CLUSTER"
           ports:
             - { name: http, containerPort: 8085 }
+          readinessProbe:
+            httpGet: { path: /health-check, port: http }
+            timeoutSeconds: 5
           livenessProbe:
             httpGet: { path: /health-check, port: http }
-            initialDelaySeconds: 10
+            timeoutSeconds: 5
+            failureThreshold: 12
           resources:
-            requests: { cpu: 100m, memory: 600Mi }
+            requests:
+              cpu: 100m
+              memory: 600Mi
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true

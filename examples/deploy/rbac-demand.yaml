@@ -1,8 +1,8 @@
-# Only for provisioningRequests.enabled and capacityBuffers.enabled.
+# For provisioningRequests.enabled and capacityBuffers.enabled.
+# Made from the chart, with every name at its default.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
-metadata:
-  name: bellows-demand
+metadata: { name: bellows-demand }
 rules:
   - apiGroups: [""]
     resources: [podtemplates]
@@ -18,4 +18,4 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata: { name: bellows-demand }
 roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: bellows-demand }
-subjects: [{ kind: ServiceAccount, name: bellows, namespace: kube-system }]
+subjects: [{ kind: ServiceAccount, name: bellows, namespace: "kube-system" }]

@@ -1,4 +1,5 @@
-# What `surge.enabled` needs beyond rbac.yaml. `steering.deletionCost` needs only the first rule.
+# For surge.enabled. steering.deletionCost needs only the first rule.
+# Made from the chart, with every name at its default.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: { name: bellows-surge }
@@ -17,4 +18,4 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata: { name: bellows-surge }
 roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: bellows-surge }
-subjects: [{ kind: ServiceAccount, name: bellows, namespace: kube-system }]
+subjects: [{ kind: ServiceAccount, name: bellows, namespace: "kube-system" }]

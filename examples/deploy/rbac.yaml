@@ -1,27 +1,26 @@
-# The least that `bellows run` and `bellows release` need, with every name at its default.
+# The least that `bellows run` and `bellows release` need.
+# Made from the chart, with every name at its default.
 apiVersion: v1
 kind: ServiceAccount
-metadata: { name: bellows, namespace: kube-system }
+metadata:
+  name: bellows
+  namespace: "kube-system"
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: { name: bellows }
 rules:
-  # Add `delete` if Bellows is to delete the Node objects of terminated instances.
   - apiGroups: [""]
-    resources: [nodes]
-    verbs: [get, list, watch, patch]
-  - apiGroups: [""]
-    resources: [pods]
-    verbs: [get, list, watch]
-  - apiGroups: [""]
-    resources: [pods/eviction, events]
-    verbs: [create]
-  - apiGroups: [""]
-    resources: [namespaces, persistentvolumes, persistentvolumeclaims]
+    resources: [nodes, pods, namespaces, persistentvolumes, persistentvolumeclaims]
     verbs: [list, watch]
   - apiGroups: [apps]
     resources: [daemonsets]
+    verbs: [list, watch]
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [list, watch]
+  - apiGroups: [storage.k8s.io]
+    resources: [storageclasses, csinodes, csidrivers, csistoragecapacities, volumeattachments]
     verbs: [list, watch]
   # Optional: with these, a pod that was shrunk in place is planned for at its template's size.
   - apiGroups: [apps]
@@ -30,45 +29,52 @@ rules:
   - apiGroups: [batch]
     resources: [jobs]
     verbs: [list, watch]
-  - apiGroups: [policy]
-    resources: [poddisruptionbudgets]
-    verbs: [list, watch]
-  - apiGroups: [storage.k8s.io]
-    resources: [storageclasses, csinodes, csidrivers, csistoragecapacities, volumeattachments]
-    verbs: [list, watch]
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: Role
-metadata: { name: bellows, namespace: kube-system }
-rules:
-  # RBAC cannot limit `create` to a name.
   - apiGroups: [""]
-    resources: [configmaps]
+    resources: [nodes]
+    verbs: [get, patch]
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [get]
+  - apiGroups: [""]
+    resources: [pods/eviction, events]
     verbs: [create]
-  - apiGroups: [""]
-    resources: [configmaps]
-    resourceNames: [bellows-state, cluster-autoscaler-status]
-    verbs: [get, patch, delete]
-  - apiGroups: [""]
-    resources: [configmaps]
-    resourceNames: [cluster-autoscaler-priority-expander, bellows-control]
-    verbs: [get, list, watch]
-  - apiGroups: [coordination.k8s.io]
-    resources: [leases]
-    verbs: [create]
-  - apiGroups: [coordination.k8s.io]
-    resources: [leases]
-    resourceNames: [cluster-autoscaler]
-    verbs: [get, update]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata: { name: bellows }
 roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: bellows }
-subjects: [{ kind: ServiceAccount, name: bellows, namespace: kube-system }]
+subjects: [{ kind: ServiceAccount, name: bellows, namespace: "kube-system" }]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: { name: bellows, namespace: "kube-system" }
+rules:
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: ["bellows-state", "cluster-autoscaler-status"]
+    verbs: [get, patch, delete]
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [cluster-autoscaler-priority-expander]
+    verbs: [get, list, watch]
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: ["bellows-control"]
+    verbs: [list, watch]
+  # RBAC cannot limit `create` to a name.
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [create]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [create]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: ["cluster-autoscaler"]
+    verbs: [get, update]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
-metadata: { name: bellows, namespace: kube-system }
+metadata: { name: bellows, namespace: "kube-system" }
 roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: bellows }
-subjects: [{ kind: ServiceAccount, name: bellows, namespace: kube-system }]
+subjects: [{ kind: ServiceAccount, name: bellows, namespace: "kube-system" }]

@@ -30,28 +30,28 @@ describe.skipIf(!programs)("the example manifests", () => {
   });
   const actAs = async (name) => startProxy(bed.plane, await bed.plane.serviceAccount("kube-system", name));
 
-  async function readEverything(proxy, surges) {
+  async function readEverything(proxy, acts) {
     const { kubeConfig } = proxy;
     const { signal } = bed;
     const cluster = kubeCluster(kubeConfig);
-    const wants = (kind) => isWanted(kind, { surge: { enabled: surges } });
+    const wants = (kind) => isWanted(kind, { surge: { enabled: acts } });
     await cluster.watch({ ...recordingFeed(), wants }, signal);
     await cluster.stateStore.load(signal);
     await cluster.listPodsOn("n1", signal);
-    for (const name of FOLLOWED) {
-      await readConfigMap(kubeConfig, { name });
+    await readConfigMap(kubeConfig, { name: FOLLOWED[0] });
+    for (const name of acts ? FOLLOWED : [FOLLOWED[0]])
       await followConfigMap(kubeConfig, { name, signal, onChange() {} });
-    }
     await waitFor(
       "every watch",
-      () => proxy.requests(({ verb, status }) => verb === "watch" && status).length >= (surges ? 19 : 17),
+      () => proxy.requests(({ verb, status }) => verb === "watch" && status).length >= (acts ? 19 : 16),
     );
-    return { cluster, node: await cluster.readNode("n1", signal) };
+    return cluster;
   }
 
   it("grant all that the adapter does, and nothing that it does not", async () => {
     const proxy = await actAs("bellows");
-    const { cluster, node } = await readEverything(proxy, true);
+    const cluster = await readEverything(proxy, true);
+    const node = await cluster.readNode("n1", bed.signal);
     const [pod] = await bed.plane.apply(barePod("web"));
     await runAsLeader(proxy.kubeConfig, { signal: bed.signal }, async (signal) => {
       const patch = { resourceVersion: node.metadata.resourceVersion, taints: [], annotations: { a: "b" } };
@@ -80,7 +80,7 @@ describe.skipIf(!programs)("the example manifests", () => {
 
   it("let the read-only account read everything and write nothing", async () => {
     const proxy = await actAs("bellows-read-only");
-    const { cluster } = await readEverything(proxy, false);
+    const cluster = await readEverything(proxy, false);
     expect(proxy.requests(({ status }) => status === 403)).toEqual([]);
     expect(new Set(rulesIn("rbac-read-only.yaml").flatMap(({ verbs }) => verbs))).toEqual(
       new Set(["get", "list", "watch"]),
@@ -131,7 +131,7 @@ describe.skipIf(!programs)("the example manifests", () => {
     );
     const { kubeConfig } = await bed.plane.serviceAccount("default", "older");
     const cluster = kubeCluster(kubeConfig);
-    await waitFor("the role", () => cluster.readNode("n1", bed.signal).catch(() => undefined));
+    await waitFor("the role", () => cluster.listPodsOn("n1", bed.signal));
     const feed = recordingFeed();
     const watch = await cluster.watch(feed, bed.signal);
     expect(feed.faults).toEqual([]);

@@ -11,6 +11,7 @@ const SETS = {
     packages: ["kubernetes-server=1.34.3", "kubernetes-client=1.34", "etcd"],
     programs: ["etcd", "kube-apiserver", "kube-scheduler", "kube-controller-manager", "kubectl"],
   },
+  helm: { packages: ["kubernetes-helm=4"], programs: ["helm"] },
   moto: { packages: ["moto", "flask", "flask-cors"], programs: ["moto_server"] },
 } as const;
 const INSTALL_LIMIT_MS = 600_000;

@@ -1,4 +1,4 @@
-// A cut-over from Cluster Autoscaler and the way back, in order, under the example's service accounts.
+// A cut-over from Cluster Autoscaler and the way back, in order, as the guide has it: by the chart, under its accounts.
 import { readFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import { load } from "js-yaml";
@@ -16,29 +16,38 @@ import {
   waitFor,
 } from "../../src/index.ts";
 import { startBellows } from "../../src/program/bellows.ts";
-import { endOfLog, example, isWrite, marksOn, passes, QUICK } from "./support.ts";
+import { CHART, helmOn, startContainer } from "../../src/program/chart.ts";
+import { holderOf, holdLease, roleOfItsChart } from "./cluster-autoscaler.ts";
+import { endOfLog, isWrite, marksOn, passes, QUICK } from "./support.ts";
 
-const programs = await findPrograms("kubernetes");
+const [programs, helmPrograms] = await Promise.all([findPrograms("kubernetes"), findPrograms("helm")]);
 
-/** The arguments of Cluster Autoscaler's example for AWS auto-discovery. */
+/** Values of Cluster Autoscaler's chart, which this one takes too, and the arguments that it makes of them. */
+const VALUES = {
+  autoDiscovery: { clusterName: "test" },
+  extraArgs: { logtostderr: true, stderrthreshold: "info", v: 4, "skip-nodes-with-local-storage": false },
+  nodeSelector: { "kubernetes.io/hostname": "foreign" },
+  tolerations: [{ operator: "Exists" }],
+};
 const ARGUMENTS = [
-  "--v=4",
-  "--stderrthreshold=info",
   "--cloud-provider=aws",
-  "--skip-nodes-with-local-storage=false",
-  "--expander=least-waste",
+  "--namespace=kube-system",
   "--node-group-auto-discovery=asg:tag=k8s.io/cluster-autoscaler/enabled,k8s.io/cluster-autoscaler/test",
+  ...Object.entries(VALUES.extraArgs).map(([name, value]) => `--${name}=${value}`),
 ];
+const OFTEN = "--leader-elect-retry-period=200ms";
 const SECRETS = { AWS_SECRET_ACCESS_KEY: "dummy-secret-key", AWS_SESSION_TOKEN: "dummy-session-token" };
 const PASSWORD = "a-pod's-password";
 const DRAINING = { key: "ToBeDeletedByClusterAutoscaler", value: "1700000000", effect: "NoSchedule" };
 const CANDIDATE = { key: "DeletionCandidateOfClusterAutoscaler", value: "1700000000", effect: "PreferNoSchedule" };
 
-describe.skipIf(!programs)("deployed as in the example", () => {
+describe.skipIf(!programs || !helmPrograms)("switching over and back", () => {
   const started = [];
   let plane;
   let aws;
   let kubelet;
+  let helm;
+  let stopOther;
   let writer;
   let reader;
   let acting;
@@ -49,6 +58,14 @@ describe.skipIf(!programs)("deployed as in the example", () => {
     started.push(startBellows([command, ...ARGUMENTS, ...flags], env));
     return started.at(-1);
   }
+  const install = (release, values) => helm(["upgrade", "--install", release, CHART], { ...VALUES, ...values });
+  /** Runs a pod of what the chart installed. */
+  async function startPod(access, kind, name, ...flags) {
+    const { spec } = (await plane.get(kind, `kube-system/${name}`)).spec.template;
+    started.push(await startContainer(plane, spec, { access, env: { ...aws.environment(), ...SECRETS }, flags }));
+    return started.at(-1);
+  }
+  const startReplica = (...flags) => startPod(writer, "Deployment", "bellows", ...QUICK, OFTEN, ...flags);
   const size = () => aws.group("workers").desired;
   const running = (app, count) =>
     waitFor(`${count} pods of ${app}`, async () => (await runningPods(plane, app)).length === count);
@@ -64,9 +81,13 @@ describe.skipIf(!programs)("deployed as in the example", () => {
   beforeAll(async () => {
     [plane, aws] = await Promise.all([startControlPlane(programs), startAws()]);
     plane.onStop(() => aws.stop());
-    await plane.kubectl("apply", "-f", example("rbac.yaml"), "-f", example("rbac-read-only.yaml"));
+    helm = helmOn(helmPrograms, plane);
+    await plane.apply(roleOfItsChart());
+    stopOther = await holdLease(plane);
+    await install("bellows", { options: { scaleUp: { expanders: ["least-waste"] } } });
+    await install("bellows-trial", { mode: "dry-run" });
     writer = await startProxy(plane, await plane.serviceAccount("kube-system", "bellows"));
-    reader = await startProxy(plane, await plane.serviceAccount("kube-system", "bellows-read-only"));
+    reader = await startProxy(plane, await plane.serviceAccount("kube-system", "bellows-trial"));
     plane.onStop(() => Promise.all(started.map((each) => each.stop("SIGKILL"))));
     aws.addGroup("workers", { instanceType: "m5.large", size: 1, tags: { "k8s.io/cluster-autoscaler/test": "owned" } });
     const foreign = machine("foreign", { taints: [DRAINING] });
@@ -83,6 +104,54 @@ describe.skipIf(!programs)("deployed as in the example", () => {
   afterAll(() => plane?.stop());
   beforeEach(({ onTestFailed }) => onTestFailed(() => console.log(started.map(endOfLog).join("\n\n"))));
 
+  it("under Cluster Autoscaler's role, names what is missing, stays off a free Lease, and fails its health check", async () => {
+    const theirs = await startProxy(plane, await plane.serviceAccount("kube-system", "cluster-autoscaler"));
+    const STATE = "patch configmaps kube-system/bellows-state is not allowed";
+    const check = start(theirs, "check");
+    const { status, stdout } = await check.ended;
+    expect(status).toBe(1);
+    expect(stdout.replace(/\s+/g, " ")).toContain(
+      `${STATE}. It is needed for storing the state, without which no node is ordered or removed add to a Role in ` +
+        'kube-system: { apiGroups: [""], resources: [configmaps], resourceNames: ["bellows-state"], verbs: [patch] }',
+    );
+    expect(check.log.at(-1).msg).toMatch(/would take no Lease: patch configmaps .*, patch nodes is not allowed, /);
+
+    const [dry, blocked] = [start(theirs, "run", ...QUICK, "--dry-run"), start(theirs, "run", ...QUICK, OFTEN)];
+    await dry.logged(`Would lack a permission: ${STATE}`, ({ remedy }) => remedy.includes("verbs: [patch]"));
+    await blocked.logged(`Lacks a permission: ${STATE}`);
+    await stopOther();
+    await plane.patch("Lease", "kube-system/cluster-autoscaler", { spec: { holderIdentity: "" } });
+    await plane.create(deployment("burst", { replicas: 23, cpu: "1" }));
+    await dry.logged("Would add nodes");
+    await passes(5, dry);
+    expect(await holderOf(plane)).toBe("");
+    expect(await blocked.get("/health-check")).toEqual({ status: 500, text: expect.stringContaining(STATE) });
+    expect((await dry.get("/health-check")).status).toBe(200);
+    for (const each of [dry, blocked]) expect((await each.get("/metrics")).text).not.toContain('"node-ordered"');
+    expect(theirs.requests(isWrite)).toEqual([]);
+
+    await plane.delete("Deployment", "burst");
+    await waitFor("the pods to go", async () => (await plane.list("Pod", { labelSelector: "app=burst" })).length === 0);
+    await plane.deleteAll("Event");
+    stopOther = await holdLease(plane);
+    const subjects = [{ kind: "ServiceAccount", name: "cluster-autoscaler", namespace: "kube-system" }];
+    for (const kind of ["ClusterRole", "Role"]) {
+      const metadata = { name: "mended", namespace: kind === "Role" ? "kube-system" : undefined };
+      await plane.create({ kind: `${kind}Binding`, metadata, subjects, roleRef: { kind, name: "bellows" } });
+    }
+    await blocked.logged("Standing by: cluster-autoscaler");
+    expect((await blocked.get("/health-check")).status).toBe(200);
+
+    // What it could do when it began to wait is not taken on trust.
+    await plane.delete("RoleBinding", "kube-system/mended");
+    await stopOther();
+    await waitFor("the second refusal", () => blocked.said("Cannot act").length === 2);
+    expect(await holderOf(plane)).toBe("cluster-autoscaler");
+    expect(size()).toBe(1);
+    stopOther = await holdLease(plane);
+    for (const each of [dry, blocked]) expect((await each.stop()).status).toBe(0);
+  });
+
   it("lifts the taints that Cluster Autoscaler left on a needed node, uses its room, and leaves others' alone", async () => {
     const [{ nodeName }] = aws.machines();
     const own = { key: "team", value: "shop", effect: "PreferNoSchedule" };
@@ -90,8 +159,11 @@ describe.skipIf(!programs)("deployed as in the example", () => {
     await plane.create(deployment("cache", { cpu: "200m" }));
     await waitFor("the pod to be refused", async () => (await eventReasons()).includes("FailedScheduling"));
 
-    acting = start(writer, "run", ...QUICK);
-    trial = start(reader, "run", ...QUICK, "--dry-run", `--recording-dir=${plane.folder}`);
+    acting = await startReplica();
+    trial = await startPod(reader, "Deployment", "bellows-trial", ...QUICK, `--recording-dir=${plane.folder}`);
+    await acting.logged("Standing by: cluster-autoscaler");
+    expect(writer.requests((request) => isWrite(request) && !request.query.dryRun)).toEqual([]);
+    await stopOther();
     await running("cache", 1);
     expect(await taintsOf(nodeName)).toEqual([own]);
     expect(await taintsOf("foreign")).toEqual([DRAINING]);
@@ -187,25 +259,45 @@ describe.skipIf(!programs)("deployed as in the example", () => {
     ).toEqual([]);
   });
 
+  it("gives the Lease up when it loses the right to store its state, and takes it again once that is back", async () => {
+    const { rules } = await plane.get("Role", "kube-system/bellows");
+    const without = rules.map((rule) => ({ ...rule, verbs: rule.verbs.filter((verb) => verb !== "patch") }));
+    await plane.patch("Role", "kube-system/bellows", { rules: without });
+    await plane.scale("web", 3);
+    await acting.logged("Cannot act");
+    await waitFor("the Lease to be free", async () => (await holderOf(plane)) === "");
+    expect((await acting.get("/health-check")).status).toBe(500);
+    expect(size()).toBe(1);
+
+    await plane.patch("Role", "kube-system/bellows", { rules });
+    await running("web", 3);
+    expect((await acting.get("/health-check")).status).toBe(200);
+    await plane.scale("web", 0);
+    await waitFor("one node", () => aws.machines().length === 1);
+  });
+
   it("ends cleanly on SIGTERM in the middle of a drain, and release removes what it left", async () => {
     expect((await acting.stop()).status).toBe(0);
     await plane.delete("Deployment", "api");
     await running("api", 0);
     const slow = ["--node-delete-delay-after-taint=1h", "--cordon-node-before-terminating"];
-    acting = start(writer, "run", ...QUICK, ...slow);
+    acting = await startReplica(...slow);
     await acting.logged("drain started");
     expect((await acting.stop()).status).toBe(0);
     expect((await plane.get("Lease", "kube-system/cluster-autoscaler")).spec.holderIdentity).toBeFalsy();
     const [{ nodeName }] = aws.machines();
     expect(await marksOn(plane)).toEqual(expect.arrayContaining([`${nodeName} ${DRAINING.key}`, `${nodeName} cordon`]));
 
-    const { status, stdout } = await start(writer, "release").ended;
+    await install("bellows", { mode: "release" });
+    expect((await plane.get("Deployment", "kube-system/bellows")).spec.replicas).toBe(0);
+    const { status, stdout } = await (await startPod(writer, "Job", "bellows-release-2")).ended;
     expect({ status, stdout }).toEqual({ status: 0, stdout: expect.stringContaining(nodeName) });
     expect(await marksOn(plane)).toEqual([`foreign ${DRAINING.key}`]);
     for (const name of ["bellows-state", "cluster-autoscaler-status"]) {
       expect(await plane.get("ConfigMap", `kube-system/${name}`)).toBeUndefined();
     }
     expect(aws.group("workers")).toMatchObject({ desired: 1, instances: [{ protected: false }] });
+    expect(await holderOf(plane)).toBe("");
   });
 
   it("leaves a later release's state alone, fails its health check meanwhile, and starts afresh without it", async () => {
@@ -213,7 +305,7 @@ describe.skipIf(!programs)("deployed as in the example", () => {
     const metadata = { name: "bellows-state", namespace: "kube-system" };
     const stored = await plane.create({ kind: "ConfigMap", metadata, data: { format: "1" }, binaryData });
     await plane.scale("web", 2);
-    acting = start(writer, "run", ...QUICK, "--max-failing-time=1s");
+    acting = await startReplica();
     await acting.logged("the stored state has version 2", ({ code }) => code === "unreadable-state");
     await waitFor("the health check to fail", async () => (await acting.get("/health-check")).status === 500);
     expect(await plane.get("ConfigMap", "kube-system/bellows-state")).toEqual(stored);
@@ -228,7 +320,7 @@ describe.skipIf(!programs)("deployed as in the example", () => {
   it("no log holds a secret, even of refused calls at the most verbose level", async () => {
     aws.fail("autoscaling:DescribeAutoScalingGroups", "error", 3);
     writer.refuse({ resource: "nodes" }, { status: 401, times: 2 });
-    const failing = start(writer, "run", ...QUICK);
+    const failing = await startReplica();
     for (const code of ["cluster-failed", "provider-failed"]) await failing.logged("", (line) => line.code === code);
     await failing.stop();
     const logs = JSON.stringify(started.map(({ log }) => log));

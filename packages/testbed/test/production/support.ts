@@ -2,7 +2,9 @@ import { fileURLToPath } from "node:url";
 import { waitFor } from "../../src/index.ts";
 
 export const example = (name) => fileURLToPath(new URL(`../../../../examples/deploy/${name}`, import.meta.url));
-export const isWrite = ({ verb }) => !["get", "list", "watch"].includes(verb);
+/** A question about permissions is sent like a write, and changes nothing. */
+export const isWrite = ({ verb, resource }) =>
+  !["get", "list", "watch"].includes(verb) && resource !== "selfsubjectaccessreviews";
 
 /** Only waiting times are shortened. `--v=5` logs each pass. */
 export const QUICK = [

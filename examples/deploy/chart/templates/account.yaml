@@ -1,0 +1,10 @@
+{{- if .Values.rbac.serviceAccount.create }}
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: {{ include "bellows.account" . }}
+  namespace: {{ quote .Release.Namespace }}
+  {{- with .Values.rbac.serviceAccount.annotations }}
+  annotations: {{- toYaml . | nindent 4 }}
+  {{- end }}
+{{- end }}

@@ -1,0 +1,17 @@
+{{- with .Values.expanderPriorities }}
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: cluster-autoscaler-priority-expander
+  namespace: {{ (include "bellows.settings" $ | fromJson).namespace | quote }}
+data:
+  priorities: |
+    {{- if kindIs "string" . }}
+    {{- nindent 4 . }}
+    {{- else }}
+    {{- /* The numbers stay unquoted, as Cluster Autoscaler needs them. */}}
+    {{- range $priority, $patterns := . }}
+    {{ $priority }}: {{ toJson $patterns }}
+    {{- end }}
+    {{- end }}
+{{- end }}

@@ -1,0 +1,10 @@
+apiVersion: v1
+kind: Service
+metadata:
+  name: {{ include "bellows.name" . }}
+  namespace: {{ quote .Release.Namespace }}
+  labels: { {{ include "bellows.selector" . }} }
+spec:
+  selector: { {{ include "bellows.selector" . }} }
+  ports:
+    - { name: http, port: 8085, targetPort: http }

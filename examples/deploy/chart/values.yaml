@@ -1,0 +1,83 @@
+# run: act, once the Lease is free. dry-run: one replica that only logs, under a role that can only read.
+# release: no replica, and a Job that removes every mark that Bellows left.
+mode: run
+
+image:
+  # No image is published: build one with ../Dockerfile.
+  repository: bellows
+  # Default: the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+  pullSecrets: []
+
+# aws, clusterapi or externalgrpc.
+cloudProvider: aws
+
+# Which groups are managed. These have the meaning that they have in Cluster Autoscaler's chart.
+autoDiscovery:
+  clusterName: ""
+  # For aws.
+  tags:
+    - k8s.io/cluster-autoscaler/enabled
+    - k8s.io/cluster-autoscaler/{{ .Values.autoDiscovery.clusterName }}
+  # For clusterapi.
+  namespace: ""
+  labels: []
+# For aws, each as { name, minSize, maxSize }.
+autoscalingGroups: []
+
+awsRegion: ""
+# The spec of an AwsPools document.
+awsPools: {}
+# For externalgrpc: the cloud config, such as { address: "provider:8086" }. Mount its certificates with extraVolumes.
+cloudConfig: {}
+
+# The spec of an Options document, such as { surge: { enabled: true } }.
+options: {}
+# Flags by name, which win over the options. A list repeats its flag, and so does a name with a suffix such as _2.
+extraArgs: {}
+# The priority expander's patterns by priority. Leave it empty if something else owns that ConfigMap.
+expanderPriorities: {}
+
+rbac:
+  # The roles follow the features that options and extraArgs switch on.
+  create: true
+  serviceAccount:
+    create: true
+    # Default: the release's full name.
+    name: ""
+    # Such as eks.amazonaws.com/role-arn.
+    annotations: {}
+
+# One leads, and the others stand by.
+replicaCount: 2
+fullnameOverride: ""
+podLabels: {}
+podAnnotations:
+  cluster-autoscaler.kubernetes.io/safe-to-evict: "false"
+priorityClassName: system-cluster-critical
+# A standby needs the leader's resources once it takes over.
+resources:
+  requests: { cpu: 100m, memory: 600Mi }
+nodeSelector: {}
+tolerations: []
+# Default: the replicas prefer different nodes.
+affinity: {}
+# Environment variables by name, and the name of a Secret with more.
+extraEnv: {}
+envFromSecret: ""
+extraVolumes: []
+extraVolumeMounts: []
+
+podDisruptionBudget:
+  enabled: true
+  maxUnavailable: 1
+
+# These two need the Prometheus operator. Its selectors go in labels.
+serviceMonitor:
+  enabled: false
+  interval: 30s
+  labels: {}
+prometheusRule:
+  enabled: false
+  labels: {}

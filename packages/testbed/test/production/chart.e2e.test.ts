@@ -1,0 +1,177 @@
+// What the chart renders, on a real API server. deployment.e2e.test.ts scales a cluster with it.
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { loadAll } from "js-yaml";
+import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import * as catalogue from "../../../prometheus/src/catalogue.ts";
+import { startAws } from "../../src/aws/index.ts";
+import { findPrograms, startControlPlane } from "../../src/index.ts";
+import { CHART, helmOn, startContainer } from "../../src/program/chart.ts";
+import { example } from "./support.ts";
+
+const [programs, helmPrograms] = await Promise.all([findPrograms("kubernetes"), findPrograms("helm")]);
+const GROUPS = { autoDiscovery: { clusterName: "test" } };
+const on = (...names) => Object.fromEntries(names.map((name) => [name, { enabled: true }]));
+
+/** Each rule of the roles, a verb and a name at a time, in the words of `bellows check`. */
+const grantsOf = (objects) =>
+  objects.flatMap(({ kind, metadata, rules = [] }) =>
+    rules.flatMap(({ apiGroups, resources, verbs, resourceNames }) => {
+      const whats = apiGroups.flatMap((group) =>
+        resources.map((resource) => resource.replace(/^[^/]+/, (plural) => (group ? `${plural}.${group}` : plural))),
+      );
+      const places = resourceNames?.map((name) => ` ${metadata.namespace}/${name}`) ?? [
+        kind === "Role" ? ` in ${metadata.namespace}` : "",
+      ];
+      return verbs.flatMap((verb) => whats.flatMap((what) => places.map((place) => `${verb} ${what}${place}`)));
+    }),
+  );
+
+describe.skipIf(!programs || !helmPrograms)("the chart", () => {
+  let plane;
+  let aws;
+  let helm;
+  const render = (values, release = "bellows", ...flags) => helm(["template", release, CHART, ...flags], values);
+  const objectsOf = async (...args) => loadAll(await render(...args)).filter(Boolean);
+  const ofKind = (objects, wanted) => objects.find(({ kind }) => kind === wanted);
+
+  beforeAll(async () => {
+    [plane, aws] = await Promise.all([
+      startControlPlane(programs, { scheduler: false, controllers: false }),
+      startAws(),
+    ]);
+    plane.onStop(() => aws.stop());
+    aws.addGroup("workers", { tags: { "k8s.io/cluster-autoscaler/test": "owned" } });
+    helm = helmOn(helmPrograms, plane);
+    await plane.create({ kind: "Namespace", metadata: { name: "scaling" } });
+  });
+  afterAll(() => plane?.stop());
+
+  const RENAMED = {
+    namespace: "scaling",
+    "state-config-map": "memory",
+    "control-config-map": "brake",
+    "status-config-map-name": "news",
+    "leader-elect-resource-name": "123",
+  };
+  const BY_FLAGS = {
+    expander: "priority,least-waste",
+    "surge-enabled": null,
+    "delete-node-object": "True",
+    "capacity-buffer-pod-injection-enabled": true,
+    "enable-dynamic-resource-allocation": 1,
+  };
+  const SWITCHED_OFF = {
+    "surge-enabled": false,
+    "leader-elect": false,
+    "write-status-configmap": "false",
+    "control-config-map": "",
+  };
+  const ALL = on("surge", "provisioningRequests", "capacityBuffers", "devices");
+  const FEATURES = {
+    plain: {},
+    surge: { options: on("surge") },
+    steering: { options: { steering: { deletionCost: true }, drain: { deleteNodeObject: true } } },
+    requests: { options: on("provisioningRequests") },
+    buffers: { options: on("capacityBuffers") },
+    devices: { options: { ...on("devices"), scaleUp: { expanders: ["priority"] } } },
+    flags: { extraArgs: { ...BY_FLAGS, ...RENAMED } },
+    off: { options: on("surge"), extraArgs: SWITCHED_OFF },
+    trial: { mode: "dry-run", options: ALL, extraArgs: { expander: "priority" } },
+  };
+
+  it.each(Object.keys(FEATURES))("grants exactly what its own check asks for: %s", async (release) => {
+    const text = await render({ ...GROUPS, ...FEATURES[release] }, release);
+    const objects = loadAll(text).filter(Boolean);
+    writeFileSync(join(plane.folder, "objects.yaml"), text);
+    await plane.kubectl("apply", "--validate=strict", "-f", join(plane.folder, "objects.yaml"));
+    const { spec } = ofKind(objects, "Pod");
+    const access = await plane.serviceAccount("kube-system", spec.serviceAccountName);
+    const check = await startContainer(plane, spec, { access, env: aws.environment(), flags: ["-o", "json"] });
+    const { status, stdout } = await check.ended;
+    const { permissions, problems, groups } = JSON.parse(stdout);
+
+    const asked = permissions.filter(({ name }) => name.includes(" "));
+    expect(asked.map(({ name }) => name).sort()).toEqual(grantsOf(objects).sort());
+    expect(asked.filter(({ state }) => state !== "granted")).toEqual([]);
+    expect(groups).toEqual(["workers"]);
+    // This cluster has no CRDs, which is for `check` to say.
+    const absent = grantsOf(objects).filter((grant) => /^list \w+\.autoscaling\.x-k8s\.io$/.test(grant));
+    expect(problems.filter(({ importance }) => importance !== "optional")).toHaveLength(absent.length);
+    expect(status).toBe(absent.length > 0 ? 1 : 0);
+  });
+
+  const PRIORITIES = { extraArgs: { expander: "priority" } };
+  const LOOSE = [
+    ["rbac.yaml", "The least that `bellows run` and `bellows release` need.", PRIORITIES, ["account", "rbac"]],
+    [
+      "rbac-read-only.yaml",
+      "For a dry run and `plan --live`.",
+      { ...PRIORITIES, mode: "dry-run" },
+      ["account", "rbac"],
+    ],
+    ["rbac-surge.yaml", "For surge.enabled. steering.deletionCost needs only the first rule.", { options: ALL }],
+    ["rbac-demand.yaml", "For provisioningRequests.enabled and capacityBuffers.enabled.", { options: ALL }],
+    ["rbac-devices.yaml", "For devices.enabled.", { options: ALL }],
+    ["deployment.yaml", "Set the image and YOUR-CLUSTER.", { autoDiscovery: { clusterName: "YOUR-CLUSTER" } }],
+  ];
+
+  it.each(LOOSE)("makes %s, which -u rewrites", async (...row) => {
+    const [file, purpose, values, templates = [file.replace(".yaml", "")]] = row;
+    const only = templates.map((name) => `--show-only=templates/${name}.yaml`);
+    const text = await render(values, values.mode ? "bellows-read-only" : "bellows", ...only);
+    const body = text
+      .replace(/^# Source: .*\n/gm, "")
+      .replace(/\n+/g, "\n")
+      .replace(/^---\n/, "");
+    await expect(`# ${purpose}\n# Made from the chart, with every name at its default.\n${body}`).toMatchFileSnapshot(
+      example(file),
+    );
+  });
+
+  it("runs two replicas behind a Service and a budget, and one where nothing keeps two apart", async () => {
+    const objects = await objectsOf({ image: { repository: "mine/bellows", tag: 20260101 } });
+    const { replicas, template } = ofKind(objects, "Deployment").spec;
+    expect([replicas, template.spec.containers[0].image]).toEqual([2, "mine/bellows:20260101"]);
+    expect(ofKind(objects, "Service").spec.selector).toEqual(template.metadata.labels);
+    expect(ofKind(objects, "PodDisruptionBudget").spec.selector.matchLabels).toEqual(template.metadata.labels);
+    const alone = ofKind(await objectsOf({ extraArgs: { "leader-elect": false } }), "Deployment");
+    expect(alone.spec).toMatchObject({ replicas: 1, strategy: { type: "Recreate" } });
+  });
+
+  it("hands on flags as Cluster Autoscaler's chart takes them, and restarts for changed options", async () => {
+    const extraArgs = { "max-nodes-total": 1_000_000, price_1: "a=1", price_2: ["b=2", "c=3"], address: ":9000" };
+    const podWith = async (options) => ofKind(await objectsOf({ extraArgs, options }), "Deployment").spec.template;
+    const [one, other] = [await podWith({ scanIntervalMs: "5s" }), await podWith({ scanIntervalMs: "6s" })];
+    expect(one.spec.containers[0]).toMatchObject({
+      args: expect.arrayContaining(["--max-nodes-total=1000000", "--price=a=1", "--price=b=2", "--price=c=3"]),
+      ports: [{ containerPort: 9000 }],
+    });
+    expect(one.metadata.annotations).not.toEqual(other.metadata.annotations);
+  });
+
+  it.each([
+    [{ cloudProvider: "gce" }, /cloudProvider/],
+    [{ awsAccessKeyID: "x" }, /awsAccessKeyID/],
+    [{ extraArgs: { "dry-run": true } }, /extraArgs.dry-run: set the value mode/],
+  ])("refuses %j by name", (values, message) => expect(render(values)).rejects.toThrow(message));
+
+  it("alerts on metrics and labels that exist, as its ServiceMonitor scrapes them", async () => {
+    const objects = await objectsOf(on("serviceMonitor", "prometheusRule"));
+    const [service, monitor] = ["Service", "ServiceMonitor"].map((kind) => ofKind(objects, kind));
+    expect(monitor.spec).toMatchObject({
+      selector: { matchLabels: service.metadata.labels },
+      endpoints: [{ port: service.spec.ports[0].name }],
+    });
+    const metrics = [catalogue.clusterMetrics(), catalogue.activityMetrics()].flatMap(Object.values);
+    const guide = readFileSync(example("../../docs/operating.md"), "utf8");
+    const { rules } = ofKind(objects, "PrometheusRule").spec.groups[0];
+    expect(rules.length).toBeGreaterThan(0);
+    for (const { alert, expr } of rules) {
+      const [, name, matcher] = /(\w+)\{job="bellows", namespace="kube-system"(?:, (\w+)=".*")?\}/.exec(expr);
+      const labels = [matcher, /by \((\w+)\)/.exec(expr)?.[1]].filter(Boolean);
+      expect(metrics.find((metric) => metric.name === name).labelNames).toEqual(expect.arrayContaining(labels));
+      expect(guide).toContain(`\`${alert}\``);
+    }
+  });
+});
