@@ -21,7 +21,8 @@
 {{- $flags := include "bellows.flags" . | fromJson -}}
 {{- $options := .Values.options | default dict -}}
 {{- $values := dict
-  "namespace" .Release.Namespace
+  "namespace" (ternary "kube-system" .Release.Namespace (hasKey $flags "kubeconfig"))
+  "clusterapi-cloud-config-authoritative" false
   "address" ":8085"
   "state-config-map" "bellows-state"
   "control-config-map" "bellows-control"
@@ -47,6 +48,8 @@
 {{- end -}}
 {{- dict
   "acts" (ne .Values.mode "dry-run")
+  "scalesHere" (not $flags.kubeconfig)
+  "machinesHere" (and (eq .Values.cloudProvider "clusterapi") (not (get $flags "cloud-config")) (or (not $flags.kubeconfig) (get $values "clusterapi-cloud-config-authoritative")))
   "namespace" $values.namespace
   "port" (regexFind "[0-9]+$" $values.address)
   "state" (get $values "state-config-map")
@@ -94,7 +97,7 @@ cloud.yaml: {{ toYaml . | quote }}
 {{- $flags := include "bellows.flags" . | fromJson -}}
 - --cloud-provider={{ .Values.cloudProvider }}
 {{- if not $flags.namespace }}
-- --namespace={{ .Release.Namespace }}
+- --namespace={{ (include "bellows.settings" . | fromJson).namespace }}
 {{- end }}
 {{- with include "bellows.discovery" . }}
 - {{ print "--node-group-auto-discovery=" . | quote }}

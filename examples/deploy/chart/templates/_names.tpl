@@ -12,19 +12,21 @@
 app.kubernetes.io/name: {{ include "bellows.name" . }}
 {{- end }}
 
-{{- /* A ClusterRole for the account. Takes the root, a suffix for its name, and its rules as text. */ -}}
-{{- define "bellows.clusterRole" -}}
+{{- /* A role bound to the account. Takes the root, a suffix for its name, its rules as text, and a namespace or "". */ -}}
+{{- define "bellows.role" -}}
 {{- $root := index . 0 -}}
 {{- $name := print (include "bellows.name" $root) (index . 1) -}}
+{{- $namespace := index . 3 -}}
+{{- $kind := ternary "ClusterRole" "Role" (empty $namespace) -}}
 apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-metadata: { name: {{ $name }} }
+kind: {{ $kind }}
+metadata: { name: {{ $name }}{{ with $namespace }}, namespace: {{ quote . }}{{ end }} }
 rules:
   {{- index . 2 | trim | nindent 2 }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata: { name: {{ $name }} }
-roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ $name }} }
-subjects: [{ kind: ServiceAccount, name: {{ include "bellows.account" $root }}, namespace: {{ $root.Release.Namespace | quote }} }]
+kind: {{ $kind }}Binding
+metadata: { name: {{ $name }}{{ with $namespace }}, namespace: {{ quote . }}{{ end }} }
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: {{ $kind }}, name: {{ $name }} }
+subjects: [{ kind: ServiceAccount, name: {{ include "bellows.account" $root }}, namespace: {{ quote $root.Release.Namespace }} }]
 {{- end }}

@@ -1,4 +1,7 @@
 {{- with .Values.expanderPriorities }}
+{{- if not (include "bellows.settings" $ | fromJson).scalesHere }}
+{{- fail "expanderPriorities: with extraArgs.kubeconfig, that ConfigMap belongs in the other cluster" }}
+{{- end }}
 apiVersion: v1
 kind: ConfigMap
 metadata:

@@ -14,7 +14,8 @@
 {{- end }}
 {{- end }}
 
-{{- $rules := include "bellows.demandRules" (include "bellows.settings" . | fromJson) }}
-{{- if and .Values.rbac.create $rules }}
-{{ include "bellows.clusterRole" (list . "-demand" $rules) }}
+{{- $on := include "bellows.settings" . | fromJson }}
+{{- $rules := include "bellows.demandRules" $on }}
+{{- if and .Values.rbac.create $on.scalesHere $rules }}
+{{ include "bellows.role" (list . "-demand" $rules "") }}
 {{- end }}

@@ -6,7 +6,8 @@
 {{- end }}
 {{- end }}
 
-{{- $rules := include "bellows.devicesRules" (include "bellows.settings" . | fromJson) }}
-{{- if and .Values.rbac.create $rules }}
-{{ include "bellows.clusterRole" (list . "-devices" $rules) }}
+{{- $on := include "bellows.settings" . | fromJson }}
+{{- $rules := include "bellows.devicesRules" $on }}
+{{- if and .Values.rbac.create $on.scalesHere $rules }}
+{{ include "bellows.role" (list . "-devices" $rules "") }}
 {{- end }}

@@ -14,7 +14,8 @@
 {{- end }}
 {{- end }}
 
-{{- $rules := include "bellows.surgeRules" (include "bellows.settings" . | fromJson) }}
-{{- if and .Values.rbac.create $rules }}
-{{ include "bellows.clusterRole" (list . "-surge" $rules) }}
+{{- $on := include "bellows.settings" . | fromJson }}
+{{- $rules := include "bellows.surgeRules" $on }}
+{{- if and .Values.rbac.create $on.scalesHere $rules }}
+{{ include "bellows.role" (list . "-surge" $rules "") }}
 {{- end }}

@@ -1,4 +1,4 @@
-{{- define "bellows.rules" -}}
+{{- define "bellows.clusterRules" -}}
 - apiGroups: [""]
   resources: [nodes, pods, namespaces, persistentvolumes, persistentvolumeclaims]
   verbs: [list, watch]
@@ -31,50 +31,43 @@
 {{- end }}
 {{- end }}
 
-{{- if .Values.rbac.create }}
+{{- define "bellows.namespaceRules" -}}
+- apiGroups: [""]
+  resources: [configmaps]
+  resourceNames: {{ list .state .status | compact | toJson | replace "," ", " }}
+  verbs: [get{{ if .acts }}, patch, delete{{ end }}]
+{{- if .priorities }}
+- apiGroups: [""]
+  resources: [configmaps]
+  resourceNames: [cluster-autoscaler-priority-expander]
+  verbs: [get, list, watch]
+{{- end }}
+{{- if .acts }}
+{{- with .control }}
+- apiGroups: [""]
+  resources: [configmaps]
+  resourceNames: [{{ quote . }}]
+  verbs: [list, watch]
+{{- end }}
+# RBAC cannot limit `create` to a name.
+- apiGroups: [""]
+  resources: [configmaps]
+  verbs: [create]
+{{- with .lease }}
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  verbs: [create]
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  resourceNames: [{{ quote . }}]
+  verbs: [get, update]
+{{- end }}
+{{- end }}
+{{- end }}
+
 {{- $on := include "bellows.settings" . | fromJson }}
-{{- $name := include "bellows.name" . }}
-{{ include "bellows.clusterRole" (list . "" (include "bellows.rules" $on)) }}
+{{- if and .Values.rbac.create $on.scalesHere }}
+{{ include "bellows.role" (list . "" (include "bellows.clusterRules" $on) "") }}
 ---
-apiVersion: rbac.authorization.k8s.io/v1
-kind: Role
-metadata: { name: {{ $name }}, namespace: {{ quote $on.namespace }} }
-rules:
-  - apiGroups: [""]
-    resources: [configmaps]
-    resourceNames: {{ list $on.state $on.status | compact | toJson | replace "," ", " }}
-    verbs: [get{{ if $on.acts }}, patch, delete{{ end }}]
-  {{- if $on.priorities }}
-  - apiGroups: [""]
-    resources: [configmaps]
-    resourceNames: [cluster-autoscaler-priority-expander]
-    verbs: [get, list, watch]
-  {{- end }}
-  {{- if $on.acts }}
-  {{- with $on.control }}
-  - apiGroups: [""]
-    resources: [configmaps]
-    resourceNames: [{{ quote . }}]
-    verbs: [list, watch]
-  {{- end }}
-  # RBAC cannot limit `create` to a name.
-  - apiGroups: [""]
-    resources: [configmaps]
-    verbs: [create]
-  {{- with $on.lease }}
-  - apiGroups: [coordination.k8s.io]
-    resources: [leases]
-    verbs: [create]
-  - apiGroups: [coordination.k8s.io]
-    resources: [leases]
-    resourceNames: [{{ quote . }}]
-    verbs: [get, update]
-  {{- end }}
-  {{- end }}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
-metadata: { name: {{ $name }}, namespace: {{ quote $on.namespace }} }
-roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: {{ $name }} }
-subjects: [{ kind: ServiceAccount, name: {{ include "bellows.account" . }}, namespace: {{ quote .Release.Namespace }} }]
+{{ include "bellows.role" (list . "" (include "bellows.namespaceRules" $on) $on.namespace) }}
 {{- end }}
