@@ -98,8 +98,8 @@ export const runCommand: Command = async (flags, terminal) => {
     failingMs: flags.number("max-failing-time") ?? 0,
   });
   const intervalMs = resolveOptions(options).scanIntervalMs ?? 0;
-  // A dry run sends no write, not even one that the API server would only try.
-  const setup = { ...setupOf(flags, options), tryWrite: !dryRun };
+  // A dry run says what an acting process would lack.
+  const setup = { ...setupOf(flags, options), unobtrusive: dryRun };
   const gate = new Gate({ kubeConfig, setup, provider, health, logger, intervalMs });
   let current: Autoscaler | undefined;
   const recorder = { record: async () => current?.record() };

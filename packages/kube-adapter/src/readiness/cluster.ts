@@ -68,7 +68,10 @@ export async function checkCluster(api: ApiClient, setup: Setup, signal: AbortSi
     !setup.dryRun &&
     !isRefused({ verb: "get", resource, namespace, name }) &&
     api.read({ resource, namespace, name }, signal).then(Boolean, () => false);
-  const [status, lease] = await Promise.all([exists(CONFIG_MAPS, setup.statusConfigMap), exists(LEASES, setup.lease)]);
+  const [status, lease] = await Promise.all([
+    exists(CONFIG_MAPS, setup.statusConfigMap),
+    setup.unobtrusive ? setup.lease !== undefined : exists(LEASES, setup.lease),
+  ]);
   const needs = needsOf(setup, { state: state !== undefined, status, lease });
   const permissions = reviewed.map((each, at) => {
     const { importance, neededFor } = needs[at] ?? each;
@@ -82,7 +85,7 @@ export async function checkCluster(api: ApiClient, setup: Setup, signal: AbortSi
   const mayStore = !needs.some(
     ({ call, importance }) => call.resource === CONFIG_MAPS && importance === "essential" && isRefused(call),
   );
-  if (setup.tryWrite && mayStore) problems.push(...(await refusedSave(api, setup, signal)));
+  if (!setup.unobtrusive && mayStore) problems.push(...(await refusedSave(api, setup, signal)));
   signal.throwIfAborted();
   return { permissions, problems };
 }

@@ -15,7 +15,7 @@ export interface Need extends Pick<Permission, "importance" | "neededFor"> {
 export interface Setup {
   options: Options;
   dryRun: boolean;
-  tryWrite: boolean;
+  unobtrusive: boolean;
   namespace: string;
   stateConfigMap: string;
   statusConfigMap?: string;

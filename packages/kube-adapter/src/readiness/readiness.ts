@@ -17,8 +17,8 @@ export interface ReadinessOptions extends ConnectionOptions {
   options?: Options;
   /** Checks only what a dry run needs. Default: false. */
   dryRun?: boolean;
-  /** Whether the state is written with the API's `dryRun`, which shows what admission would say. Default: unless `dryRun`. */
-  tryWrite?: boolean;
+  /** Leaves out the write of the state with the API's `dryRun`, and takes the Lease to exist unread. Default: false. */
+  unobtrusive?: boolean;
   /** Where the Lease and the ConfigMaps are. Default: `kube-system`. */
   namespace?: string;
   /** As for `kubeCluster`. Default: `bellows-state`. */
@@ -46,7 +46,7 @@ export async function checkReadiness(kubeConfig: KubeConfigLike, given: Readines
     provider: having("listGroups").optional(),
     options: z.unknown().optional(),
     dryRun: is.boolean,
-    tryWrite: is.boolean,
+    unobtrusive: is.boolean,
     namespace: is.namespace,
     stateConfigMap: is.name,
     statusConfigMap: nameOrFalse,
@@ -62,7 +62,7 @@ export async function checkReadiness(kubeConfig: KubeConfigLike, given: Readines
   const setup = {
     options,
     dryRun,
-    tryWrite: given.tryWrite ?? !dryRun,
+    unobtrusive: dryRun || (given.unobtrusive ?? false),
     namespace: given.namespace ?? "kube-system",
     stateConfigMap: given.stateConfigMap ?? "bellows-state",
     statusConfigMap: statusConfigMap || undefined,

@@ -1,0 +1,156 @@
+import { readFileSync } from "node:fs";
+import { gzipSync } from "node:zlib";
+import { createSnapshot, plan } from "@bellows/core";
+import { nodeGroup } from "@bellows/core/testing";
+import { loadAll } from "js-yaml";
+import { describe, expect, it } from "vitest";
+
+import { checkReadiness } from "../src/index.ts";
+import { programs, useControlPlane } from "./support.ts";
+
+const ROLES = loadAll(readFileSync(new URL("../../../examples/deploy/rbac.yaml", import.meta.url), "utf8"));
+const rulesOf = (wanted) => ROLES.find(({ kind }) => kind === wanted).rules;
+const lacks = ({ permissions }) =>
+  permissions.filter(({ state }) => state === "missing").map(({ name, importance }) => `${name}: ${importance}`);
+const stateOf = (namespace, text) => ({
+  kind: "ConfigMap",
+  metadata: { name: "bellows-state", namespace },
+  data: { format: "1" },
+  binaryData: { "state.gz": gzipSync(text).toString("base64") },
+});
+const STORED = JSON.stringify(plan({ snapshot: createSnapshot(), groups: [], now: 0 }).memory);
+
+describe.skipIf(!programs)("checking readiness on a real API server", () => {
+  const bed = useControlPlane();
+
+  /** A namespace and an account in it, with the example's roles less the `verb resource` pairs that match. */
+  async function accountWithout(namespace, unwanted) {
+    const less = (rules) =>
+      rules.flatMap((rule) =>
+        rule.resources.flatMap((resource) =>
+          rule.verbs
+            .filter((verb) => !unwanted.test(`${verb} ${resource}`))
+            .map((verb) => ({ ...rule, resources: [resource], verbs: [verb] })),
+        ),
+      );
+    const subjects = [{ kind: "ServiceAccount", name: namespace, namespace }];
+    await bed.plane.apply({ kind: "Namespace", metadata: { name: namespace } });
+    for (const kind of ["ClusterRole", "Role"]) {
+      const metadata = { name: namespace, namespace: kind === "Role" ? namespace : undefined };
+      await bed.plane.apply(
+        { kind, metadata, rules: less(rulesOf(kind)) },
+        { kind: `${kind}Binding`, metadata, subjects, roleRef: { kind, name: namespace } },
+      );
+    }
+    await bed.plane.apply({ kind: "ServiceAccount", metadata: { name: namespace, namespace } });
+    const { kubeConfig } = await bed.plane.serviceAccount(namespace, namespace);
+    return (options) => checkReadiness(kubeConfig, { namespace, ...options });
+  }
+
+  it("passes the first release's role, and fails it only for a feature that is switched on", async () => {
+    const check = await accountWithout("released", /replicasets|statefulsets|jobs/);
+    const plain = await check({ controlConfigMap: "bellows-control" });
+    expect(plain).toMatchObject({ ok: true, canAct: true, problems: [] });
+    expect(lacks(plain)).toHaveLength(6);
+    const devices = await check({ options: { devices: { enabled: true } } });
+    expect(devices).toMatchObject({ ok: false, canAct: true });
+    expect(devices.permissions).toContainEqual({
+      name: "list resourceslices.resource.k8s.io",
+      state: "missing",
+      importance: "needed",
+      neededFor: expect.stringContaining("devices.enabled"),
+      remedy: "add to a ClusterRole: { apiGroups: [resource.k8s.io], resources: [resourceslices], verbs: [list] }",
+    });
+  });
+
+  it("lets a Bellows that cannot evict carry on, but not take over from another autoscaler", async () => {
+    const check = await accountWithout("gentle", /eviction/);
+    expect(lacks(await check())).toEqual(["create pods/eviction: needed"]);
+    await bed.plane.apply({ kind: "Lease", metadata: { name: "cluster-autoscaler", namespace: "gentle" } });
+    expect(lacks(await check())).toEqual(["create pods/eviction: essential"]);
+    const off = { enabled: false };
+    expect((await check({ options: { scaleDown: off } })).canAct).toBe(true);
+    expect((await check({ options: { scaleDown: off, relocation: off, interruption: off } })).ok).toBe(true);
+    await bed.plane.apply(stateOf("gentle", STORED));
+    expect(await check()).toMatchObject({ ok: false, canAct: true });
+  });
+
+  it("needs to create only what is not there", async () => {
+    const check = await accountWithout("careful", /create (configmaps|leases)/);
+    expect(lacks(await check()).join()).toMatch(/configmaps in careful: essential.*leases.* in careful: essential/);
+    const named = (kind, name) => ({ kind, metadata: { name, namespace: "careful" } });
+    await bed.plane.apply(stateOf("careful", STORED), named("Lease", "cluster-autoscaler"));
+    expect(await check()).toMatchObject({ ok: false, canAct: true });
+    await bed.plane.apply(named("ConfigMap", "cluster-autoscaler-status"));
+    expect((await check()).ok).toBe(true);
+  });
+
+  it("finds a write that RBAC allows and the server would refuse, and stores nothing", async () => {
+    const check = await accountWithout("guarded", /nothing/);
+    expect((await check()).ok).toBe(true);
+    expect(await bed.plane.list("ConfigMap", { namespace: "guarded" })).toEqual([]);
+    await bed.plane.apply({ ...stateOf("guarded", STORED), immutable: true });
+    expect(await check()).toMatchObject({ canAct: false, problems: [{ message: expect.stringMatching(/immutable/) }] });
+    expect((await check({ unobtrusive: true })).ok).toBe(true);
+    const { problems } = await checkReadiness(bed.plane.kubeConfig, { namespace: "nowhere" });
+    expect(problems).toMatchObject([
+      { importance: "essential", message: expect.stringMatching(/"nowhere" not found/) },
+    ]);
+  });
+
+  it.each([
+    ['{"version":2}', /version 2/],
+    ["{", /not JSON/],
+  ])("finds that the state %s cannot be read", async (text, message) => {
+    await bed.plane.apply(stateOf("default", text));
+    const { canAct, problems } = await checkReadiness(bed.plane.kubeConfig, { namespace: "default" });
+    expect([canAct, problems]).toMatchObject([
+      false,
+      [{ code: "unreadable-state", message: expect.stringMatching(message) }],
+    ]);
+  });
+
+  it("names an API that the options ask for and the cluster lacks, which stops nothing else", async () => {
+    const options = { provisioningRequests: { enabled: true } };
+    expect(await checkReadiness(bed.plane.kubeConfig, { options })).toMatchObject({
+      ok: false,
+      canAct: true,
+      problems: [
+        { message: expect.stringContaining("does not serve provisioningrequests in autoscaling.x-k8s.io/v1") },
+      ],
+    });
+  });
+
+  it("fails nothing where it may not ask, and everything where the server does not answer", async () => {
+    bed.proxy.refuse({ resource: "selfsubjectaccessreviews" }, { status: 403 });
+    const blind = await checkReadiness(bed.proxy.kubeConfig);
+    expect([blind.ok, new Set(blind.permissions.map(({ state }) => state))]).toEqual([true, new Set(["unknown"])]);
+    expect(bed.proxy.requests({ resource: "selfsubjectaccessreviews" }).length).toBeLessThan(blind.permissions.length);
+    bed.proxy.refuse({}, { status: 503 });
+    expect(await checkReadiness(bed.proxy.kubeConfig)).toMatchObject({ canAct: false, permissions: [] });
+  });
+
+  const cloudOf = (groups, more) => ({ listGroups: async () => groups, ...more });
+  const [sound, broken] = [nodeGroup("sound"), { ...nodeGroup("broken"), maxSize: "many" }];
+  const denied = { name: "launch", state: "missing", importance: "essential", neededFor: "ordering nodes" };
+  it.each([
+    ["lists and says no more", cloudOf([sound]), true, true],
+    ["has no group yet", cloudOf([]), false, true],
+    ["has one group that makes no sense", cloudOf([sound, broken]), false, true],
+    ["has no other", cloudOf([broken]), false, false],
+    ["cannot be listed", { listGroups: () => Promise.reject(new Error("denied")) }, false, false],
+    ["does not answer", { listGroups: () => new Promise(() => {}) }, false, false],
+    ["may not launch", cloudOf([sound], { checkPermissions: async () => [denied] }), false, false],
+    ["answers nonsense about permissions", cloudOf([sound], { checkPermissions: async () => [7] }), true, true],
+  ])("judges a cloud that %s", async (_, provider, ok, canAct) => {
+    const options = { requestTimeoutMs: 300 };
+    expect(await checkReadiness(bed.plane.kubeConfig, { provider, options })).toMatchObject({ ok, canAct });
+  });
+
+  it("rejects on abort, and for a bad option", async () => {
+    const stop = new AbortController();
+    const provider = { listGroups: () => new Promise(() => stop.abort(new Error("enough"))) };
+    await expect(checkReadiness(bed.plane.kubeConfig, { provider, signal: stop.signal })).rejects.toThrow("enough");
+    await expect(checkReadiness(bed.plane.kubeConfig, { lease: "Not a name" })).rejects.toThrow(/lease/);
+  });
+});
