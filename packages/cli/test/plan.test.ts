@@ -101,11 +101,15 @@ describe("plan for people", () => {
     expect((await plan(objects, "--explain")).stdout.match(/fits on: no existing node/g)).toHaveLength(50);
   });
 
-  it("makes control characters in names harmless, and loses none of them in JSON", async () => {
+  it("makes control characters in names harmless, and loses none of them in JSON or YAML", async () => {
     const name = "a\u001b[2J\n\u009b\u202eb";
     const [text, json] = [await plan([group(name), pod(name)]), await plan([group(name), pod(name)], "-o", "json")];
     const error = await plan([pod(name, "lots")]);
-    for (const output of [text.stdout, json.stdout, error.stderr]) {
+    const yaml = await plan([group(name), pod(name), group("a\nb: c"), group("\u202eb")], "-o", "yaml");
+    expect(yaml.stdout).toContain('name: "a\\nb: c"');
+    const names = load(yaml.stdout).status.groups.map((each) => each.name);
+    expect(names.sort()).toEqual([name, "a\nb: c", "\u202eb"].sort());
+    for (const output of [yaml.stdout, text.stdout, json.stdout, error.stderr]) {
       expect(output.replaceAll("\n", "")).not.toMatch(/[\p{Cc}\u202e]/u);
     }
     expect(text.stdout).toContain("a\\u001b[2J\\u000a\\u009b\\u202eb");

@@ -63,6 +63,14 @@ it("logs an error's code and message, and nothing that a client hung on it", () 
   });
 });
 
+it("escapes control and direction characters in the log, and loses none", () => {
+  const { terminal, seen } = fakeTerminal();
+  const name = "a\u001b\n\u009b\u202e";
+  createLogger(0, terminal).info({ group: name }, name);
+  expect(seen.stderr).toMatch(/^[ -~]+\n$/);
+  expect(JSON.parse(seen.stderr)).toMatchObject({ group: name, msg: name });
+});
+
 it("logs a withheld step once for as long as it stands", () => {
   const { terminal, seen } = fakeTerminal();
   const listener = logWithheldSteps(createLogger(0, terminal));

@@ -129,6 +129,25 @@ describe.skipIf(!programs)("reporting to a real API server", () => {
     await waitFor("the stop", async () => (await read()).message.endsWith("the state cannot be stored"));
   });
 
+  it("escapes control characters in Events and the status, which still reads back whole", async () => {
+    const names = ["a\u001b[2J\u009b", "line\nforged: true", "\u202eb"];
+    const source = report({ statusConfigMap: "odd", component: "odd" });
+    source.emit("planned", {
+      plan: planWith(
+        {},
+        names.map((name) => groupStatus(name)),
+      ),
+      acting: true,
+    });
+    source.emit("unregisteredRemoved", { group: names.join(), instance: "i-1" });
+    const [{ message }] = await eventsOf("odd", 1);
+    expect(message).toContain("a\\u001b[2J\\u009b,line\\u000aforged: true,\\u202eb");
+    const { status } = (await waitFor("the status", () => bed.plane.get("ConfigMap", "kube-system/odd"))).data;
+    expect(status).toMatch(/^[ -~\n]+$/);
+    expect(status).not.toMatch(/^ *forged/m);
+    expect(load(status).nodeGroups.map(({ name }) => name)).toEqual(names);
+  });
+
   it("deletes the status only if Bellows wrote it last", async () => {
     for (const statusConfigMap of ["ours", "theirs"]) {
       report({ statusConfigMap }).emit("planned", { plan: planWith(), acting: true });

@@ -1,3 +1,4 @@
+import { harmlessYaml } from "@bellows/core/internal";
 import { printLines, type Terminal } from "../terminal.ts";
 
 /** One line for each item of a top-level list, so that no string has to hold a whole plan. */
@@ -21,5 +22,5 @@ export function* jsonLines(data: object): Iterable<string> {
 export async function printData(terminal: Terminal, format: string, data: object): Promise<void> {
   if (format !== "yaml") return printLines(terminal, jsonLines(data));
   const { dump } = await import("js-yaml");
-  return terminal.write(dump(data, { noRefs: true, skipInvalid: true, lineWidth: -1 }));
+  return terminal.write(harmlessYaml(data, (value) => dump(value, { noRefs: true, skipInvalid: true, lineWidth: -1 })));
 }

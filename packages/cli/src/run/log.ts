@@ -1,6 +1,6 @@
 import type { Logger, Plan } from "@bellows/core";
 import { pino, stdTimeFunctions } from "pino";
-import type { Terminal } from "../terminal.ts";
+import { harmless, type Terminal } from "../terminal.ts";
 
 /** Clients hang whole requests, credentials included, on their errors, so only the code and message are logged. */
 const plain = (value: unknown) =>
@@ -19,7 +19,8 @@ export function createLogger(verbosity: number, terminal: Terminal): Logger {
         log: (fields) => Object.fromEntries(Object.entries(fields).map(([key, value]) => [key, plain(value)])),
       },
     },
-    terminal.stderr,
+    // JSON escapes only the first 32 characters by itself.
+    { write: (line) => terminal.stderr.write(`${harmless(line.trimEnd())}\n`) },
   );
 }
 

@@ -21,5 +21,5 @@ export { messageOf } from "../util/errors.ts";
 export { copyOf, isSame } from "../util/immutable.ts";
 export { lazyClient } from "../util/lazy-client.ts";
 export { seededRandom } from "../util/random.ts";
-export { harmless } from "../util/text.ts";
+export { harmless, harmlessYaml } from "../util/text.ts";
 export { virtualClock } from "../util/virtual-clock.ts";

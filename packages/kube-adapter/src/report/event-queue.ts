@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { harmless } from "@bellows/core/internal";
 import type { ApiClient } from "../api/client.ts";
 import { EVENTS } from "../api/resources.ts";
 
@@ -58,7 +59,8 @@ export class EventQueue {
   async writeNext(signal: AbortSignal, uidOf: (about: Note["about"]) => string | undefined): Promise<boolean> {
     const next = this.#lanes.cluster.shift() ?? this.#lanes.pods.shift() ?? this.#lanes.standing.shift();
     if (!next) return false;
-    const { about, type, reason, message } = next.note;
+    const { about, type, reason } = next.note;
+    const message = harmless(next.note.message);
     const time = new Date(next.at).toISOString();
     const body = {
       metadata: { name: `${about.name.slice(0, 200).replace(/[-.]+$/, "")}.${randomBytes(8).toString("hex")}` },

@@ -1,4 +1,5 @@
 import type { AutoscalerEvents, NodeCounts } from "@bellows/core";
+import { harmlessYaml } from "@bellows/core/internal";
 import { dump } from "js-yaml";
 
 /** Go's way to print a time, which readers of Cluster Autoscaler's status expect in `time`. */
@@ -17,7 +18,7 @@ const countsOf = ({ ready, unready, starting, leaving, unregistered, overdue }: 
 });
 
 // Go's readers take YAML 1.1, in which a group named "no" needs quotes. This writer gives it them.
-const yamlOf = (value: object) => dump(value, { lineWidth: -1, noRefs: true });
+const yamlOf = (value: object) => harmlessYaml(value, (each) => dump(each, { lineWidth: -1, noRefs: true }));
 
 /** A ConfigMap holds 1 MiB. The rest is for the cluster's own part. */
 const GROUPS_BYTES = 1_000_000;
