@@ -14,6 +14,7 @@ export const POOL_TAGS = {
 } as const;
 const FORMAT = "1";
 
+/** The tags of a server that is launched for this order. */
 export const tagsFor = (cluster: string, { name, revision }: Pool, key: string): Record<string, string> => ({
   [POOL_TAGS.format]: FORMAT,
   [POOL_TAGS.cluster]: cluster,

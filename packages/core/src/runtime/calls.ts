@@ -35,6 +35,7 @@ export async function scoped<T>(
 /** Makes one call to the outside. It does not start after an abort, and it cannot hang. */
 export type Call = <T>(doing: string, code: ErrorCode, work: (signal: AbortSignal) => T | Promise<T>) => Promise<T>;
 
+/** Makes calls that end with `signal`, each within the time limit. */
 export function caller(clock: Clock, signal: AbortSignal, timeoutMs: number): Call {
   return (doing, code, work) =>
     scoped(signal, async (scope) => {

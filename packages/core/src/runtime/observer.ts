@@ -57,6 +57,7 @@ export class GroupReader {
     this.provider = provider;
   }
 
+  /** A group that makes no sense comes back as `malformed`. */
   async read(call: Call): Promise<NodeGroup[]> {
     const listed: unknown = await call("listing the node groups", "provider-failed", (signal) =>
       this.provider.listGroups(signal),
