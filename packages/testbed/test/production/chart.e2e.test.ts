@@ -5,6 +5,7 @@ import { loadAll } from "js-yaml";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import * as catalogue from "../../../prometheus/src/catalogue.ts";
 import { startAws } from "../../src/aws/index.ts";
+import { startClusterApi } from "../../src/clusterapi/stand-in.ts";
 import { findPrograms, startControlPlane } from "../../src/index.ts";
 import { CHART, helmOn, startContainer } from "../../src/program/chart.ts";
 import { example } from "./support.ts";
@@ -80,17 +81,25 @@ describe.skipIf(!programs || !helmPrograms)("the chart", () => {
     trial: { mode: "dry-run", options: ALL, extraArgs: { expander: "priority" } },
   };
 
-  it.each(Object.keys(FEATURES))("grants exactly what its own check asks for: %s", async (release) => {
-    const text = await render({ ...GROUPS, ...FEATURES[release] }, release);
+  /** Applies a release, and runs its test pod under its account. */
+  async function applyAndCheck(release, values) {
+    const text = await render(values, release);
     const objects = loadAll(text).filter(Boolean);
-    writeFileSync(join(plane.folder, "objects.yaml"), text);
-    await plane.kubectl("apply", "--validate=strict", "-f", join(plane.folder, "objects.yaml"));
+    const file = join(plane.folder, `${release}.yaml`);
+    writeFileSync(file, text);
+    await plane.kubectl("apply", "--validate=strict", "-f", file);
     const { spec } = ofKind(objects, "Pod");
     const access = await plane.serviceAccount("kube-system", spec.serviceAccountName);
     const check = await startContainer(plane, spec, { access, env: aws.environment(), flags: ["-o", "json"] });
     const { status, stdout } = await check.ended;
-    const { permissions, problems, groups } = JSON.parse(stdout);
+    return { objects, status, ...JSON.parse(stdout) };
+  }
 
+  it.each(Object.keys(FEATURES))("grants exactly what its own check asks for: %s", async (release) => {
+    const { objects, status, permissions, problems, groups } = await applyAndCheck(release, {
+      ...GROUPS,
+      ...FEATURES[release],
+    });
     const asked = permissions.filter(({ name }) => name.includes(" "));
     expect(asked.map(({ name }) => name).sort()).toEqual(grantsOf(objects).sort());
     expect(asked.filter(({ state }) => state !== "granted")).toEqual([]);
@@ -99,6 +108,31 @@ describe.skipIf(!programs || !helmPrograms)("the chart", () => {
     const absent = grantsOf(objects).filter((grant) => /^list \w+\.autoscaling\.x-k8s\.io$/.test(grant));
     expect(problems.filter(({ importance }) => importance !== "optional")).toHaveLength(absent.length);
     expect(status).toBe(absent.length > 0 ? 1 : 0);
+  });
+
+  it("grants what Cluster API needs, only where its objects are", async () => {
+    const site = await (await startClusterApi(plane)).namespace({}, "fleet");
+    await site.addTemplate("web", { capacity: { cpu: "4", memory: "16Gi" } });
+    await site.addGroup({ name: "web" });
+    const values = { cloudProvider: "clusterapi", autoDiscovery: { namespace: "fleet", clusterName: "work" } };
+    const { objects, ...found } = await applyAndCheck("machines", values);
+    expect(found).toMatchObject({ status: 0, groups: ["MachineDeployment/fleet/web"] });
+    expect(found.permissions.filter(({ state }) => state !== "granted")).toEqual([]);
+    const [{ rules }] = loadAll(readFileSync(example("rbac-clusterapi.yaml"), "utf8"));
+    expect(objects.filter(({ kind, metadata }) => kind === "Role" && metadata.namespace === "fleet")).toMatchObject([
+      { rules },
+    ]);
+
+    const rolesWith = async (extraArgs, autoDiscovery) =>
+      (await objectsOf({ ...values, extraArgs, autoDiscovery: autoDiscovery ?? values.autoDiscovery }))
+        .filter(({ rules }) => rules)
+        .map(({ kind, metadata }) => `${kind} ${metadata.name}`);
+    const remote = { kubeconfig: "/workload" };
+    expect(await rolesWith({ "cloud-config": "/management" })).toEqual(["ClusterRole bellows", "Role bellows"]);
+    expect(await rolesWith(remote)).toEqual([]);
+    expect(await rolesWith({ ...remote, "clusterapi-cloud-config-authoritative": true }, {})).toEqual([
+      "ClusterRole bellows-clusterapi",
+    ]);
   });
 
   const PRIORITIES = { extraArgs: { expander: "priority" } };
