@@ -3,10 +3,9 @@ FROM node:22-slim AS build
 RUN npm install --global pnpm@10.34.10
 WORKDIR /src
 COPY . .
-RUN pnpm install --frozen-lockfile && pnpm run build
-RUN mkdir /packs && for name in core kube-adapter cloudprovider-aws cloudprovider-externalgrpc cloudprovider-fake \
-      simulator prometheus cli; do (cd "packages/$name" && pnpm pack --config.ignore-scripts=true \
-      --pack-destination /packs) || exit 1; done
+RUN pnpm --filter . --filter @bellows/cli... install --frozen-lockfile
+RUN pnpm --filter @bellows/cli... run build --no-dts
+RUN pnpm --filter @bellows/cli... pack --config.ignore-scripts=true --pack-destination /packs
 WORKDIR /app
 RUN npm init --yes && npm install --omit=dev /packs/*.tgz
 
