@@ -36,8 +36,10 @@ cloudConfig: {}
 options: {}
 # Flags by name, which win over the options. A list repeats its flag, and so does a name with a suffix such as _2.
 extraArgs: {}
-# The priority expander's patterns by priority. Leave it empty if something else owns that ConfigMap.
+# The priority expander's patterns by priority. The ConfigMap cluster-autoscaler-priority-expander wins while it exists.
 expanderPriorities: {}
+# Installs although another autoscaler holds another Lease. That is safe only if no group is managed by both.
+besideAnotherAutoscaler: false
 
 rbac:
   # The roles follow the features that options and extraArgs switch on.

@@ -147,6 +147,14 @@ describe.skipIf(!programs)("checking readiness on a real API server", () => {
     expect(await checkReadiness(bed.plane.kubeConfig, { provider, options })).toMatchObject({ ok, canAct });
   });
 
+  it("gives a warning of several groups once, and none that only repeats a missing permission", async () => {
+    const warnings = ["A tag is odd", "The permission launch is missing"];
+    const groups = ["a", "b", "c"].map((name) => nodeGroup(name, { warnings }));
+    const provider = cloudOf(groups, { checkPermissions: async () => [denied] });
+    const { problems } = await checkReadiness(bed.plane.kubeConfig, { provider });
+    expect(problems).toMatchObject([{ importance: "optional", message: "Group a and 2 more: A tag is odd" }]);
+  });
+
   it("rejects on abort, and for a bad option", async () => {
     const stop = new AbortController();
     const provider = { listGroups: () => new Promise(() => stop.abort(new Error("enough"))) };

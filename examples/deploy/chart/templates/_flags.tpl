@@ -68,7 +68,15 @@
 
 {{- /* The files that the values make, as the data of a ConfigMap. */ -}}
 {{- define "bellows.files" -}}
-{{- with .Values.options }}
+{{- $options := deepCopy (.Values.options | default dict) }}
+{{- /* Not as a ConfigMap: Cluster Autoscaler's release owns the one of that name, and deletes it when it goes. */}}
+{{- with .Values.expanderPriorities }}
+  {{- $priorities := . }}
+  {{- if kindIs "string" . }}{{ $priorities = fromYaml . }}{{ end }}
+  {{- with $priorities.Error }}{{ fail (print "expanderPriorities: " .) }}{{ end }}
+  {{- $options = mergeOverwrite $options (dict "scaleUp" (dict "priorities" $priorities)) }}
+{{- end }}
+{{- with $options }}
 options.yaml: {{ dict "apiVersion" "bellows/v1" "kind" "Options" "spec" . | toYaml | quote }}
 {{- end }}
 {{- with .Values.awsPools }}
@@ -105,7 +113,7 @@ cloud.yaml: {{ toYaml . | quote }}
 {{- range .Values.autoscalingGroups }}
 - {{ printf "--nodes=%d:%d:%s" (int .minSize) (int .maxSize) .name | quote }}
 {{- end }}
-{{- if .Values.options }}
+{{- if or .Values.options .Values.expanderPriorities }}
 - --options=/etc/bellows/options.yaml
 {{- end }}
 {{- if .Values.awsPools }}

@@ -32,7 +32,7 @@ export class Gate {
 
   /** For a dry run: logs what an acting process would lack. */
   async report(signal: AbortSignal): Promise<void> {
-    this.log(await this.check(signal), "warn", "Would lack");
+    this.log(await this.check(signal), "warn", "To act, it would lack");
   }
 
   /** Resolves once nothing essential is missing. */

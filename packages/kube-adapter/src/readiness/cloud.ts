@@ -22,7 +22,7 @@ const untold = (detail: string): Permission => ({
   detail,
 });
 
-function* problemsOf(groups: readonly NodeGroup[]): Iterable<Problem> {
+function* problemsOf(groups: readonly NodeGroup[], permissions: readonly Permission[]): Iterable<Problem> {
   const problem = (importance: Problem["importance"], message: string): Problem => ({
     importance,
     code: "provider-failed",
@@ -31,11 +31,17 @@ function* problemsOf(groups: readonly NodeGroup[]): Iterable<Problem> {
   // Groups may be made later, so a process that finds none still starts.
   if (groups.length === 0) yield problem("needed", "The cloud lists no node group, so there is nothing to scale");
   const unreadable = groups.every(({ malformed }) => malformed !== undefined) ? "essential" : "needed";
+  const warned = new Map<string, string[]>();
   for (const { name, malformed, cannotGrow, cannotShrink, warnings = [] } of groups) {
     if (malformed !== undefined) yield problem(unreadable, `Group ${name} is left alone: ${malformed}`);
     if (cannotGrow !== undefined) yield problem("optional", `Group ${name} cannot grow: ${cannotGrow}`);
     if (cannotShrink !== undefined) yield problem("optional", `Group ${name} cannot shrink: ${cannotShrink}`);
-    for (const warning of warnings) yield problem("optional", `Group ${name}: ${warning}`);
+    for (const warning of warnings) warned.set(warning, [...(warned.get(warning) ?? []), name]);
+  }
+  const missing = permissions.filter(({ state }) => state === "missing");
+  for (const [warning, [first, ...others]] of warned) {
+    if (missing.some(({ name }) => warning.includes(name))) continue;
+    yield problem("optional", `Group ${first}${others.length > 0 ? ` and ${others.length} more` : ""}: ${warning}`);
   }
 }
 
@@ -63,5 +69,5 @@ export async function checkCloud(
         signal.throwIfAborted();
         return [untold(messageOf(error))];
       });
-  return { permissions, problems: [...problemsOf(groups)], groups: groups.map(({ name }) => name) };
+  return { permissions, problems: [...problemsOf(groups, permissions)], groups: groups.map(({ name }) => name) };
 }

@@ -8,6 +8,7 @@ import { startAws } from "../../src/aws/index.ts";
 import { startClusterApi } from "../../src/clusterapi/stand-in.ts";
 import { findPrograms, startControlPlane } from "../../src/index.ts";
 import { CHART, helmOn, startContainer } from "../../src/program/chart.ts";
+import { holdLease } from "./cluster-autoscaler.ts";
 import { example } from "./support.ts";
 
 const [programs, helmPrograms] = await Promise.all([findPrograms("kubernetes"), findPrograms("helm")]);
@@ -189,6 +190,33 @@ describe.skipIf(!programs || !helmPrograms)("the chart", () => {
     [{ awsAccessKeyID: "x" }, /awsAccessKeyID/],
     [{ extraArgs: { "dry-run": true } }, /extraArgs.dry-run: set the value mode/],
   ])("refuses %j by name", (values, message) => expect(render(values)).rejects.toThrow(message));
+
+  it("takes priorities in both forms of Cluster Autoscaler's chart, and leaves its ConfigMap to it", async () => {
+    for (const expanderPriorities of [{ 10: [".*"], 50: ["spot-.*"] }, "10:\n- .*\n50:\n- spot-.*"]) {
+      const objects = await objectsOf({ expanderPriorities, options: { scaleUp: { expanders: ["priority"] } } });
+      const [files, ...others] = objects.filter(({ kind }) => kind === "ConfigMap");
+      expect(others).toEqual([]);
+      const { scaleUp } = loadAll(files.data["options.yaml"])[0].spec;
+      expect(scaleUp).toEqual({ expanders: ["priority"], priorities: { 10: [".*"], 50: ["spot-.*"] } });
+    }
+  });
+
+  it("does not install where it would act beside an autoscaler whose Lease it does not share", async () => {
+    const stop = await holdLease(plane);
+    const install = (values) => helm(["install", "apart", CHART, "--namespace=scaling", "--dry-run=server"], values);
+    await expect(install({})).rejects.toThrow("holds the Lease kube-system/cluster-autoscaler");
+    for (const values of [
+      { extraArgs: { namespace: "kube-system" } },
+      { mode: "dry-run" },
+      { besideAnotherAutoscaler: true },
+    ])
+      await install(values);
+    await stop();
+    await plane.patch("Lease", "kube-system/cluster-autoscaler", {
+      spec: { renewTime: "2020-01-01T00:00:00.000000Z" },
+    });
+    await install({});
+  });
 
   it("alerts on metrics and labels that exist, as its ServiceMonitor scrapes them", async () => {
     const objects = await objectsOf(on("serviceMonitor", "prometheusRule"));

@@ -117,7 +117,7 @@ describe.skipIf(!programs || !helmPrograms)("switching over and back", () => {
     expect(check.log.at(-1).msg).toMatch(/would take no Lease: patch configmaps .*, patch nodes is not allowed, /);
 
     const [dry, blocked] = [start(theirs, "run", ...QUICK, "--dry-run"), start(theirs, "run", ...QUICK, OFTEN)];
-    await dry.logged(`Would lack a permission: ${STATE}`, ({ remedy }) => remedy.includes("verbs: [patch]"));
+    await dry.logged(`To act, it would lack a permission: ${STATE}`, ({ remedy }) => remedy.includes("verbs: [patch]"));
     await blocked.logged(`Lacks a permission: ${STATE}`);
     await stopOther();
     await plane.patch("Lease", "kube-system/cluster-autoscaler", { spec: { holderIdentity: "" } });
