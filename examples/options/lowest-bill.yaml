@@ -1,5 +1,5 @@
 # The options for the lowest bill at few evictions. docs/lowest-bill.md says what each does and what it gave.
-# Surge and deletion costs need examples/deploy/rbac-surge.yaml.
+# Surge and deletion costs need further permissions: see docs/deploying.md.
 apiVersion: bellows/v1
 kind: Options
 spec:
