@@ -1,5 +1,5 @@
 import { BellowsError, parseQuantity } from "@bellows/core";
-import { check, GROUP_FIELD_NAMES, poolProblem } from "@bellows/core/internal";
+import { check, GROUP_FIELD_NAMES, MOST_NODES, poolProblem } from "@bellows/core/internal";
 import { z } from "zod";
 import type { FakeGroup } from "./types.ts";
 
@@ -68,7 +68,8 @@ const MACHINE = [
 const group = z
   .strictObject({
     ...each([...GROUP_FIELD_NAMES, "keepsTargetSize"], z.unknown()),
-    ...each(["minSize", "maxSize", "targetSize", "running"], count),
+    ...each(["minSize", "targetSize", "running"], count.max(MOST_NODES)),
+    maxSize: count,
     ...timing,
     pricePerHour: amount,
     zones: z.array(z.string()),

@@ -1,5 +1,5 @@
 import { type NodeGroup, type OrderResult, systemClock } from "@bellows/core";
-import { copyOf } from "@bellows/core/internal";
+import { copyOf, MOST_NODES } from "@bellows/core/internal";
 import { unreliableCalls } from "./calls.ts";
 import * as schemas from "./check.ts";
 import { checkArgument, checkGroup, refuse } from "./check.ts";
@@ -190,7 +190,8 @@ export function fakeCloud(options: FakeCloudOptions): FakeCloud {
     resize: (name, size) =>
       atPresent((now) => {
         const group = named(name);
-        const { minSize, maxSize } = group.bounds;
+        const { minSize } = group.bounds;
+        const maxSize = Math.min(group.bounds.maxSize, MOST_NODES);
         if (!Number.isInteger(size) || size < minSize || size > maxSize) {
           refuse(`the size of ${name} must be a whole number from ${minSize} to ${maxSize}, not ${size}`);
         }

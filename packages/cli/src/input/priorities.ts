@@ -1,4 +1,4 @@
-import { messageOf } from "@bellows/core/internal";
+import { messageOf, patternOf } from "@bellows/core/internal";
 import { at, badInput } from "../errors.ts";
 import { isFields } from "./objects.ts";
 
@@ -25,7 +25,7 @@ export async function readPriorities(data: unknown, place: string): Promise<Reco
 function checked(pattern: unknown, level: string): string {
   try {
     if (typeof pattern === "object") throw new Error("a pattern must be text; put it in quotes");
-    new RegExp(String(pattern));
+    patternOf(String(pattern));
     return String(pattern);
   } catch (error) {
     throw badInput(`data.priorities: ${level}: ${messageOf(error)}`, error);

@@ -74,6 +74,10 @@ export class DeviceIndex {
     for (const id of heldBy(claim)) addTo(this.holders, id, key);
   }
 
+  hasNetworked(): boolean {
+    return this.networked.size > 0;
+  }
+
   /** The devices that are attached to the node. */
   attachedTo(nodeName: string): NodeDevices {
     const slices = this.byNode.get(nodeName);

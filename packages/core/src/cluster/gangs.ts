@@ -4,8 +4,9 @@ import { isTrue } from "../model/node.ts";
 import type { Plain } from "../model/objects.ts";
 import type { Settings } from "../model/settings.ts";
 import { compareText, digest } from "../util/collections.ts";
+import { type Meter, mapInSteps, type Steps } from "../util/steps.ts";
 import type { LiveSnapshot } from "./snapshot.ts";
-import { type PodSet, virtualPod } from "./virtual-pods.ts";
+import { type PodSet, virtualPod, withinLimit } from "./virtual-pods.ts";
 
 const CHECK_CAPACITY = "check-capacity.autoscaling.x-k8s.io";
 const ATOMIC_SCALE_UP = "best-effort-atomic-scale-up.autoscaling.x-k8s.io";
@@ -62,22 +63,33 @@ function fromRequest(snapshot: LiveSnapshot, settings: Settings, name: string, r
 const isOurs = ({ spec }: Request) =>
   [CHECK_CAPACITY, ATOMIC_SCALE_UP].includes(spec.provisioningClassName) && !spec.parameters?.processorInstance;
 
-export function wantedGangs(snapshot: LiveSnapshot, settings: Settings): WantedGang[] {
+export function* wantedGangs(snapshot: LiveSnapshot, settings: Settings, meter: Meter): Steps<WantedGang[]> {
   const { state, reader } = snapshot;
-  const configured = settings.gangs.map(({ namespace, podSets, checkOnly, ...gang }): WantedGang => {
-    const name = `${namespace}/${gang.name}`;
-    const sets = podSets.map(({ count, template }) => {
-      const { pod } = reader.podTemplate({ metadata: { name: gang.name, namespace }, template });
-      return { pod: virtualPod(snapshot, settings, pod, { purpose: "gang", name }), count };
-    });
-    return {
-      id: `${name} ${digest(sets.map(({ pod, count }) => `${count} ${pod.shape.id}`).join())}`,
-      name,
-      sets,
-      checkOnly,
-    };
-  });
+  const configured = yield* mapInSteps(
+    settings.gangs,
+    meter,
+    100,
+    ({ namespace, podSets, checkOnly, ...gang }): WantedGang => {
+      const name = `${namespace}/${gang.name}`;
+      const sets = podSets.map(({ count, template }) => {
+        const { pod } = reader.podTemplate({ metadata: { name: gang.name, namespace }, template });
+        return { pod: virtualPod(snapshot, settings, pod, { purpose: "gang", name }), count };
+      });
+      return {
+        id: `${name} ${digest(sets.map(({ pod, count }) => `${count} ${pod.shape.id}`).join())}`,
+        name,
+        sets,
+        checkOnly,
+      };
+    },
+  );
   const requests = [...state.plain.ProvisioningRequest].filter(([, request]) => isOurs(request));
   requests.sort(([a], [b]) => compareText(a, b));
-  return [...configured, ...requests.map(([name, request]) => fromRequest(snapshot, settings, name, request))];
+  const gangs = yield* mapInSteps(requests, meter, 50, ([name, request]) =>
+    fromRequest(snapshot, settings, name, request),
+  );
+  return [
+    ...withinLimit([...configured, ...gangs.filter(({ ended }) => !ended)]),
+    ...gangs.filter(({ ended }) => ended),
+  ];
 }

@@ -7,8 +7,9 @@ import { resourcesOf, type Settings } from "../model/settings.ts";
 import { openingAt } from "../model/window.ts";
 import { compareText, first, own } from "../util/collections.ts";
 import type { Moment } from "../util/moment.ts";
+import { type Meter, mapInSteps, type Steps } from "../util/steps.ts";
 import type { LiveSnapshot } from "./snapshot.ts";
-import { type PodSet, virtualPod } from "./virtual-pods.ts";
+import { type PodSet, virtualPod, withinLimit } from "./virtual-pods.ts";
 
 export const ACTIVE_CAPACITY = "buffer.x-k8s.io/active-capacity";
 
@@ -60,22 +61,32 @@ function fromBuffer(snapshot: LiveSnapshot, settings: Settings, name: string, bu
 }
 
 /** A window's room is wanted from `leadMs` before it opens. */
-export function wantedHeadroom(
+export function* wantedHeadroom(
   snapshot: LiveSnapshot,
   settings: Settings,
   time: Moment,
   leadMs: number,
-): WantedHeadroom[] {
+  meter: Meter,
+): Steps<WantedHeadroom[]> {
   const { state, reader } = snapshot;
-  const configured = settings.headroom.map(({ name, pods, requests, nodeSelector, tolerations, ...window }) => {
-    const spec = { nodeSelector, tolerations, containers: [{ resources: { requests } }] };
-    const pod = virtualPod(snapshot, settings, reader.pod({ metadata: { name }, spec }), { purpose: "headroom", name });
-    const { from, until } = openingAt(window, time.stamp);
-    time.expireAt(until);
-    return { name, sets: [{ pod, count: time.hasReached(from - leadMs) ? pods : 0 }] };
-  });
+  const configured = yield* mapInSteps(
+    settings.headroom,
+    meter,
+    100,
+    ({ name, pods, requests, nodeSelector, tolerations, ...window }) => {
+      const spec = { nodeSelector, tolerations, containers: [{ resources: { requests } }] };
+      const pod = virtualPod(snapshot, settings, reader.pod({ metadata: { name }, spec }), {
+        purpose: "headroom",
+        name,
+      });
+      const { from, until } = openingAt(window, time.stamp);
+      time.expireAt(until);
+      return { name, sets: [{ pod, count: time.hasReached(from - leadMs) ? pods : 0 }] };
+    },
+  );
   const buffers = [...state.plain.CapacityBuffer]
     .filter(([, { spec }]) => (spec.provisioningStrategy || ACTIVE_CAPACITY) === ACTIVE_CAPACITY)
     .sort(([a], [b]) => compareText(a, b));
-  return [...configured, ...buffers.map(([name, buffer]) => fromBuffer(snapshot, settings, name, buffer))];
+  const asked = yield* mapInSteps(buffers, meter, 50, ([name, buffer]) => fromBuffer(snapshot, settings, name, buffer));
+  return withinLimit<WantedHeadroom>([...configured, ...asked]);
 }

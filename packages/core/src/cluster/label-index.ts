@@ -1,7 +1,20 @@
 import type { LabelSet, Labels } from "../model/labels.ts";
 import type { Pod } from "../model/pod.ts";
 import type { Selector } from "../model/selector.ts";
+import type { PodQuery } from "../model/shape.ts";
 import { addTo, entry, removeFrom, sum } from "../util/collections.ts";
+
+/** The indexes take a pod's namespace for one more label. No real label has this key. */
+const NAMESPACE = " namespace";
+
+/** A selector for the indexes that says in which namespaces the query looks, if it names them all. */
+export const scoped = ({ selector, namespaces, namespaceSelector }: PodQuery): Selector | undefined =>
+  selector && !namespaceSelector ? [...selector, { key: NAMESPACE, operator: "In", values: namespaces }] : selector;
+
+const keysOf = ({ labels, namespace }: Pick<LabelSet, "labels"> & { namespace?: string }): string[] => [
+  ...Object.entries(labels).map(([key, value]) => `${key}=${value}`),
+  `${NAMESPACE}=${namespace}`,
+];
 
 /** Label sets by label, so that a selector looks only at those that could match. */
 export class LabelIndex {
@@ -10,16 +23,17 @@ export class LabelIndex {
 
   add(labelSet: LabelSet): void {
     this.all.add(labelSet);
-    for (const key in labelSet.labels) addTo(this.byLabel, `${key}=${labelSet.labels[key]}`, labelSet);
+    for (const key of keysOf(labelSet)) addTo(this.byLabel, key, labelSet);
   }
 
   remove(labelSet: LabelSet): void {
     this.all.delete(labelSet);
-    for (const key in labelSet.labels) removeFrom(this.byLabel, `${key}=${labelSet.labels[key]}`, labelSet);
+    for (const key of keysOf(labelSet)) removeFrom(this.byLabel, key, labelSet);
   }
 
   /** A superset of the label sets that match. */
-  candidates(selector: Selector | undefined): LabelSet[] {
+  candidates(query: PodQuery | undefined): LabelSet[] {
+    const selector = query && scoped(query);
     if (!selector) return [];
     let best = [this.all];
     for (const { key, operator, values } of selector) {
@@ -64,11 +78,11 @@ export class SelectorIndex<T> {
   }
 
   /** A superset of the items whose selector matches. */
-  candidates(labels: Labels): T[] {
+  candidates(labels: Labels, namespace?: string): T[] {
     let found = this.unindexed;
     if (this.byLabel.size === 0) return found;
-    for (const key in labels) {
-      const more = this.byLabel.get(`${key}=${labels[key]}`);
+    for (const key of keysOf({ labels, namespace })) {
+      const more = this.byLabel.get(key);
       if (more) found = found.concat(more);
     }
     return found;

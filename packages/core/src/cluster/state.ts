@@ -7,7 +7,7 @@ import type { Owner, OwnerKind } from "../model/owner.ts";
 import type { Pod } from "../model/pod.ts";
 import { gangOf, isDaemon, isMirror, workloadOf } from "../model/pod.ts";
 import type { PodTemplate } from "../model/reader.ts";
-import { hasTerms, type PodTerm } from "../model/shape.ts";
+import { hasTerms, type PodTerm, type Shape } from "../model/shape.ts";
 import type { Deployment, Service } from "../model/surge.ts";
 import { isOurs } from "../model/taints.ts";
 import { addTo, bump, compareText, entry, removeFrom } from "../util/collections.ts";
@@ -70,6 +70,8 @@ export class ClusterState {
   readonly devices = new DeviceIndex();
   /** The pods that name each resource claim, by its key, and each template, by its key after a `/`. */
   readonly claimants = new Map<string, Set<Pod>>();
+  /** How many pods have each shape that asks for devices. */
+  readonly deviceShapes = new Map<Shape, number>();
   /** The keys of the pods whose shapes may not say what their resource claims ask for. */
   readonly unresolved = new Set<string>();
   /** By kind and key. */
@@ -235,6 +237,7 @@ export class ClusterState {
     if (OUR_DELETION_COST in pod.evictionTraits.annotations) this.steered.add(pod);
     if (pod.resourceClaims) {
       this.unresolved.add(pod.key);
+      if (shape.devices) bump(this.deviceShapes, shape);
       for (const key of claimKeysOf(pod)) addTo(this.claimants, key, pod);
     }
     const gang = gangOf(pod);
@@ -259,6 +262,7 @@ export class ClusterState {
     if (hasTerms(pod.shape)) this.podsWithTerms--;
     if (pod.evictionTraits.surge) this.surged.delete(pod);
     if (pod.resourceClaims) for (const key of claimKeysOf(pod)) removeFrom(this.claimants, key, pod);
+    if (shape.devices) bump(this.deviceShapes, shape, -1);
     if (this.steered.size > 0) this.steered.delete(pod);
     if (this.gangMembers.size > 0) removeFrom(this.gangMembers, gangOf(pod) ?? "", pod);
     if (this.byWorkload) removeFrom(this.byWorkload, workloadOf(pod), pod);

@@ -1,5 +1,7 @@
+import { MOST_VIRTUAL_PODS } from "../model/limits.ts";
 import type { Pod } from "../model/pod.ts";
 import type { Settings } from "../model/settings.ts";
+import { sum } from "../util/collections.ts";
 import { withDevices } from "./device-claims.ts";
 import type { LiveSnapshot } from "./snapshot.ts";
 
@@ -48,3 +50,21 @@ export const podsIn = (sets: readonly PodSet[]): Pod[] =>
       return { ...pod, key, uid: key };
     }),
   );
+
+/** Gives a problem, in place of its pods, to each request that would take the total past the limit. */
+export function withinLimit<Wanted extends { sets: readonly PodSet[]; problem?: string }>(
+  all: readonly Wanted[],
+): Wanted[] {
+  let left = MOST_VIRTUAL_PODS;
+  return all.map((wanted) => {
+    const pods = sum(wanted.sets, ({ count }) => count);
+    if (pods > left)
+      return {
+        ...wanted,
+        sets: [],
+        problem: `with the others it comes to more than the limit of ${MOST_VIRTUAL_PODS} pods`,
+      };
+    left -= pods;
+    return wanted;
+  });
+}

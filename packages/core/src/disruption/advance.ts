@@ -35,7 +35,7 @@ function followDrain(view: ClusterView, command: Command, commands: CommandList,
     return;
   }
   if (managed && managed.instance.id !== instance) return void commands.forget(command);
-  const group = view.groups.find((each) => each.name === groupName);
+  const group = managed?.group.name === groupName ? managed.group : view.groups.find((each) => each.name === groupName);
   const isTerminating = isAt(command, "terminate");
   if (managed ? managed.status === "leaving" : group && !group.stale && (isTerminating || isForced(command))) {
     // The reply to a termination was lost, or someone else ended the machine.

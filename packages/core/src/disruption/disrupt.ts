@@ -83,7 +83,7 @@ export function* disrupt(
     reserved: new Set(),
     outgoing: new Set(),
     *valuation() {
-      valuation ??= yield* valuationOf(view, supply.placements.builder.offerings);
+      valuation ??= yield* valuationOf(view, yield* supply.placements.builder.listOfferings());
       return valuation;
     },
     candidates: new Map(),

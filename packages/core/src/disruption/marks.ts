@@ -74,8 +74,9 @@ export function wantedMarks(
   if (settings.scaleDown.softTaintsPerPass > 0 && settings.scaleDown.enabled)
     for (const { node, since } of [...outgoing.map((node) => ({ node, since: now })), ...timers])
       only(node, taint(CANDIDATE_TAINT, "PreferNoSchedule", since));
+  const timed = new Set(timers.map(({ node }) => node));
   for (const node of steering?.sealed ?? [])
-    if (!timers.some((timer) => timer.node === node)) only(node, taint(CANDIDATE_TAINT, "NoSchedule", now));
+    if (!timed.has(node)) only(node, taint(CANDIDATE_TAINT, "NoSchedule", now));
   const approved = commands.filter((command) => !isAt(command, "approve") || hasBegun(command));
   for (const { move, avoided = [], stepAt } of approved) {
     if (!move) continue;

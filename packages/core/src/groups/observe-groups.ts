@@ -5,6 +5,7 @@ import { type Settings, settingsFor } from "../model/settings.ts";
 import { compareText, groupBy } from "../util/collections.ts";
 import { Moment } from "../util/moment.ts";
 import type { Steps } from "../util/steps.ts";
+import { mapInSteps } from "../util/steps.ts";
 import { noteStartingNodes, settleBoots } from "./booting.ts";
 import type { OpenGroup } from "./group.ts";
 import { isOutdated } from "./group.ts";
@@ -130,9 +131,10 @@ export interface ObservedGroups extends Pick<ClusterView, "managedNodes" | "ambi
 export function* observeGroups(observation: Observation, sources: readonly NodeGroup[]): Steps<ObservedGroups> {
   const { memory, meter, time, settings } = observation;
   const remembered = new Map(memory.groups.map((group) => [group.name, group]));
-  const groups = sources
-    .toSorted((a, b) => compareText(a.name, b.name))
-    .map((source) => openGroup(observation, source, remembered.get(source.name)));
+  const sorted = sources.toSorted((a, b) => compareText(a.name, b.name));
+  const groups = yield* mapInSteps(sorted, meter, 50, (source) =>
+    openGroup(observation, source, remembered.get(source.name)),
+  );
   for (const { name } of groups) remembered.delete(name);
   const absent = [...remembered.values()].filter(({ listedAt }) => !time.hasReached(listedAt + ABSENCE_MS));
   memory.groups = [...groups.map((group) => group.memory), ...absent];

@@ -10,6 +10,7 @@ import { entry } from "../util/collections.ts";
 import { formatDuration } from "../util/duration.ts";
 import type { Immutable } from "../util/immutable.ts";
 import { isSame } from "../util/immutable.ts";
+import type { Steps } from "../util/steps.ts";
 import { failuresIn } from "./backoff.ts";
 import type { OfferingId } from "./group.ts";
 import { declaredFor, type Group, hasUncancelledCapacity, offeringIdOf, scopeOf } from "./group.ts";
@@ -68,7 +69,7 @@ function blockOf(
   return { code: "template-unknown", message: "the size of the group's nodes is not known" };
 }
 
-export function offeringsOf(view: ClusterView): Offering[] {
+export function* offeringsOf(view: ClusterView): Steps<Offering[]> {
   const coming = new Daemons(view.sandbox);
   const reclaimed = new Map<Group, OfferingId[]>();
   for (const [name, { kind }] of view.notices) {
@@ -79,8 +80,10 @@ export function offeringsOf(view: ClusterView): Offering[] {
         zone: scopeOf(managed.group, managed.node.zone),
       });
   }
-  return view.groups.flatMap((group) =>
-    group.templates.map((template): Offering => {
+  const offerings: Offering[] = [];
+  for (const group of view.groups) {
+    for (const template of group.templates) {
+      if (view.meter.due(30 + view.state.daemonSets.size)) yield;
       const node = nodeFrom(template, `(a new node of ${group.name})`, view.sandbox.columns);
       const daemons = coming.on(node, group.lessons.get(template.instanceType ?? "")?.nodePods);
       const free = [...node.room];
@@ -92,7 +95,7 @@ export function offeringsOf(view: ClusterView): Offering[] {
       const isThis = (id: OfferingId) =>
         (!id.zone || !zone || id.zone === zone) && id.instanceType === instanceType && id.capacityType === capacityType;
       if (reclaimed.get(group)?.some(isThis)) failures.push(view.now);
-      return {
+      offerings.push({
         group,
         zone,
         instanceType,
@@ -106,9 +109,10 @@ export function offeringsOf(view: ClusterView): Offering[] {
         failedAt: failures.length > 0 ? Math.max(...failures) : undefined,
         rank: 0,
         scarce: false,
-      };
-    }),
-  );
+      });
+    }
+  }
+  return offerings;
 }
 
 /** Adds a node of the offering, with its DaemonSet pods, to the sandbox. Its name is one that no real node can have. */
@@ -126,16 +130,16 @@ export function areSimilar(a: Offering, b: Offering, { settings: { scaleUp } }: 
   const near = (x = 0, y = 0) => Math.abs(x - y) <= scaleUp.similarityTolerance * Math.max(x, y);
   if (a.group === b.group) return near(a.price, b.price);
   if (!scaleUp.balanceSimilarGroups || a.rank !== b.rank || a.platform !== b.platform) return false;
+  const { allocatable: ours, published } = a.template;
+  const { allocatable: theirs } = b.template;
+  if ((a.template.priced || b.template.priced) && !near(a.price, b.price)) return false;
+  if (!near(ours.cpu, theirs.cpu) || !near(ours.memory, theirs.memory)) return false;
   const driversOf = ({ template }: Offering) => template.published.map(({ driver }) => driver).sort();
-  if (!isSame(driversOf(a), driversOf(b))) return false;
-  const [ours, theirs] = [a.template.allocatable, b.template.allocatable];
+  if (published.length + b.template.published.length > 0 && !isSame(driversOf(a), driversOf(b))) return false;
   // Disk and uncertain resources are often known for a group with nodes and not for its empty twin.
   const compared = (name: string) =>
     name === "ephemeral-storage"
       ? name in ours && name in theirs
       : !declaredFor(a.group, a).uncertainResources?.includes(name);
-  return (
-    Object.keys({ ...ours, ...theirs }).every((name) => !compared(name) || near(ours[name], theirs[name])) &&
-    (!(a.template.priced || b.template.priced) || near(a.price, b.price))
-  );
+  return Object.keys({ ...ours, ...theirs }).every((name) => near(ours[name], theirs[name]) || !compared(name));
 }

@@ -1,8 +1,10 @@
 // Providers are other people's code, so their answers are checked before they are believed.
+
 import { z } from "zod";
 import { BellowsError, type ErrorCode } from "../api/errors.ts";
 import type { CancelResult, Instance, NodeGroup, OrderResult, RemovalResult } from "../api/provider.ts";
 import { quantity, textAt } from "../model/fields.ts";
+import { MOST_NODES, MOST_ZONES } from "../model/limits.ts";
 import { groupOptionFields } from "../model/settings.ts";
 import { taint } from "../model/taints.ts";
 import { check, valueAt } from "../util/check.ts";
@@ -36,12 +38,17 @@ const group = z
     name: text.min(1),
     ...spec,
     ...status,
-    targetSize: count.max(100_000).optional(),
-    zones: spec.zones.refine(distinct, "a zone is listed twice"),
+    minSize: count.max(MOST_NODES),
+    targetSize: count.max(MOST_NODES).optional(),
+    zones: z.array(text).max(MOST_ZONES).refine(distinct, "a zone is listed twice"),
     instances: status.instances.refine((all) => distinct(all.map(({ id }) => id)), "an id is listed twice"),
     options: z.object(groupOptionFields).optional(),
   })
   .refine(({ minSize, maxSize }) => minSize <= maxSize, { path: ["minSize"], message: "exceeds maxSize" })
+  .refine(({ zeroOrMax, maxSize }) => !zeroOrMax || maxSize <= MOST_NODES, {
+    path: ["maxSize"],
+    message: `must be at most ${MOST_NODES} with zeroOrMax`,
+  })
   .superRefine((value, context) => {
     const message = poolProblem(value);
     if (message) context.addIssue({ code: "custom", path: ["instanceTypes"], message });

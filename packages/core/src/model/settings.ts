@@ -3,10 +3,12 @@ import type { GroupOptions, Options, ScaleDownThresholds } from "../api/options.
 import type { NodeGroup } from "../api/provider.ts";
 import { check } from "../util/check.ts";
 import { own } from "../util/collections.ts";
+import { patternOf } from "../util/pattern.ts";
 import { demandSettings } from "./demand-settings.ts";
 import { deviceTemplates } from "./devices.ts";
 import { disruptionSettings } from "./disruption-settings.ts";
 import { milli, namedList, quantity } from "./fields.ts";
+import { LONGEST_PATTERN } from "./limits.ts";
 import { fromMilli } from "./resources.ts";
 import { taint } from "./taints.ts";
 
@@ -45,13 +47,16 @@ export const groupOptionFields = {
   maxAgeMs: positive.optional(),
 };
 
-const pattern = z.string().refine((source) => {
-  try {
-    return Boolean(new RegExp(source));
-  } catch {
-    return false;
-  }
-}, "expected a regular expression");
+const pattern = z
+  .string()
+  .max(LONGEST_PATTERN)
+  .refine((source) => {
+    try {
+      return source.length > LONGEST_PATTERN || Boolean(patternOf(source));
+    } catch {
+      return false;
+    }
+  }, "expected a regular expression");
 
 /** Refuses a lower bound above its upper bound. */
 const ordered =

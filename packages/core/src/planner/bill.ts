@@ -45,7 +45,7 @@ const viewOf = (input: PlanInput): ClusterView => finish(observe(situationOf(inp
 /** The least that the running pods could cost, in dollars an hour. */
 export function leastCostOf(input: PlanInput): number {
   const view = viewOf(input);
-  return finish(valuationOf(view, offeringsOf(view))).least;
+  return finish(valuationOf(view, finish(offeringsOf(view)))).least;
 }
 
 /** Everything that would keep the node even if its pods had room, minimums aside. */
@@ -121,7 +121,7 @@ function findingOf({ settings }: ClusterView, lines: readonly Line[], dollarsOf:
 /** Says what the cluster costs, the least that it could, and what holds the difference. `plan` is the plan of that input. */
 export function explainBill(input: PlanInput, plan: Pick<Plan, "unneeded" | "removals" | "replacement">): Bill {
   const view = viewOf(input);
-  const valuation = finish(valuationOf(view, offeringsOf(view)));
+  const valuation = finish(valuationOf(view, finish(offeringsOf(view))));
   const gate = new Gate(view, new CommandList(view, { commands: [], retryAfter: [] }));
   const wasteOf = (managed: Readonly<ManagedNode>, simNode: SimulatedNode) =>
     managed.price - valuation.worthOf(podsOn(simNode).filter((pod) => isWorkload(pod) && !isVirtual(pod)));

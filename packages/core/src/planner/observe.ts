@@ -14,6 +14,7 @@ import { copyMemory, type PlannerMemory } from "../memory/memory.ts";
 import { disbelieveFuture, unstamped } from "../memory/times.ts";
 import type { Node } from "../model/node.ts";
 import type { Settings } from "../model/settings.ts";
+import { trySelectors } from "../scheduler/devices/problems.ts";
 import { Sandbox } from "../scheduler/sandbox.ts";
 import type { Immutable } from "../util/immutable.ts";
 import { Moment } from "../util/moment.ts";
@@ -121,8 +122,8 @@ export function* observe(situation: Situation, meter: Meter, earlier?: Earlier<F
   const memory = copyMemory(situation.memory);
   if (disbelieveFuture(memory, situation.now)) time.expireAt(situation.now);
   const stale = situation.stalenessMs > settings.maxStalenessMs;
-  const headroom = wantedHeadroom(snapshot, settings, time, leadTimeOf(memory));
-  const gangs = wantedGangs(snapshot, settings);
+  const headroom = yield* wantedHeadroom(snapshot, settings, time, leadTimeOf(memory), meter);
+  const gangs = yield* wantedGangs(snapshot, settings, meter);
   const virtual = [...headroom, ...gangs].flatMap(({ sets }) => sets.map(({ pod }) => pod));
   const sandbox = new Sandbox(snapshot, meter, virtual);
   const basis = { seed, settings, stale, asksHook, state, sandbox, meter, memo, memory };
@@ -139,6 +140,7 @@ export function* observe(situation: Situation, meter: Meter, earlier?: Earlier<F
   for (const warning of fleet.warnings) warnings.push(warning);
   const events = [...fleet.events];
   yield* sandbox.populate(fleet.nodes);
+  yield* trySelectors(state);
   noteRejectedShapes(observationAt(time, basis, warnings, events), groups);
   const ready = sandbox.nodes.filter(({ index }) => fleet.isReady[index]);
   const found = { groups, managedNodes, managedAt, ambiguous, health, notices, observedAt };

@@ -21,6 +21,7 @@ export function* reportPending(
   const { meter } = supply.placements.view;
   const verdicts = [...supply.verdicts, ...(moved ?? [])];
   const expired = new Map<Group, ExpiredFacts>();
+  const seen = new Set<Explanation>();
   function verdictOn(podGroup: PodEquivalenceGroup): Verdict {
     const note = notes?.get(podGroup);
     const group = supply.probes.get(podGroup)?.name;
@@ -28,14 +29,15 @@ export function* reportPending(
     if (group && !note)
       return { ...verdict("waiting", "probe", `a node of ${group} is being launched to learn what it is like`), group };
     const explanation = explain(supply.placements, podGroup);
-    for (const [each, facts] of explanation.expired)
-      expired.set(each, new Map([...(expired.get(each) ?? []), ...facts]));
+    if (seen.size < seen.add(explanation).size)
+      for (const [each, facts] of explanation.expired)
+        expired.set(each, new Map([...(expired.get(each) ?? []), ...facts]));
     return { ...explanation.verdict, ...note };
   }
   for (const podGroup of stillWaiting(supply.podGroups)) {
     const shared = verdictOn(podGroup);
     for (const pod of podGroup.waiting) verdicts.push([pod, shared]);
-    if (meter.due(podGroup.waiting.length)) yield;
+    if (meter.due(10 + podGroup.waiting.length)) yield;
   }
   const unbound = verdicts
     .filter(([pod]) => pod.nodeName === undefined)

@@ -191,7 +191,7 @@ export function createAutoscaler(config: AutoscalerConfig): Autoscaler {
         const { cluster, provider, dryRun = false } = config;
         return releaseAll(
           { cluster, provider, call, snapshot },
-          await passes.groups.read(call),
+          await passes.groups.read(call, clock),
           passes.persister,
           dryRun,
         );

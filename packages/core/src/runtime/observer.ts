@@ -1,3 +1,5 @@
+import type { Clock } from "../api/clock.ts";
+import { systemClock } from "../api/clock.ts";
 import type { ClusterFeed } from "../api/cluster.ts";
 import { BellowsError } from "../api/errors.ts";
 import type { CloudProvider, NodeGroup } from "../api/provider.ts";
@@ -7,7 +9,8 @@ import { checkGroup, checkNames } from "../groups/schema.ts";
 import { textAt } from "../model/fields.ts";
 import { own } from "../util/collections.ts";
 import { asBellowsError, messageOf } from "../util/errors.ts";
-import type { Call } from "./calls.ts";
+import { Meter, mapInSteps, type Steps } from "../util/steps.ts";
+import { type Call, drive } from "./calls.ts";
 import type { EventBus } from "./event-bus.ts";
 
 /** A feed into the snapshot's queues. It calls `wake` for each pod that has newly become unschedulable. */
@@ -58,15 +61,22 @@ export class GroupReader {
   }
 
   /** A group that makes no sense comes back as `malformed`. */
-  async read(call: Call): Promise<NodeGroup[]> {
+  async read(call: Call, clock: Clock = systemClock): Promise<NodeGroup[]> {
     const listed: unknown = await call("listing the node groups", "provider-failed", (signal) =>
       this.provider.listGroups(signal),
     );
     if (!Array.isArray(listed) || listed.some((group) => textAt(group, "name") === undefined)) {
       throw new BellowsError("provider-failed", "listing the node groups: expected a list of groups with names");
     }
+    const groups = await drive(this.check(listed), clock);
+    checkNames(groups, "provider-failed");
+    this.last = groups;
+    return groups;
+  }
+
+  private check(listed: readonly unknown[]): Steps<NodeGroup[]> {
     const known = new Map(this.last?.map((group) => [group.name, group]));
-    const groups = listed.map((group): NodeGroup => {
+    return mapInSteps(listed, new Meter(), 60, (group): NodeGroup => {
       const name = textAt(group, "name") ?? "";
       const before = known.get(name);
       try {
@@ -76,8 +86,5 @@ export class GroupReader {
         return { ...(before ?? blank), readAt: 0, malformed: messageOf(error) };
       }
     });
-    checkNames(groups, "provider-failed");
-    this.last = groups;
-    return groups;
   }
 }

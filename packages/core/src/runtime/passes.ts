@@ -166,7 +166,7 @@ export class Passes {
   /** After a failed listing nothing is done, until the last one is stale: planning on that puts draining nodes back. */
   private async listGroups(call: Call, signal: AbortSignal): Promise<NodeGroup[]> {
     try {
-      return await this.groups.read(call);
+      return await this.groups.read(call, this.clock);
     } catch (error) {
       const { last } = this.groups;
       if (

@@ -76,7 +76,8 @@ async function cancel(context: ExecutionContext, group: RecordedGroup): Promise<
 }
 
 function drop(context: ExecutionContext, order: Order): void {
-  context.memory.orders = context.memory.orders.filter((other) => other !== order);
+  const { orders } = context.memory;
+  if (orders.includes(order)) orders.splice(orders.indexOf(order), 1);
 }
 
 type Answer = Exclude<OrderResult, { outcome: "unknown" }>;
@@ -103,9 +104,9 @@ function settle(context: ExecutionContext, group: RecordedGroup, order: Order, r
   order.nodes = order.nodes.filter((node, at) => at < count || node.instance !== undefined);
   // In a group that balances, only a listing tells which instance went to which zone.
   const ids = order.zone === undefined && group.zones.length > 1 ? [] : (result.instanceIds ?? []);
-  const unclaimed = ids.filter(
-    (id) => !context.memory.orders.some(({ nodes }) => nodes.some(({ instance }) => instance === id)),
-  );
+  const others = ids.length > 0 ? context.memory.orders.filter((other) => other.group === order.group) : [];
+  const claimed = new Set(others.flatMap(({ nodes }) => nodes.map(({ instance }) => instance)));
+  const unclaimed = ids.filter((id) => !claimed.has(id));
   for (const node of order.nodes) node.instance ??= unclaimed.shift();
   if (!repeat || targetOf(group) === order.expectedSize) noteResize(context, group, order.expectedSize, count);
   const pods = (context.orderedFor.get(order.key) ?? []).map(refOf);

@@ -7,7 +7,6 @@ import type { PendingPod, Plan } from "../api/plan.ts";
 import type { Order } from "../memory/group-records.ts";
 import type { PlannerMemory } from "../memory/memory.ts";
 import type { Found } from "../planner/commit.ts";
-import type { FollowedGang } from "../scale-up/demand/gang-records.ts";
 import { bump } from "../util/collections.ts";
 
 export type Withheld = NonNullable<AutoscalerEvents["planned"]["withheld"]>;
@@ -66,14 +65,16 @@ function headroomWithout(headroom: readonly HeadroomStatus[], found: Found, unpl
   });
 }
 
-const causeFor = ({ record }: FollowedGang, { forGangs }: Found, unplaced: Unplaced) =>
-  [...unplaced].find(([order]) => forGangs.get(order) === record.id)?.[1];
+/** By the gang's id. */
+const gangsIn = ({ forGangs }: Found, unplaced: Unplaced) =>
+  new Map([...unplaced].reverse().map(([order, cause]) => [forGangs.get(order), cause]));
 
 /** The plan, with no pod, headroom or gang counting on these orders. `scaleUp` still lists what was planned. */
 export function withoutOrders(plan: Plan, found: Found, unplaced: Unplaced): Plan {
   if (unplaced.size === 0) return plan;
+  const causes = gangsIn(found, unplaced);
   const gangs = [...found.requested.gangs].map(([gang, status]) => {
-    const cause = causeFor(gang, found, unplaced);
+    const cause = causes.get(gang.record.id);
     return cause
       ? { ...status, state: "waiting" as const, message: `nodes were not ordered: ${WORDS[cause]}` }
       : status;
@@ -88,10 +89,10 @@ export function withoutOrders(plan: Plan, found: Found, unplaced: Unplaced): Pla
 
 /** Leaves out the patches that would tell a request that its nodes are booting. */
 export function statusesWithout(patches: readonly StatusPatch[], found: Found, unplaced: Unplaced): StatusPatch[] {
-  const requests = [...found.requested.gangs.keys()].filter((gang) => causeFor(gang, found, unplaced));
-  const isFor = ({ kind, namespace, name }: StatusPatch, { request }: FollowedGang) =>
-    kind === "ProvisioningRequest" &&
-    request?.metadata.name === name &&
-    (request.metadata.namespace || "default") === namespace;
-  return patches.filter((patch) => !requests.some((gang) => isFor(patch, gang)));
+  const causes = gangsIn(found, unplaced);
+  const requests = [...found.requested.gangs.keys()].filter(({ request, record }) => request && causes.has(record.id));
+  const names = new Set(requests.map(({ name }) => name));
+  return patches.filter(
+    ({ kind, namespace, name }) => kind !== "ProvisioningRequest" || !names.has(`${namespace}/${name}`),
+  );
 }

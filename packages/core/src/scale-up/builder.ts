@@ -3,8 +3,11 @@ import { canOnlyBalance, type Group, isActive } from "../groups/group.ts";
 import { committedTotals, type Totals } from "../groups/limits.ts";
 import { addNodeOf, areSimilar, type Block, type Offering, offeringsOf } from "../groups/offering.ts";
 import type { ClusterView } from "../groups/view.ts";
+import type { Filter } from "../scheduler/filter.ts";
 import type { SimulatedNode } from "../scheduler/simulated-node.ts";
 import { bump, entry, first, groupBy, sum } from "../util/collections.ts";
+import type { Steps } from "../util/steps.ts";
+import { finish } from "../util/steps.ts";
 
 export interface Purchase {
   readonly offering: Offering;
@@ -37,7 +40,9 @@ export class ScaleUpBuilder {
   private readonly view: ClusterView;
   private readonly deltas = new Map<Group, GroupDelta>();
   private readonly twins = new Map<Offering, Offering[]>();
+  private readonly suitable = new Map<string, Offering[]>();
   private lazyOfferings: readonly Offering[] | undefined;
+  private byType: Map<string | undefined, Offering[]> | undefined;
   private byGroup: Map<Group, Offering[]> | undefined;
   private lazyTotals: Totals | undefined;
   private ordered = 0;
@@ -47,8 +52,18 @@ export class ScaleUpBuilder {
   }
 
   get offerings(): readonly Offering[] {
-    this.lazyOfferings ??= offeringsOf(this.view);
+    return this.lazyOfferings ?? finish(this.listOfferings());
+  }
+
+  /** `offerings`, worked out in steps. */
+  *listOfferings(): Steps<readonly Offering[]> {
+    this.lazyOfferings ??= yield* offeringsOf(this.view);
     return this.lazyOfferings;
+  }
+
+  /** The offerings whose nodes suit such pods, whatever their size. */
+  suiting(filter: Filter): readonly Offering[] {
+    return entry(this.suitable, filter.suitsKey, () => this.offerings.filter(({ sample }) => filter.suits(sample)));
   }
 
   offeringsIn(group: Group): readonly Offering[] {
@@ -151,7 +166,12 @@ export class ScaleUpBuilder {
 
   /** The offerings, itself included, over which nodes like this one are balanced. Ranks must be final by now. */
   similarTo(offering: Offering): readonly Offering[] {
-    return entry(this.twins, offering, () => this.offerings.filter((other) => areSimilar(offering, other, this.view)));
+    return entry(this.twins, offering, () => {
+      this.byType ??= groupBy(this.offerings, ({ instanceType }) => instanceType);
+      const ofItsType = this.byType.get(offering.instanceType) ?? [];
+      this.view.meter.spent += ofItsType.length / 4;
+      return ofItsType.filter((other) => areSimilar(offering, other, this.view));
+    });
   }
 
   /** The offering whose turn it is: the one with the fewest nodes in its zone, then in its group, then the cheapest. */

@@ -1,9 +1,11 @@
 import type { Expander, Expansion } from "../api/extensions.ts";
 import type { ExpanderName } from "../api/options.ts";
+import type { NodeGroup } from "../api/provider.ts";
 import { areSimilar, type Offering } from "../groups/offering.ts";
 import type { ClusterView } from "../groups/view.ts";
 import { addInto, CPU, MEMORY, PODS } from "../model/resources.ts";
-import { digest, first, groupBy, sum } from "../util/collections.ts";
+import { digest, entry, first, groupBy, sum } from "../util/collections.ts";
+import { type Pattern, patternOf } from "../util/pattern.ts";
 import type { Steps } from "../util/steps.ts";
 import type { ScaleUpBuilder } from "./builder.ts";
 import { fillEstimate, mostPerNode } from "./packing/estimate.ts";
@@ -13,11 +15,12 @@ import { isAmong, undominated } from "./shortlist.ts";
 const lowest =
   (score: (choice: Expansion) => number): Expander =>
   (choices) => {
-    const best = Math.min(...choices.map(score));
-    return choices.filter((choice) => score(choice) <= best + 1e-9);
+    const scores = choices.map(score);
+    const best = scores.reduce((low, each) => Math.min(low, each), Infinity);
+    return choices.filter((_, at) => (scores[at] ?? best) <= best + 1e-9);
   };
 
-function builtIn(name: ExpanderName, { settings, seed, memory }: ClusterView): Expander {
+function builtIn(name: ExpanderName, { seed, memory }: ClusterView, priority: (choice: Expansion) => number): Expander {
   switch (name) {
     case "least-waste":
       return lowest(({ waste }) => waste);
@@ -30,18 +33,31 @@ function builtIn(name: ExpanderName, { settings, seed, memory }: ClusterView): E
     case "random":
       return lowest(({ group }) => Number.parseInt(digest(`${seed} ${memory.sequence} ${group.name}`).slice(7), 36));
     case "priority":
-      return lowest(({ group }) => -priorityOf(group.name, settings.scaleUp.priorities));
+      return lowest((choice) => -priority(choice));
   }
 }
 
 /** A group takes its highest matching priority. One that matches none comes last. */
-const priorityOf = (group: string, priorities: Record<string, string[]>): number =>
-  Math.max(
-    -Number.MAX_SAFE_INTEGER,
-    ...Object.entries(priorities).flatMap(([priority, patterns]) =>
-      patterns.some((pattern) => new RegExp(pattern).test(group)) ? [Number(priority)] : [],
-    ),
+function prioritiesIn({ settings, sandbox }: ClusterView): (choice: Expansion) => number {
+  const known = new Map<NodeGroup, number>();
+  const levels = entry(compiled, settings.scaleUp.priorities, () =>
+    Object.entries(settings.scaleUp.priorities)
+      .flatMap(([level, sources]) =>
+        sources.map((source) => ({ level: Number(level), source, test: patternOf(source) })),
+      )
+      .sort((a, b) => b.level - a.level),
   );
+  const levelOf = ({ name }: NodeGroup) => {
+    sandbox.meter.spent += 5 * levels.length;
+    const found = levels.find(({ source, test }) =>
+      sandbox.guarded(`priority pattern ${source}`, () => test(name), false),
+    );
+    return found?.level ?? -Number.MAX_SAFE_INTEGER;
+  };
+  return ({ group }) => known.get(group) ?? entry(known, group, () => levelOf(group));
+}
+
+const compiled = new WeakMap<object, { level: number; source: string; test: Pattern }[]>();
 
 /** What the group alone would do, by first fit in order of size. */
 function* estimate(
@@ -100,10 +116,11 @@ export function* rankOfferings(
   const chain = names.slice(0, names.includes("cheapest") ? names.indexOf("cheapest") : undefined);
   const custom = sandbox.extensions.expander;
   if (chain.length === 0 && !custom) return;
-  const expanders = chain.map((name) => builtIn(name, view));
+  const priority = chain.includes("priority") ? prioritiesIn(view) : () => 0;
+  const expanders = chain.map((name) => builtIn(name, view, priority));
   if (custom) expanders.unshift((choices) => sandbox.guarded("expander", () => [...custom(choices)], []));
 
-  const byGroup = groupBy(builder.offerings, ({ group }) => group.source);
+  const byGroup = groupBy(yield* builder.listOfferings(), ({ group }) => group.source);
   const needsEstimates = custom || chain.some((name) => name !== "priority" && name !== "random");
   const waiting = podGroups.filter((podGroup) => podGroup.waiting.length > 0);
   let choices: Expansion[] = [];
@@ -113,9 +130,9 @@ export function* rankOfferings(
       offerings.filter((each) => !builder.refusal(each)),
       waiting,
     )) {
-      const isAlike = ({ group, instanceType }: Offering) =>
-        group === offering.group && instanceType === offering.instanceType;
-      const served = waiting.filter((podGroup) => podGroup.offerings.some(isAlike));
+      const alike = offerings.filter(({ instanceType }) => instanceType === offering.instanceType);
+      const served = waiting.filter((podGroup) => alike.some((each) => isAmong(podGroup.offerings, each)));
+      view.meter.spent += 3 * waiting.length;
       estimates.push(
         yield* estimate(view, offering, served, needsEstimates ? source.maxSize - offering.group.size : 1),
       );
@@ -124,22 +141,29 @@ export function* rankOfferings(
     if (choice && (choice.pods > 0 || !needsEstimates)) choices.push(choice);
   }
   for (const offering of builder.offerings) offering.rank = byGroup.size;
-  const priority = ({ group }: Expansion) =>
-    chain.includes("priority") ? priorityOf(group.name, settings.scaleUp.priorities) : 0;
+  for (const choice of choices) {
+    priority(choice);
+    if (view.meter.due()) yield;
+  }
   for (let rank = 0; choices.length > 0; rank++) {
     const best = expanders.reduce((left, expander) => {
-      const chosen = expander(left);
-      const kept = left.filter((choice) => chosen.includes(choice));
+      const chosen = new Set(expander(left));
+      const kept = left.filter((choice) => chosen.has(choice));
       return kept.length > 0 ? kept : left;
     }, choices);
     // Similar groups share a rank, so that they are balanced; but a person's stated preference is kept.
     const sample = ({ group }: Expansion) => byGroup.get(group)?.[0];
     const isTwin = (a: Expansion, b: Expansion) => {
+      if (custom || priority(a) !== priority(b)) return false;
       const [ours, theirs] = [sample(a), sample(b)];
-      return !custom && priority(a) === priority(b) && ours && theirs && areSimilar(ours, theirs, view);
+      return ours && theirs && areSimilar(ours, theirs, view);
     };
-    const tier = choices.filter((choice) => best.includes(choice) || best.some((winner) => isTwin(winner, choice)));
-    for (const offering of tier.flatMap(({ group }) => byGroup.get(group) ?? [])) offering.rank = rank;
-    choices = choices.filter((choice) => !tier.includes(choice));
+    const tier = new Set(best);
+    for (const choice of choices) {
+      if (!tier.has(choice) && best.some((winner) => isTwin(winner, choice))) tier.add(choice);
+      if (view.meter.due(2 + best.length / 8)) yield;
+    }
+    for (const { group } of tier) for (const offering of byGroup.get(group) ?? []) offering.rank = rank;
+    choices = choices.filter((choice) => !tier.has(choice));
   }
 }

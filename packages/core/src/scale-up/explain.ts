@@ -141,11 +141,50 @@ function lineOf({ sandbox }: ClusterView, alike: readonly [Refused, ...Refused[]
 
 /** Says, group by group, why none takes the pods. */
 export function explain(placements: Placements, podGroup: PodEquivalenceGroup): Explanation {
-  const { view, builder } = placements;
+  const { builder } = placements;
+  const explained = entry(explainedIn, placements, () => ({ unsuited: new Map(), refusals: 0 }));
+  const explainNow = () => {
+    if (explained.refusals > MOST_REFUSALS) return explainBriefly(placements, podGroup);
+    explained.refusals += builder.offerings.length;
+    return explainFor(placements, podGroup, builder.offerings);
+  };
+  const { filter } = podGroup;
+  return builder.suiting(filter).length === 0 ? entry(explained.unsuited, filter.suitsKey, explainNow) : explainNow();
+}
+
+/** One plan words this many refusals. Pods times groups could otherwise fill the memory. */
+const MOST_REFUSALS = 20_000;
+/** How many offerings the pods after those are told about. */
+const BRIEF = 3;
+
+const explainedIn = new WeakMap<Placements, { unsuited: Map<string, Explanation>; refusals: number }>();
+
+/** Of the offerings that could take the pods, the first that may yet do so is named, since it decides the outcome. */
+function explainBriefly(placements: Placements, podGroup: PodEquivalenceGroup): Explanation {
+  const { builder, view } = placements;
+  const mayPass = (refusal: Refusal<Code> | undefined) => !refusal || TEMPORARY.has(refusal.code);
+  const hopeful = podGroup.offerings.find(
+    (offering) =>
+      mayPass(builder.refusal(offering, podGroup.pinnedIn.has(offering.group))) &&
+      mayPass(refusalOf(placements, podGroup, offering)),
+  );
+  view.meter.spent += podGroup.offerings.length;
+  const nearest = [podGroup.offerings, builder.suiting(podGroup.filter), builder.offerings].find(
+    ({ length }) => length > 0,
+  );
+  return explainFor(placements, podGroup, [...new Set([hopeful ?? [], nearest?.slice(0, BRIEF) ?? []].flat())]);
+}
+
+function explainFor(
+  placements: Placements,
+  podGroup: PodEquivalenceGroup,
+  offerings: readonly Offering[],
+): Explanation {
+  const { view } = placements;
   const refusals = new Map<string, Refused[]>();
   const expired = new Map<Group, ExpiredFacts>();
   let temporary = false;
-  for (const offering of builder.offerings) {
+  for (const offering of offerings) {
     const refusal = refusalOf(placements, podGroup, offering);
     view.meter.spent += 10;
     if (!refusal) {

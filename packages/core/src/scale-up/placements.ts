@@ -3,6 +3,7 @@ import type { Offering } from "../groups/offering.ts";
 import { rejectedShapeIn } from "../groups/rejected-shapes.ts";
 import type { ClusterView } from "../groups/view.ts";
 import type { Pod } from "../model/pod.ts";
+import type { Filter } from "../scheduler/filter.ts";
 import { RoomIndex, Seeker } from "../scheduler/room-index.ts";
 import type { SimulatedNode } from "../scheduler/simulated-node.ts";
 import type { Steps } from "../util/steps.ts";
@@ -15,6 +16,9 @@ export const ANYWHERE: Allowed = () => true;
 export const stillWaiting = (podGroups: readonly PodEquivalenceGroup[]): PodEquivalenceGroup[] =>
   podGroups.filter(({ waiting }) => waiting.length > 0);
 
+/** Fewer are looked through faster than that can be avoided. */
+const MANY_NODES = 20;
+
 /** Where one plan puts the pods that need a node. All of it is undone when the sandbox is rolled back. */
 export class Placements {
   readonly view: ClusterView;
@@ -26,9 +30,15 @@ export class Placements {
   readonly future = new Map<SimulatedNode, Offering>();
   /** Bought nodes that may land in any zone. */
   private readonly unpinned = new Set<SimulatedNode>();
+  private readonly ready: readonly SimulatedNode[];
+  /** Whether no ready node suits them, by the pods' `suitsKey`; until that is asked, the first that found no room. */
+  private readonly unsuited = new Map<string, boolean | Filter>();
+  private readonly hasRejections: boolean;
 
   constructor(view: ClusterView, ready: readonly SimulatedNode[]) {
     this.view = view;
+    this.ready = ready;
+    this.hasRejections = view.groups.some(({ memory }) => memory.rejectedShapes.length > 0);
     this.builder = new ScaleUpBuilder(view);
     this.room = new RoomIndex(view.sandbox, ready);
   }
@@ -72,6 +82,7 @@ export class Placements {
 
   /** Whether the kind may count on the node, whatever the filters say. */
   mayUse(podGroup: PodEquivalenceGroup, simNode: SimulatedNode): boolean {
+    if (!this.hasRejections && podGroup.pinnedIn.size === 0) return true;
     const known = this.future.get(simNode) ?? this.view.managedNodes.get(simNode.node.name);
     if (!known) return true;
     const { group, instanceType } = known;
@@ -91,7 +102,18 @@ export class Placements {
   }
 
   seeker(podGroup: PodEquivalenceGroup, allowed: Allowed): Seeker {
-    return new Seeker(this.room, podGroup.filter, (simNode) => allowed(simNode) && this.mayUse(podGroup, simNode));
+    const isUsable = (simNode: SimulatedNode) => allowed(simNode) && this.mayUse(podGroup, simNode);
+    const from = this.unsuited.size > 0 && this.unsuited.get(podGroup.filter.suitsKey) === true ? this.ready.length : 0;
+    return new Seeker(this.room, podGroup.filter, isUsable, from);
+  }
+
+  /** Many unlike pods may share one mistake. From the second that finds no room, it is asked whether any ready node suits them. */
+  private noteNoRoom({ filter }: PodEquivalenceGroup): void {
+    if (this.ready.length < MANY_NODES) return;
+    const known = this.unsuited.get(filter.suitsKey);
+    if (known === undefined) this.unsuited.set(filter.suitsKey, filter);
+    else if (typeof known !== "boolean" && known !== filter)
+      this.unsuited.set(filter.suitsKey, !this.ready.some((simNode) => filter.suits(simNode)));
   }
 
   /** Places what fits without buying. It goes round again while pods that depend on others may have been freed. */
@@ -104,7 +126,8 @@ export class Placements {
           this.place(podGroup, simNode);
           if (this.view.meter.due()) yield;
         }
-        if (this.view.meter.due(2)) yield;
+        if (podGroup.waiting.length > 0) this.noteNoRoom(podGroup);
+        if (this.view.meter.due(5)) yield;
       }
       left = this.placed.size > before ? stillWaiting(left).filter(dependsOnOthers) : [];
     }

@@ -114,17 +114,17 @@ export function domainKeysOf({ sandbox }: ClusterView, { shape, labelSet }: Pod)
   return [...new Set(terms.map(({ topologyKey }) => topologyKey))].filter((key) => key !== HOSTNAME);
 }
 
+/** `suiting` are those of the offerings that the pods' filter `suits`, if that is known. */
 export function considerOfferings(
   view: ClusterView,
   podGroup: PodEquivalenceGroup,
   offerings: readonly Offering[],
+  suiting: readonly Offering[] = offerings.filter(({ sample }) => podGroup.filter.suits(sample)),
 ): void {
   const { shape } = podGroup.pod;
-  podGroup.offerings = offerings.filter(
+  podGroup.offerings = suiting.filter(
     (offering) =>
-      shortColumn(shape.need, offering.sample.free) < 0 &&
-      podGroup.filter.suits(offering.sample) &&
-      !rejectedShapeIn(view, offering.group, offering, shape),
+      shortColumn(shape.need, offering.sample.free) < 0 && !rejectedShapeIn(view, offering.group, offering, shape),
   );
   const balancing = podGroup.offerings.filter(({ group }) => canOnlyBalance(group));
   if (balancing.length === 0) return;
@@ -142,7 +142,12 @@ export function isPlain(
   { pod: { shape, labelSet }, followers, pinnedIn }: PodEquivalenceGroup,
 ): boolean {
   const tied = hasTerms(shape) || followers.length + pinnedIn.size > 0;
-  return !tied && !attaches(shape) && !shape.devices && sandbox.topology.profile(labelSet).repelledBy.length === 0;
+  return (
+    !tied &&
+    !attaches(shape) &&
+    !shape.devices &&
+    (!sandbox.labelsMatter || sandbox.topology.profile(labelSet).repelledBy.length === 0)
+  );
 }
 
 /**

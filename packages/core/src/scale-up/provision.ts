@@ -111,6 +111,7 @@ export function* provision(
   const freeing = yield* awaitTerminating(placements, podGroups);
   const reclaimed = reclaimDraining(placements, podGroups, draining);
 
+  if (view.groups.some(({ upcoming }) => upcoming.length > 0)) yield* placements.builder.listOfferings();
   const coming = upcomingRoomOf(placements);
   const simNodes = new Map<SimulatedNode, UpcomingNode>();
   for (const room of coming.filter(({ upcoming }) => !upcoming.anonymous)) {

@@ -1,6 +1,7 @@
 import type { Refusal } from "../api/reasons.ts";
 import type { Pod } from "../model/pod.ts";
 import { shortColumn, type Vector } from "../model/resources.ts";
+import type { Shape } from "../model/shape.ts";
 import type { Meter } from "../util/steps.ts";
 import type { Check } from "./predicates/check.ts";
 import { custom } from "./predicates/custom.ts";
@@ -43,9 +44,14 @@ export class Filter {
   private readonly room: Check;
   private readonly checks: Check[] = [];
   private readonly meter: Meter;
+  private readonly shape: Shape;
+  private readonly hasPredicates: boolean;
+  private key: string | undefined;
 
   constructor(pod: Pod, sandbox: Sandbox) {
     this.need = pod.shape.need;
+    this.shape = pod.shape;
+    this.hasPredicates = Boolean(sandbox.extensions.predicates?.length);
     this.meter = sandbox.meter;
     this.room = resources(this.need, sandbox.columns);
     for (const prepare of FILTERS) for (const check of prepare(pod, sandbox)) this.checks.push(check);
@@ -64,6 +70,17 @@ export class Filter {
 
   accepts(simNode: SimulatedNode): boolean {
     return this.failing(simNode) === undefined;
+  }
+
+  /** The same for two filters that `suits` the same nodes, and refuse the others in the same words. */
+  get suitsKey(): string {
+    if (this.key === undefined) {
+      // What is left out is read by no check that looks at the node alone.
+      const { id, need, traits, requests, priority, mayPreempt, ports, affinity, antiAffinity, spreads, ...rest } =
+        this.shape;
+      this.key = JSON.stringify([rest, this.hasPredicates && traits]);
+    }
+    return this.key;
   }
 
   /** Whether the node itself suits the pod, whatever runs on it. */

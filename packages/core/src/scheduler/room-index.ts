@@ -108,12 +108,13 @@ export class Seeker {
   private readonly index: RoomIndex;
   private readonly filter: Filter;
   private readonly allowed: (simNode: SimulatedNode) => boolean;
-  private cursor = 0;
+  private cursor: number;
   /** Slots that may accept once further pods are placed elsewhere. */
   private blocked: SimulatedNode[] = [];
 
   /** It holds only while no pod is taken off the index's slots. */
-  constructor(index: RoomIndex, filter: Filter, allowed: (simNode: SimulatedNode) => boolean = () => true) {
+  constructor(index: RoomIndex, filter: Filter, allowed: (simNode: SimulatedNode) => boolean = () => true, from = 0) {
+    this.cursor = from;
     this.index = index;
     this.filter = filter;
     this.allowed = allowed;

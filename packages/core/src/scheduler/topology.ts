@@ -1,4 +1,4 @@
-import { LabelIndex, SelectorIndex } from "../cluster/label-index.ts";
+import { LabelIndex, SelectorIndex, scoped } from "../cluster/label-index.ts";
 import { type ClusterState, termKey } from "../cluster/state.ts";
 import type { LabelSet } from "../model/labels.ts";
 import type { Node } from "../model/node.ts";
@@ -52,7 +52,7 @@ export class Topology {
 
   constructor(world: Surroundings) {
     this.world = world;
-    for (const { term } of world.state.repellers.values()) this.termIndex.add(term.selector, term);
+    for (const { term } of world.state.repellers.values()) this.termIndex.add(scoped(term), term);
   }
 
   picks({ selector, namespaces, namespaceSelector }: PodQuery, { namespace, labels }: LabelSet): boolean {
@@ -66,10 +66,12 @@ export class Topology {
   profile(labelSet: LabelSet): Profile {
     return entry(this.profiles, labelSet, () => {
       const countedIn = this.tallyIndex
-        .candidates(labelSet.labels)
+        .candidates(labelSet.labels, labelSet.namespace)
         .filter(({ queries }) => queries.every((query) => this.picks(query, labelSet)))
         .map(({ tally }) => tally);
-      const terms = this.termIndex.candidates(labelSet.labels).filter((term) => this.picks(term, labelSet));
+      const terms = this.termIndex
+        .candidates(labelSet.labels, labelSet.namespace)
+        .filter((term) => this.picks(term, labelSet));
       this.unindexed.push(labelSet);
       return { countedIn, repelledBy: terms.map((term) => this.repeller(term)), added: [], removed: [], ended: [] };
     });
@@ -81,10 +83,11 @@ export class Topology {
     return entry(this.tallies, key, () => {
       const { state, meter } = this.world;
       const tally = new Tally(this.nextId++);
+      meter.spent += 30;
       if (countTerminating) this.countingTerminating.add(tally);
-      const selector = queries[0]?.selector;
+      const [first] = queries;
       const matching = (index: LabelIndex) =>
-        index.candidates(selector).filter((labelSet) => queries.every((query) => this.picks(query, labelSet)));
+        index.candidates(first).filter((labelSet) => queries.every((query) => this.picks(query, labelSet)));
       const bound = state.byLabel();
       for (const labelSet of matching(bound.index)) {
         for (const pod of bound.pods.get(labelSet) ?? []) {
@@ -100,7 +103,7 @@ export class Topology {
         for (const simNode of removed) tally.add(simNode, -1);
         if (countTerminating) for (const simNode of ended) tally.add(simNode, -1);
       }
-      this.tallyIndex.add(selector, { queries, tally });
+      this.tallyIndex.add(first && scoped(first), { queries, tally });
       return tally;
     });
   }
@@ -160,8 +163,8 @@ export class Topology {
         if (simNode) repeller.holders.add(simNode, 1);
       }
       if (bound) return repeller;
-      this.termIndex.add(term.selector, term);
-      for (const labelSet of this.profiled().candidates(term.selector)) {
+      this.termIndex.add(scoped(term), term);
+      for (const labelSet of this.profiled().candidates(term)) {
         if (this.picks(term, labelSet)) this.profile(labelSet).repelledBy.push(repeller);
       }
       return repeller;

@@ -11,6 +11,8 @@ const wording: z.core.$ZodErrorMap = (issue) => {
     return `must be ${issue.inclusive ? "at least" : "above"} ${issue.minimum}`;
   if (issue.code === "too_big" && issue.origin === "number")
     return `must be ${issue.inclusive ? "at most" : "below"} ${issue.maximum}`;
+  if (issue.code === "too_big" && (issue.origin === "array" || issue.origin === "string"))
+    return `may have at most ${issue.maximum} ${issue.origin === "array" ? "items" : "characters"}`;
   if (issue.code !== "unrecognized_keys") return undefined;
   const known = Object.keys(valueAt(issue.inst, "shape") ?? {});
   return known.length > 0 && known.length <= MOST_LISTED

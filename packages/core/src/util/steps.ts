@@ -10,7 +10,7 @@ export function finish<Result>(steps: Steps<Result>): Result {
 }
 
 /** The work in one step: a few milliseconds' worth. */
-const STEP = 12_000;
+const STEP = 6000;
 
 /** Counts work in units of about one filter check, so that bounds on work do not depend on the clock. */
 export class Meter {
@@ -24,4 +24,19 @@ export class Meter {
     this.pausedAt = this.spent;
     return true;
   }
+}
+
+/** `map` for items that cost `work` each. */
+export function* mapInSteps<From, To>(
+  items: Iterable<From>,
+  meter: Meter,
+  work: number,
+  map: (item: From) => To,
+): Steps<To[]> {
+  const mapped: To[] = [];
+  for (const item of items) {
+    mapped.push(map(item));
+    if (meter.due(work)) yield;
+  }
+  return mapped;
 }

@@ -1,5 +1,5 @@
 import { type Options, parseDuration, resolveOptions } from "@bellows/core";
-import { check, deviceTemplates } from "@bellows/core/internal";
+import { check, deviceTemplates, MOST_NODES } from "@bellows/core/internal";
 import { z } from "zod";
 import { named } from "../api/admission.ts";
 import { CALLS } from "../api/server.ts";
@@ -85,7 +85,7 @@ const actions = z.strictObject({
       .optional(),
   }),
   retire: z.strictObject(someNodes),
-  resize: z.strictObject({ group: name, size: count }),
+  resize: z.strictObject({ group: name, size: count.max(MOST_NODES) }),
   cloudFaults: rates,
   failCloud: z.strictObject({
     call: z.enum(["listGroups", "addNodes", "removeInstances", "cancelCapacity"]),

@@ -100,7 +100,14 @@ export const dimensions: Record<string, Dimension> = {
   },
   "mistyped-pods": {
     size: 5000,
-    make: (n) => ({ objects: [sizedGroups(200), unlike(n, () => ({ spec: { nodeSelector: { pool: "typo" } } }))] }),
+    make: (n) => ({
+      objects: [
+        group("g"),
+        nodes(1000),
+        sizedGroups(200),
+        unlike(n, () => ({ spec: { nodeSelector: { pool: "typo" } } })),
+      ],
+    }),
   },
   "oversized-pods": {
     size: 5000,
@@ -185,10 +192,10 @@ export const dimensions: Record<string, Dimension> = {
     }),
   },
   drains: {
-    size: 2000,
+    size: 1000,
     make: (n) => ({
-      objects: [group("g"), nodes(n), light(n)],
-      options: { scaleDown: { unneededMs: 0, maxDrainPercent: 100 } },
+      objects: [group("g"), nodes(2000), light(2000)],
+      options: { scaleDown: { unneededMs: 0, maxDrainPercent: 100, maxDrains: n } },
     }),
   },
   renewals: {

@@ -3,7 +3,7 @@ import type { Group, ManagedNode } from "../../groups/group.ts";
 import { isActive, isPool } from "../../groups/group.ts";
 import { machineOf } from "../../groups/limits.ts";
 import { awaitsPods, type SimulatedNode } from "../../scheduler/simulated-node.ts";
-import { bump, groupBy, sum } from "../../util/collections.ts";
+import { addTo, bump, groupBy, sum } from "../../util/collections.ts";
 import type { Steps } from "../../util/steps.ts";
 import { type Allowed, type Placements, stillWaiting } from "../placements.ts";
 import type { PodEquivalenceGroup } from "../pod-groups.ts";
@@ -67,8 +67,11 @@ export function* provideHeadroom(
   const [ready, coming] = [new Map<string, number>(), new Map<string, number>()];
   for (const [{ holdsFor }, simNode] of placements.placed)
     if (holdsFor?.purpose === "headroom") bump(future.has(simNode) ? coming : ready, holdsFor.name);
+  const waiting = new Map<string | undefined, Set<PodEquivalenceGroup>>();
+  for (const podGroup of podGroups)
+    for (const { holdsFor } of podGroup.waiting) addTo(waiting, holdsFor?.name, podGroup);
   return view.headroom.map(({ name, sets }) => {
-    const short = podGroups.filter(({ waiting }) => waiting.some(({ holdsFor }) => holdsFor?.name === name));
+    const short = [...(waiting.get(name) ?? [])];
     const message = problems.get(name) ?? (short.length > 0 ? pause : undefined);
     return {
       name,

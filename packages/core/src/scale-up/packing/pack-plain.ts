@@ -79,6 +79,24 @@ function* pack(
   return { nodes: patterns.map(nodeOf), cost: sum(patterns, ({ bin }) => bins[bin]?.price ?? 0) };
 }
 
+/** With more kinds of bin than this, it pays to weed them first. */
+const MANY_BINS = 100;
+
+/** Leaves out each set of alike offerings that a cheaper set, open to the same pods, matches in room. */
+function worthPacking(sets: Offering[][], users: ReadonlyMap<Offering, string>, surcharge: Surcharge): Offering[][] {
+  if (sets.length <= MANY_BINS) return sets;
+  const priceOf = ({ price, group }: Offering) => price + (surcharge.get(group) ?? 0);
+  const fronts = new Map<string | undefined, Offering[]>();
+  for (const offering of sets.flatMap((set) => set[0] ?? []).sort((a, b) => priceOf(a) - priceOf(b))) {
+    const front = entry(fronts, users.get(offering), () => []);
+    const beats = (rival: Offering) =>
+      priceOf(rival) < priceOf(offering) && shortColumn(offering.sample.free, rival.sample.free) < 0;
+    if (!front.some(beats)) front.push(offering);
+  }
+  const kept = new Set([...fronts.values()].flat());
+  return sets.filter(([first]) => first && kept.has(first));
+}
+
 /** Prefers a packing that fits all of a set of similar groups, so that it can be balanced, unless that costs much. */
 function* choosePacking(
   placements: Placements,
@@ -101,10 +119,13 @@ function* choosePacking(
     ...groupBy(offerings, (offering) => `${users.get(offering)} ${key(offering)}`).values(),
   ];
   const exact = setsBy(({ sample, price, group }) => [price + (surcharge.get(group) ?? 0), ...sample.free]);
-  const tight = yield* pack(placements, choices, exact, surcharge);
+  if (view.meter.due(10 * offerings.length)) yield;
+  const tight = yield* pack(placements, choices, worthPacking(exact, users, surcharge), surcharge);
   const leaders = new Map<Offering, number>();
-  for (const [at, offering] of offerings.entries())
-    for (const twin of builder.similarTo(offering)) entry(leaders, twin, () => at);
+  for (const [at, offering] of offerings.entries()) {
+    if (!leaders.has(offering)) for (const twin of builder.similarTo(offering)) entry(leaders, twin, () => at);
+    if (view.meter.due()) yield;
+  }
   const levelled = setsBy((offering) => leaders.get(offering));
   if (!tight || levelled.length >= exact.length) return tight;
   const even = yield* pack(placements, choices, levelled, surcharge);
@@ -179,7 +200,7 @@ export function* packPlain(
           podGroup,
           offerings: entry(lists, offerings.map((o) => position.get(o)).join(), () => offerings),
         });
-      if (view.meter.due(podGroup.offerings.length)) yield;
+      if (view.meter.due(2 * podGroup.offerings.length)) yield;
     }
     const packing = choices.length > 0 ? yield* packWithinMaximums(placements, choices) : undefined;
     // The best-filled first, in case there is not room in the limits for all.
@@ -202,7 +223,7 @@ export function* packPlain(
       if (!offering) continue;
       const simNode = placements.buy(offering, purpose);
       for (const [{ podGroup }, count] of content) placements.placeOn(podGroup, simNode, count);
-      if (view.meter.due(twins.length * content.length)) yield;
+      if (view.meter.due(twins.length * (5 + content.length))) yield;
     }
   }
 }

@@ -96,6 +96,7 @@ export function* packTied(
           break;
         if (placements.view.meter.due()) yield;
       }
+      if (placements.view.meter.due(10 + LOOK_AHEAD / 4 + podGroup.offerings.length)) yield;
     }
     left = placements.placed.size > before ? stillWaiting(left).filter(dependsOnOthers) : [];
   }

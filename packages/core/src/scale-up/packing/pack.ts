@@ -1,5 +1,5 @@
 import type { OrderPurpose } from "../../api/plan.ts";
-import { groupBy } from "../../util/collections.ts";
+import { entry, groupBy } from "../../util/collections.ts";
 import type { Steps } from "../../util/steps.ts";
 import { type Allowed, ANYWHERE, type Placements, stillWaiting } from "../placements.ts";
 import { considerOfferings, isPlain, type PodEquivalenceGroup } from "../pod-groups.ts";
@@ -8,8 +8,10 @@ import { packTied } from "./pack-tied.ts";
 
 export function* considerAll({ view, builder }: Placements, podGroups: readonly PodEquivalenceGroup[]): Steps {
   for (const podGroup of stillWaiting(podGroups)) {
-    considerOfferings(view, podGroup, builder.offerings);
-    if (view.meter.due(builder.offerings.length)) yield;
+    const offerings = yield* builder.listOfferings();
+    const suiting = builder.suiting(podGroup.filter);
+    considerOfferings(view, podGroup, offerings, suiting);
+    if (view.meter.due(10 + suiting.length)) yield;
   }
 }
 
@@ -43,7 +45,11 @@ function* packAll(
 ): Steps {
   const { builder, view } = placements;
   const waiting = stillWaiting(podGroups);
-  const byPlainness = groupBy(waiting, (podGroup) => isPlain(view, podGroup));
+  const byPlainness = new Map<boolean, PodEquivalenceGroup[]>();
+  for (const podGroup of waiting) {
+    entry(byPlainness, isPlain(view, podGroup), () => []).push(podGroup);
+    if (view.meter.due(5)) yield;
+  }
   const plain = byPlainness.get(true) ?? [];
   const spread = waiting
     .filter(({ pod }) => pod.shape.spreads.length > 0)

@@ -19,8 +19,6 @@ interface Grant {
 }
 
 const isAttached = ({ slice }: Device) => !slice || Boolean(slice.nodeName);
-/** The nodes of one template share its devices. */
-const placeOf = (device: Device, { name }: Node) => (device.slice ? device.id : `${name} ${device.id}`);
 
 /** Claims and devices as a sandbox sees them, with the allocations that its placements would cause. */
 export class DeviceLedger {
@@ -28,9 +26,13 @@ export class DeviceLedger {
   private readonly meter: Meter;
   /** The real claims that the simulation has taken the only user from. */
   private readonly released = new Map<string, number>();
-  private readonly taken = new Map<string, number>();
+  /** Published devices, and by the name of a node to come its template's, which such nodes share. */
+  private readonly taken = new Map<Device, number>();
+  private readonly takenOn = new Map<string, Map<Device, number>>();
   private readonly shared = new Map<string, Grant>();
   private readonly grants = new Map<SimulatedNode, Map<Pod, readonly Grant[]>>();
+  /** The names of real nodes that were found without a free device, and have had none given back since. */
+  private readonly full = new Set<string>();
   private readonly capacities = new Map<Shape, Map<readonly Device[], number>>();
 
   constructor(state: ClusterState, meter: Meter) {
@@ -54,15 +56,20 @@ export class DeviceLedger {
   isFree(device: Device, node: Node): boolean {
     const holders = device.slice && this.state.devices.holders.get(device.id);
     if (holders) for (const key of holders) if (!this.released.has(key)) return false;
-    return this.taken.size === 0 || !this.taken.has(placeOf(device, node));
+    return !(device.slice ? this.taken : this.takenOn.get(node.name))?.has(device);
   }
 
   /** What those of the claims that are not allocated would get on the node; text if that cannot be decided. */
   allocate(claims: readonly Claim[], node: Node): [Device, Slot][] | undefined | string {
-    const on = this.state.devices.on(node);
-    this.meter.spent += 2 + on.devices.length;
     const open = claims.filter(({ key }) => this.reachOf(key, node) === undefined);
-    return decided(() => allocate(open, on, (device) => this.isFree(device, node)));
+    const needsOne = open.some(({ requests }) => requests[0]?.every(({ adminAccess }) => !adminAccess));
+    if (needsOne && this.full.has(node.name)) return undefined;
+    const on = this.state.devices.on(node);
+    const isFree = (device: Device) => this.isFree(device, node);
+    this.meter.spent += 20 + on.devices.length;
+    if (!on.invalid && on.incomplete.length === 0 && !on.devices.some(isFree) && !node.expectedDevices)
+      this.full.add(node.name);
+    return decided(() => allocate(open, on, isFree));
   }
 
   /** How many such pods, up to `most`, the devices of an empty node would serve. */
@@ -113,8 +120,10 @@ export class DeviceLedger {
     for (const grant of grants) {
       grant.users += by;
       if (grant.users !== (by === 1 ? 1 : 0)) continue;
-      for (const [device, slot] of grant.slots)
-        if (!slot.adminAccess) bump(this.taken, placeOf(device, grant.node), by);
+      for (const [device] of grant.slots.filter(([, { adminAccess }]) => !adminAccess))
+        bump(device.slice ? this.taken : entry(this.takenOn, grant.node.name, () => new Map()), device, by);
+      if (by === -1 && grant.slots.every(([device]) => isAttached(device))) this.full.delete(grant.node.name);
+      else if (by === -1) this.full.clear();
       if (grant.key && by === 1) this.shared.set(grant.key, grant);
       else if (grant.key) this.shared.delete(grant.key);
     }
@@ -123,6 +132,8 @@ export class DeviceLedger {
 
   /** A claim that pods share stays where it is: the first to go could not start elsewhere until the last has gone. */
   private releaseReal(pod: Pod, by: 1 | -1): () => void {
+    if (by === 1 && this.state.devices.hasNetworked()) this.full.clear();
+    else if (by === 1) this.full.delete(pod.nodeName ?? "");
     for (const { claim } of pod.resourceClaims ?? []) {
       const key = `${pod.namespace}/${claim}`;
       const users = this.state.plain.ResourceClaim.get(key)?.status?.reservedFor;

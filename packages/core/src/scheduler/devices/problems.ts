@@ -3,21 +3,37 @@ import type { ClusterState } from "../../cluster/state.ts";
 import type { Pod } from "../../model/pod.ts";
 import { untolerated } from "../../model/taints.ts";
 import { compareText, entry } from "../../util/collections.ts";
+import { finish, Meter, type Steps } from "../../util/steps.ts";
 import { wantsNode } from "../predicates/node-affinity.ts";
 import { type Alternative, type Claim, claimsOf, decided, selects } from "./requests.ts";
 
-/** The nodes, by name, on which the selectors cannot be decided. A device that any node may reach has no name. */
-const undecided = new WeakMap<readonly Claim[], [string | undefined, string][]>();
+/** The nodes, by name, on which selectors cannot be decided. A device that any node may reach has no name. */
+type Failures = [nodeName: string | undefined, why: string][];
 
-function undecidedOn({ devices }: ClusterState, claims: readonly Claim[]): [string | undefined, string][] {
-  const alternatives = claims.flatMap(({ requests }) => requests.flat());
+const undecided = new WeakMap<Claim["requests"], Failures>();
+
+function* undecidedOn({ devices }: ClusterState, { requests }: Claim, meter: Meter): Steps<Failures> {
+  const known = undecided.get(requests);
+  if (known) return known;
+  const alternatives = requests.flat();
   const found = new Map<string | undefined, string>();
   for (const device of devices.all()) {
     const nodeName = device.slice?.nodeName || undefined;
     const answer = found.has(nodeName) || decided(() => alternatives.filter((each) => selects(each, device)));
     if (typeof answer === "string") found.set(nodeName, answer);
+    if (meter.due(10 * alternatives.length)) yield;
   }
-  return [...found].sort(([a = ""], [b = ""]) => compareText(a, b));
+  return entry(undecided, requests, () => [...found].sort(([a = ""], [b = ""]) => compareText(a, b)));
+}
+
+/** Does in steps what `deviceProblem` would otherwise do at once. Its work is not counted, as a later pass is spared it. */
+export function* trySelectors(state: ClusterState): Steps {
+  const meter = new Meter();
+  for (const shape of state.deviceShapes.keys()) {
+    const claims = claimsOf(state, shape);
+    if (typeof claims !== "string") for (const claim of claims) yield* undecidedOn(state, claim, meter);
+    if (meter.due(10)) yield;
+  }
 }
 
 /**
@@ -41,5 +57,5 @@ export function deviceProblem(state: ClusterState, pod: Pod): string | undefined
     const node = name === undefined ? undefined : state.nodes.get(name);
     return node ? wantsNode(shape, node) && !untolerated(node.taints, shape.tolerations) : name === undefined;
   };
-  return entry(undecided, claims, () => undecidedOn(state, claims)).find(isConsidered)?.[1];
+  return claims.flatMap((claim) => finish(undecidedOn(state, claim, new Meter()))).find(isConsidered)?.[1];
 }

@@ -1,10 +1,11 @@
 // A claim's requests, with their classes looked up and their selectors compiled.
 
 import type { ClusterState } from "../../cluster/state.ts";
-import type { ClaimSpec } from "../../model/device-objects.ts";
+import type { ClaimSpec, DeviceClaim } from "../../model/device-objects.ts";
 import type { Device } from "../../model/devices.ts";
 import type { Shape } from "../../model/shape.ts";
 import type { Toleration } from "../../model/taints.ts";
+import { entry } from "../../util/collections.ts";
 import { type DeviceSelector, selectorFor } from "./cel.ts";
 
 /** A set of devices that must agree in one attribute. */
@@ -101,18 +102,27 @@ export function decided<T>(work: () => T): T | string {
   }
 }
 
-const compiled = new WeakMap<Shape, { edition: object; claims: readonly Claim[] | string }>();
+interface Compiled {
+  readonly byShape: WeakMap<Shape, readonly Claim[] | string>;
+  readonly bySpec: Map<string, Claim["requests"]>;
+}
 
-/** The claims of such a pod, or why they cannot be evaluated. */
+const editions = new WeakMap<object, Compiled>();
+/** The last edition's selectors, with the answers that they remember, stay until the next has taken them over. */
+const latest = new WeakMap<ClusterState, readonly Compiled[]>();
+
+/** The claims of such a pod, or why they cannot be evaluated. Claims that ask for the same share their `requests`. */
 export function claimsOf(state: ClusterState, shape: Shape): readonly Claim[] | string {
-  const { edition } = state.devices;
-  const known = compiled.get(shape);
-  if (known?.edition === edition) return known.claims;
-  const claims = decided(() =>
-    (shape.devices ?? []).map(({ key, spec }) => ({ key, requests: requestsOf(state, spec) })),
-  );
-  compiled.set(shape, { edition, claims });
-  return claims;
+  const { byShape, bySpec } = entry(editions, state.devices.edition, () => {
+    const compiled = { byShape: new WeakMap(), bySpec: new Map() };
+    latest.set(state, [compiled, ...(latest.get(state)?.slice(0, 1) ?? [])]);
+    return compiled;
+  });
+  const claimOf = ({ key, spec }: DeviceClaim) => ({
+    key,
+    requests: entry(bySpec, JSON.stringify(spec), () => requestsOf(state, spec)),
+  });
+  return entry(byShape, shape, () => decided(() => (shape.devices ?? []).map(claimOf)));
 }
 
 const nameOf = ({ slice, id, driver }: Device) => (slice ? `device ${id}` : `a new device of ${driver}`);

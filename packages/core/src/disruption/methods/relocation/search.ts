@@ -7,6 +7,7 @@ import type { Bundle } from "../../../scale-up/packing/families.ts";
 import { considerAll, pack } from "../../../scale-up/packing/pack.ts";
 import { type Allowed, type Placements, stillWaiting } from "../../../scale-up/placements.ts";
 import { groupPods, type PodEquivalenceGroup } from "../../../scale-up/pod-groups.ts";
+import type { Tally } from "../../../scheduler/counts.ts";
 import type { SimulatedNode } from "../../../scheduler/simulated-node.ts";
 import { groupBy } from "../../../util/collections.ts";
 import { finish } from "../../../util/steps.ts";
@@ -77,6 +78,7 @@ export class Search {
   readonly pdbs: PdbTracker;
   /** The pending kinds that have a required affinity. */
   readonly pending: readonly PodEquivalenceGroup[];
+  private readonly byTally: ReadonlyMap<Tally, [number, PodEquivalenceGroup][]>;
   private widelyTied: Pod[] | undefined;
 
   constructor(round: Round, pending: readonly PodEquivalenceGroup[]) {
@@ -84,6 +86,15 @@ export class Search {
     this.round = round;
     this.pdbs = round.gate.pdbs.copy();
     this.pending = pending;
+    const { topology } = round.view.sandbox;
+    this.byTally = groupBy(pending.entries(), ([, { pod }]) => topology.tally(pod.shape.affinity, true));
+  }
+
+  /** The pending kinds that still wait, and whose affinity the pod meets, in the order of `pending`. */
+  followersOf({ labelSet }: Pod): PodEquivalenceGroup[] {
+    const { countedIn } = this.placements.view.sandbox.topology.profile(labelSet);
+    const found = countedIn.flatMap((tally) => this.byTally.get(tally) ?? []).sort(([a], [b]) => a - b);
+    return stillWaiting(found.map(([, podGroup]) => podGroup));
   }
 
   /**
@@ -92,12 +103,12 @@ export class Search {
    */
   wantedBeside(anchors: readonly Pod[], hosts: readonly SimulatedNode[], topologyKey: string, share: number): Bundle {
     const { sandbox } = this.placements.view;
-    const podGroups = stillWaiting(this.pending).filter(({ pod }) => [HOSTNAME, topologyKey].includes(tieOf(pod)));
     const members = [...anchors];
     const wanted = new Map<PodEquivalenceGroup, number>();
     sandbox.trial(() => {
       for (const member of members) {
-        sandbox.meter.spent += podGroups.length;
+        const podGroups = this.followersOf(member).filter(({ pod }) => [HOSTNAME, topologyKey].includes(tieOf(pod)));
+        sandbox.meter.spent += 5 + podGroups.length;
         for (const podGroup of podGroups.filter((each) => !wanted.has(each) && follows(sandbox, each.pod, member))) {
           const most = Math.max(1, Math.ceil(podGroup.waiting.length / share));
           let count = 0;

@@ -7,6 +7,7 @@ import type { Pod } from "../../../model/pod.ts";
 import { awaitsPods } from "../../../scheduler/simulated-node.ts";
 import { groupBy } from "../../../util/collections.ts";
 import type { Steps } from "../../../util/steps.ts";
+import { mapInSteps } from "../../../util/steps.ts";
 import type { Blocker } from "../../blocker.ts";
 import { forNow, reasonOf } from "../../blocker.ts";
 import { canCallOff, hasBegun, isForced } from "../../command.ts";
@@ -152,6 +153,7 @@ function* propose(round: Round): Steps<Findings> {
     .flatMap(({ due }) => due)
     .filter(({ managed }) => isActive(managed) && !view.notices.has(managed.node.name));
   const byNode = groupBy(all, ({ managed }) => managed.node.name);
+  if (view.meter.due(10 * all.length)) yield;
   review(round, byNode);
   if (all.length === 0) return { warnings };
 
@@ -168,12 +170,13 @@ function* propose(round: Round): Steps<Findings> {
 
   const room = new RenewalRoom(round);
   yield* room.reserveForDrains();
-  const turns = dues.flatMap((due): Turn[] => {
+  const turnOf = (due: Due): Turn[] => {
     const simNode = view.sandbox.node(due.managed.node.name);
     return simNode && !commands.isDrained(simNode.node.name)
       ? [{ round, room, due, simNode, pods: workloadsOn(simNode) }]
       : [];
-  });
+  };
+  const turns = (yield* mapInSteps(dues, view.meter, 40, turnOf)).flat();
   const held = new Map<Due, Blocker>();
   const hasTurn = ({ simNode }: Turn) => begun.has(simNode.node.name);
   yield* follow(round, turns.filter(hasTurn), held);
