@@ -62,9 +62,13 @@ export interface Survey {
 export async function survey(context: Context, scope: "autoscaled" | "selected", signal: AbortSignal): Promise<Survey> {
   const reading = await startReading(context, signal);
   const { found, sets } = await findOwners(context, signal);
-  const wanted = found.filter(({ owner }) => scope === "selected" || isAutoscaled(owner, reading.keys));
-  const clusters = new Map(wanted.map(({ owner }) => [clusterIdOf(owner), clusterOf(owner)]));
-  if (scope === "autoscaled") refuseSeveral([...clusters.keys()].sort());
+  const clustersOf = (some: Found[]) => new Map(some.map(({ owner }) => [clusterIdOf(owner), clusterOf(owner)]));
+  let clusters = clustersOf(found);
+  // A lone cluster is read even if it has no autoscaled group, since the last one may have left a Machine held.
+  if (scope === "autoscaled" && clusters.size > 1) {
+    clusters = clustersOf(found.filter(({ owner }) => isAutoscaled(owner, reading.keys)));
+    refuseSeveral([...clusters.keys()].sort());
+  }
   const result: Survey = { groups: [], orphans: [] };
   for (const [id, cluster] of clusters) {
     const machines = await context.management.list("Machine", cluster, signal);

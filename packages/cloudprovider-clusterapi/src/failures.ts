@@ -17,10 +17,15 @@ export interface Failure {
 
 const wordsOf = (...parts: (string | undefined)[]) => parts.filter(Boolean).join(": ");
 
-/** No provider gives a code for this, and the kind only decides how Bellows backs off. */
+// Providers pass on their cloud's words, and have no code for these.
+const QUOTA = /quota.{0,60}exceeded|exceeded.{0,60}quota|(vcpu|instance|resource)_?limit_?exceeded/i;
+const CAPACITY =
+  /insufficient ?\w* ?(capacity|resources)|pool_exhausted|allocationfailed|skunotavailable|no valid host/i;
+const NEVER_CREATED = /^(InvalidConfiguration|InstanceProvisionFailed|InstanceCreateFailed)\b/;
+
 function kindOf(words: string): FailureKind {
-  if (/quota|limit ?exceeded/i.test(words)) return "quota";
-  return /capacity|insufficient|exhausted|stock ?out|no valid host/i.test(words) ? "capacity" : "configuration";
+  if (QUOTA.test(words)) return "quota";
+  return CAPACITY.test(words) ? "capacity" : "configuration";
 }
 
 /** What Cluster API says has gone wrong with a Machine that has no node. */
@@ -36,10 +41,19 @@ export function failureOf({ readAt }: Group, machine: Machine): string | undefin
   return condition && wordsOf(condition.reason, condition.message);
 }
 
-/** The failed Machines that never got an instance, as far as the group could do without them. They are missing capacity. */
+/**
+ * Whether the Machine's failure shows that it has no instance. Lacking a provider id does not: that comes only once all
+ * is ready, and a Machine that fails late may by then have a node with pods.
+ */
+function hasNoInstance(group: Group, machine: Machine): boolean {
+  const words = machine.spec?.providerID ? undefined : failureOf(group, machine);
+  return words !== undefined && [QUOTA, CAPACITY, NEVER_CREATED].some((pattern) => pattern.test(words));
+}
+
+/** The Machines that never got an instance, as far as the group could do without them. They are missing capacity. */
 export function failedLaunches(group: Group): Machine[] {
   if (group.kind === "MachinePool" || whyNotShrink(group)) return [];
-  const failed = group.live.filter((machine) => !machine.spec?.providerID && failureOf(group, machine));
+  const failed = group.live.filter((machine) => hasNoInstance(group, machine));
   return failed.slice(0, Math.max(0, targetSizeOf(group) - group.minSize));
 }
 

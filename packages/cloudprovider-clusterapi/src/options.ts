@@ -20,7 +20,7 @@ export interface ClusterApiProviderOptions {
   settleMs?: number;
   /** How long a MachinePool's infrastructure provider is given to see a write, in milliseconds. Default: 3,000. */
   poolLagMs?: number;
-  /** How long one request may take, in milliseconds. Default: 30,000. */
+  /** How long a request for Cluster API's objects may take, in milliseconds. Default: 30,000. */
   requestTimeoutMs?: number;
   /** Default: the system clock. */
   clock?: Clock;

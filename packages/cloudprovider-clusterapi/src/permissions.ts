@@ -19,13 +19,16 @@ interface Need extends Pick<Permission, "importance" | "neededFor"> {
 async function review({ management }: Context, need: Need, signal: AbortSignal): Promise<Permission> {
   const { verb, group, resource, namespace, names, importance, neededFor } = need;
   const permission = { name: `${verb} ${resource}.${group} in ${namespace}`, importance, neededFor };
+  async function ask(name: string) {
+    const body = { spec: { resourceAttributes: { verb, group, resource, namespace, name } } };
+    const call = { verb: "create", resource: REVIEWS, body } as const;
+    return (await management.api.send<{ status?: { allowed?: boolean; evaluationError?: string } }>(call, signal))
+      .status;
+  }
   try {
-    for (const name of names) {
-      const body = { spec: { resourceAttributes: { verb, group, resource, namespace, name } } };
-      const { status } = await management.api.send<{ status?: { allowed?: boolean; evaluationError?: string } }>(
-        { verb: "create", resource: REVIEWS, body },
-        signal,
-      );
+    const areAllAllowed = names.size > 1 && (await ask(""))?.allowed;
+    for (const name of areAllAllowed ? [] : names) {
+      const status = await ask(name);
       if (status?.allowed) continue;
       const rule = `{ apiGroups: [${group}], resources: [${resource}], verbs: [${verb}] }`;
       const remedy = `on the management cluster, grant ${rule} in the namespace ${namespace}`;

@@ -16,7 +16,7 @@ import { isHeld } from "./record.ts";
 import { release } from "./release.ts";
 import { removeInstances } from "./remove-instances.ts";
 import { letGo, settle } from "./shrink.ts";
-import { type MachineTemplate, MachineTemplates } from "./template/infrastructure.ts";
+import { type MachineTemplate, MachineTemplates, TEMPLATE_TIMEOUT_MS } from "./template/infrastructure.ts";
 
 /** The client blames "the cluster", which would send an operator to the wrong one. */
 function onManagementCluster<T>(work: Promise<T>): Promise<T> {
@@ -40,7 +40,10 @@ export function clusterApiProvider(
   const api = apiClient(kubeConfig, { clock, requestTimeoutMs });
   const management = new Management(api, clock, apiGroup, apiVersion);
   const context: Context = { management, selectors, clock, settleMs, poolLagMs };
-  const machineTemplates = new MachineTemplates(api, clock);
+  const machineTemplates = new MachineTemplates(
+    apiClient(kubeConfig, { clock, requestTimeoutMs: TEMPLATE_TIMEOUT_MS }),
+    clock,
+  );
 
   let templates = new Map<string, MachineTemplate>();
   /** When each failure was first listed. Cluster API's own times say when the wait began, not when it failed. */

@@ -12,14 +12,16 @@ const DOES_NOT_APPLY = [
 describe.skipIf(!programs)("the provider contract", () => {
   const bed = managementCluster();
 
-  async function harness({ kind, version }) {
+  async function harness({ kind, version }, check) {
     const site = await bed.open({ kind, version, replicas: 1, machineSpec: { failureDomain: "a" } });
-    await site.addGroup({ name: "others", kind: "MachineSet" });
+    if (check.includes("that group alone")) await site.addGroup({ name: "others", kind: "MachineSet" });
     const plural = `${kind.toLowerCase()}s`;
+    // It doubles the cost of each request. A check that needs it and is not named here fails.
+    const proxy = /is lost|rejects/.test(check) ? bed.proxy : undefined;
     const canCancel = kind !== "MachinePool";
     return {
       group: site.group,
-      connect: () => site.connect().provider,
+      connect: () => site.connect({}, proxy ?? bed.plane).provider,
       settle: site.settle,
       close: site.stop,
       ...(canCancel && {
@@ -27,11 +29,10 @@ describe.skipIf(!programs)("the provider contract", () => {
       }),
       limitCapacity: (capacity) => Object.assign(site.behavior, { capacity }),
       loseNextReply: (write) =>
-        bed.proxy.loseAnswer(
-          write === "addNodes" ? site.requests("patch", plural) : site.requests("delete", "machines"),
-          { times: 1 },
-        ),
-      breakListing: () => bed.proxy.refuse(site.requests("list", "machines"), { status: 500 }),
+        proxy.loseAnswer(write === "addNodes" ? site.requests("patch", plural) : site.requests("delete", "machines"), {
+          times: 1,
+        }),
+      breakListing: () => proxy.refuse(site.requests("list", "machines"), { status: 500 }),
       setMinSize: (size) =>
         site.edit({
           metadata: { annotations: { [`${site.apiGroup}/cluster-api-autoscaler-node-group-min-size`]: `${size}` } },
@@ -49,7 +50,8 @@ describe.skipIf(!programs)("the provider contract", () => {
       lacks: ["the harness has no withholdCapacity", "the group takes no zone"],
     },
   ])("$kind in $version", ({ lacks, ...variant }) => {
-    test.for(providerContract(() => harness(variant)))("$name", async ({ run }, { expect }) => {
+    test.for(providerContract(harness).map(({ name }, at) => [name, at]))("%s", async ([name, at], { expect }) => {
+      const { run } = providerContract(() => harness(variant, name))[at];
       const { reason = "passed" } = await run();
       expect(["passed", ...DOES_NOT_APPLY, ...lacks]).toContain(reason);
     });

@@ -224,6 +224,14 @@ describe.skipIf(!programs).concurrent("on a management cluster", () => {
       expect([refusal.caught.length, template.allocatable.cpu]).toEqual([1, "2"]);
     });
 
+    test("is listed although its infrastructure template gets no answer", async ({ expect }) => {
+      const site = await bed.open();
+      const silence = bed.proxy.hold(site.requests("get", "standinmachinetemplates"));
+      const sleep = (ms, signal) => (ms <= 5_000 ? silence.reached() : systemClock.sleep(ms, signal));
+      const { warnings } = await site.connect({ clock: { ...systemClock, sleep } }).read();
+      expect(warnings).toEqual([expect.stringContaining("no answer for 5000 ms")]);
+    });
+
     test.for([
       [{ infrastructure: "AzureMachineTemplate" }, []],
       [
@@ -313,12 +321,27 @@ describe.skipIf(!programs).concurrent("on a management cluster", () => {
       ["a v1beta1 failure", () => ({ failureReason: "CreateError", failureMessage: "VcpuLimitExceeded" }), "quota"],
       [
         "one that v1beta2 keeps",
-        () => ({ deprecated: { v1beta1: { failureMessage: "no such image" } } }),
+        () => ({ deprecated: { v1beta1: { failureReason: "InvalidConfiguration", failureMessage: "no such image" } } }),
         "configuration",
       ],
       ["a lasting error", () => down({ severity: "Error", message: "No valid host was found" }), "capacity"],
-      ["a fresh error", () => down({ severity: "Error" }, 0), undefined],
-      ["a warning", () => down({ severity: "Warning", reason: "CloningFailed" }), undefined],
+      ["a fresh error", () => down({ severity: "Error", reason: "InstanceProvisionFailed" }, 0), undefined],
+      [
+        "a late error, which may leave a node",
+        () =>
+          down({
+            severity: "Error",
+            reason: "SettingProviderIDOnNodeFailed",
+            message: "high-capacity-1: RequestLimitExceeded",
+          }),
+        undefined,
+      ],
+      [
+        "a failure of its bootstrap",
+        () => ({ failureReason: "CreateError", failureMessage: "extension failed" }),
+        undefined,
+      ],
+      ["a warning", () => down({ severity: "Warning", reason: "InstanceCreateFailed" }), undefined],
       ["a long wait", () => down({ reason: "WaitingForBootstrapData" }), undefined],
     ])("takes a Machine with %s for what it is", async ([, status, kind], { expect }) => {
       const site = await bed.open({ kind: "MachineSet", replicas: 1, behavior: { capacity: 0 } });
@@ -375,7 +398,10 @@ describe.skipIf(!programs).concurrent("on a management cluster", () => {
     });
 
     test("is missed rule by rule, and is essential only if no group can grow", async ({ expect }) => {
-      const { site, provider, lacks } = await underRole({ kind: "MachineSet", name: "set" });
+      const { site, provider, lacks } = await underRole(
+        { kind: "MachineSet", name: "set" },
+        { kind: "MachineSet", name: "twin" },
+      );
       const id = `${site.namespace}/bellows-clusterapi`;
       const reading = { apiGroups: ["cluster.x-k8s.io"], resources: ["*"], verbs: ["get", "list"] };
       async function lacksWith(count, ...rules) {
@@ -385,7 +411,7 @@ describe.skipIf(!programs).concurrent("on a management cluster", () => {
           ({ name, state, importance }) => `${state}, ${importance}: ${name.replace(site.namespace, "ns")}`,
         );
       }
-      expect(await lacksWith(4, { ...reading, verbs: ["patch"], resourceNames: ["set"] })).toEqual([
+      expect(await lacksWith(4, { ...reading, verbs: ["patch"], resourceNames: ["set", "twin"] })).toEqual([
         "missing, needed: patch machinedeployments.cluster.x-k8s.io in ns",
         "missing, needed: patch machines.cluster.x-k8s.io in ns",
         "missing, needed: delete machines.cluster.x-k8s.io in ns",

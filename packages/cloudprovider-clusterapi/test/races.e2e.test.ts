@@ -210,6 +210,16 @@ describe.skipIf(!programs).concurrent("with controllers that lag", () => {
       expect(await site.outcome()).toEqual(site.ending(4, [site.first, site.second]));
     });
 
+    test("does not lower the size again after an order has raised it", async ({ expect }) => {
+      const site = await three();
+      await site.begin(site.last).then(site.settle);
+      const thaw = site.freeze("MachineDeployment");
+      await site.connect(HASTY).idle();
+      expect([await site.replicas(), await site.connect().add(1, 2)]).toEqual([2, { outcome: "accepted" }]);
+      thaw();
+      expect(await site.outcome()).toEqual(site.ending(3, [site.first, site.second]));
+    });
+
     test("is refused from the moment that the template changes until the rollout has ended", async ({ expect }) => {
       const site = await three({ replicas: 2 });
       const bellows = site.connect();
@@ -234,7 +244,7 @@ describe.skipIf(!programs).concurrent("with controllers that lag", () => {
     test("keeps the size if a rollout begins half-way", async ({ expect }) => {
       const site = await three();
       await site.begin(site.last);
-      site.behavior.capacity = 0;
+      site.behavior.creationError = "denied";
       await site.edit({ spec: { template: { spec: { version: "v1.35.0" } } } });
       expect(await site.outcome()).toEqual(site.ending(3, [site.first, site.second], 2));
     });
@@ -484,7 +494,7 @@ describe.skipIf(!programs).concurrent("with controllers that lag", () => {
 
   test.for(["loses its bounds", "is deleted"])("no Machine stays held if its group %s", async (event, { expect }) => {
     const site = await three({ kind: "MachineSet" });
-    await site.addGroup({ name: "others" });
+    if (event === "is deleted") await site.addGroup({ name: "others" });
     await site.begin(site.last);
     if (event === "is deleted") await site.delete("MachineSet", "workers");
     else await site.edit({ metadata: { annotations: null } });

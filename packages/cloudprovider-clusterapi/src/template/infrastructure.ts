@@ -6,6 +6,9 @@ import type { Group } from "../group.ts";
 import { REUSE_MS, type ServedKinds, type ServedVersions } from "../management.ts";
 import { machineSpecOf, type Reference } from "../objects.ts";
 
+/** The time limit of a request for a template. A provider's conversion webhook that hangs must not stop the listing. */
+export const TEMPLATE_TIMEOUT_MS = 5_000;
+
 /** Each provider defines this object, so nothing in it is taken on trust. */
 const statusSchema = z.object({
   capacity: z.record(z.string(), z.union([z.string(), z.number()])).optional(),
@@ -39,26 +42,31 @@ export class MachineTemplates {
     const before = this.#known;
     const known: typeof before = new Map();
     const resources = new Map<string, Promise<MachineTemplate["resource"]>>();
-    const byGroup = new Map<string, MachineTemplate>();
-    for (const { name: groupName, owner } of groups) {
+    const uses = groups.flatMap(({ name: groupName, owner }) => {
       const reference = machineSpecOf(owner).infrastructureRef;
-      if (!reference?.kind || !reference.name) continue;
+      if (!reference?.kind || !reference.name) return [];
       const { namespace } = owner.metadata;
       const type = `${reference.apiGroup ?? reference.apiVersion} ${reference.kind}`;
-      const key = `${type} ${namespace}/${reference.name}`;
-      let entry = known.get(key) ?? before.get(key);
-      const at = this.#clock.now();
-      if (!entry || Math.abs(at - entry.at) >= REUSE_MS) {
-        const resource = resources.get(type) ?? this.#resourceOf(reference, signal);
-        resources.set(type, resource);
-        const last = entry?.template ?? { title: `${reference.kind} ${reference.name}`, name: reference.name };
-        entry = { at, template: await this.#read(last, resource, namespace, signal) };
-      }
-      known.set(key, entry);
-      byGroup.set(groupName, entry.template);
-    }
+      const blank = { title: `${reference.kind} ${reference.name}`, name: reference.name };
+      return { groupName, reference, namespace, type, blank, key: `${type} ${namespace}/${reference.name}` };
+    });
+    const at = this.#clock.now();
+    await Promise.all(
+      [...new Map(uses.map((use) => [use.key, use])).values()].map(
+        async ({ key, type, reference, namespace, blank }) => {
+          const last = before.get(key);
+          if (last && Math.abs(at - last.at) < REUSE_MS) return known.set(key, last);
+          const resource = resources.get(type) ?? this.#resourceOf(reference, signal);
+          resources.set(type, resource);
+          return known.set(key, {
+            at,
+            template: await this.#read(last?.template ?? blank, resource, namespace, signal),
+          });
+        },
+      ),
+    );
     this.#known = known;
-    return byGroup;
+    return new Map(uses.map(({ groupName, key, blank }) => [groupName, known.get(key)?.template ?? blank]));
   }
 
   async #read(

@@ -11,6 +11,8 @@ import { reconcileDeployment, reconcileSet } from "./sets.ts";
 import type { Behavior, CloudInstance, Reconciler, World } from "./world.ts";
 
 const TICK_MS = 10;
+/** Controllers that have been at rest for this many ticks look round only once in as many, to spare other tests. */
+const DOZE_TICKS = 25;
 const USUAL: Behavior = {
   ...{ lagMs: 5, machineLagMs: 40, launchMs: 20, bootMs: 20, stopMs: 20 },
   capacity: Number.POSITIVE_INFINITY,
@@ -86,7 +88,7 @@ function startNamespace(plane: ControlPlane, flavor: Flavor, namespace: string, 
   const awaited = new Map<string, CapiObject[]>();
   const kindsInUse = new Set<Kind>();
   const stopping = new AbortController();
-  let [round, lastBusyRound] = [0, 0];
+  let [round, lastBusyRound, lastWokenRound] = [0, 0, 0];
   const world: World = {
     ...flavor,
     objects,
@@ -122,6 +124,8 @@ function startNamespace(plane: ControlPlane, flavor: Flavor, namespace: string, 
       for (const [kind, cache, reconciler] of controllers)
         await Promise.all(cache.all(kind).map((object) => reconcile(cache, reconciler, object)));
       await sleep(TICK_MS);
+      const isDozing = () => round - Math.max(lastBusyRound, lastWokenRound) > DOZE_TICKS && !stopping.signal.aborted;
+      for (let ticks = 0; ticks < DOZE_TICKS && isDozing(); ticks++) await sleep(TICK_MS);
     }
   }
   const running = run();
@@ -130,6 +134,7 @@ function startNamespace(plane: ControlPlane, flavor: Flavor, namespace: string, 
   /** Whether the controllers have seen everything, and found nothing to do about it. */
   async function isAtRest() {
     const from = round;
+    lastWokenRound = round;
     if (lastBusyRound >= from - 1) return false;
     const lists = await Promise.all([...kindsInUse].map(async (kind) => [kind, await objects.list(kind)] as const));
     if (!lists.every(([kind, items]) => core.matches(kind, items) && infrastructure.matches(kind, items))) return false;
@@ -170,6 +175,7 @@ function startNamespace(plane: ControlPlane, flavor: Flavor, namespace: string, 
     take(object: CapiObject, isGone: boolean) {
       const { lagMs, machineLagMs } = world.behavior;
       kindsInUse.add(object.kind);
+      lastWokenRound = round;
       core.add(object, isGone, object.kind === "Machine" ? machineLagMs : lagMs);
       infrastructure.add(object, isGone, object.kind === "Machine" ? 2 * machineLagMs : lagMs);
     },
