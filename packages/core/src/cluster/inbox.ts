@@ -12,11 +12,13 @@ import type { AnyKind, ClusterState, Unreadable } from "./state.ts";
 
 interface Handling<Slim> {
   namespaced: boolean;
-  stored: ReadonlyMap<string, Slim>;
+  readonly stored: ReadonlyMap<string, Slim>;
   read(object: unknown): Slim;
   /** Its key, if the slim form holds it already. */
   keyOf?(slim: Slim): string;
   store(key: string, slim: Slim | undefined): void;
+  /** Takes over the map while nothing is stored, which saves filing a large listing twice. */
+  adopt?(arrived: Map<string, Slim>, meter: Meter): Steps;
   write(slim: Slim): object;
 }
 
@@ -27,6 +29,22 @@ class Rejected {
   readonly detail: Unreadable;
   constructor(detail: Unreadable) {
     this.detail = detail;
+  }
+}
+
+/** Each object's last change. Passes may stop for long, as when the provider is down, and this does not grow meanwhile. */
+export class Changes<Slim> {
+  readonly arrived = new Map<string, Slim>();
+  readonly lost = new Map<string, Rejected | undefined>();
+
+  add([key, change]: [string, Change<Slim>]): void {
+    if (change === undefined || change instanceof Rejected) {
+      this.arrived.delete(key);
+      this.lost.set(key, change instanceof Rejected ? change : undefined);
+    } else {
+      if (this.lost.size > 0) this.lost.delete(key);
+      this.arrived.set(key, change);
+    }
   }
 }
 
@@ -46,10 +64,9 @@ const OF_WORKLOADS: readonly AnyKind[] = [
 
 /** Parses one kind's objects as they arrive, and queues them until the state is free to change. */
 export class Inbox<Slim> {
-  private queue: [string, Change<Slim>][] = [];
+  private queue = new Changes<Slim>();
   /** Whether the queue starts with a full listing, so that whatever it lacks is gone. */
   private complete = false;
-  private compactAt = 200_000;
   private readonly kind: AnyKind;
   private readonly state: ClusterState;
   private readonly handling: Handling<Slim>;
@@ -85,13 +102,10 @@ export class Inbox<Slim> {
   }
 
   push(change: [string, Change<Slim>]): void {
-    // Passes may stop for long, as when the provider is down; only each object's last change matters.
-    if (this.queue.push(change) < this.compactAt) return;
-    this.queue = [...new Map(this.queue)];
-    this.compactAt = Math.max(this.compactAt, this.queue.length * 2);
+    this.queue.add(change);
   }
 
-  replaceAll(changes: [string, Change<Slim>][]): void {
+  replaceAll(changes: Changes<Slim>): void {
     this.queue = changes;
     this.complete = true;
   }
@@ -99,14 +113,15 @@ export class Inbox<Slim> {
   /** Takes the queue now, and returns the work of applying it. */
   take(meter: Meter): Steps {
     const { queue, complete } = this;
-    this.queue = [];
+    this.queue = new Changes();
     this.complete = false;
     return this.apply(queue, complete, meter);
   }
 
-  private *apply(queue: [string, Change<Slim>][], complete: boolean, meter: Meter): Steps {
+  private *apply({ arrived, lost }: Changes<Slim>, complete: boolean, meter: Meter): Steps {
+    if (!complete && arrived.size + lost.size === 0) return;
     const { unreadable, revisions } = this.state;
-    const { stored } = this.handling;
+    const { stored, adopt } = this.handling;
     const isOfFleet = !OF_WORKLOADS.includes(this.kind);
     const count = (ofFleet: boolean) => {
       revisions.all++;
@@ -117,19 +132,27 @@ export class Inbox<Slim> {
       this.handling.store(key, slim);
       count(isOfFleet);
     };
-    if (complete) for (const [id, { kind }] of unreadable) if (kind === this.kind) count(unreadable.delete(id));
-    const listed = complete && stored.size > 0 ? new Set<string>() : undefined;
-    for (const [key, change] of queue) {
-      listed?.add(key);
-      if (change instanceof Rejected) unreadable.set(`${this.kind} ${key}`, change.detail);
-      if (change instanceof Rejected || (unreadable.size > 0 && unreadable.delete(`${this.kind} ${key}`))) count(true);
-      store(key, change instanceof Rejected ? undefined : change);
+    for (const [id, { kind, key }] of unreadable)
+      if (kind === this.kind && (complete || arrived.has(key) || lost.has(key))) count(unreadable.delete(id));
+    for (const [key, rejected] of lost) {
+      if (rejected) {
+        unreadable.set(`${this.kind} ${key}`, rejected.detail);
+        count(true);
+      }
+      store(key, undefined);
       if (meter.due(10)) yield;
     }
-    if (!listed) return;
-    for (const key of stored.keys()) {
-      if (!listed.has(key)) store(key, undefined);
+    if (adopt && stored.size === 0 && arrived.size > 0) {
+      count(isOfFleet);
+      return yield* adopt(arrived, meter);
+    }
+    for (const key of complete ? stored.keys() : []) {
+      if (!arrived.has(key)) store(key, undefined);
       if (meter.due(5)) yield;
+    }
+    for (const [key, slim] of arrived) {
+      store(key, slim);
+      if (meter.due(10)) yield;
     }
   }
 
@@ -178,7 +201,10 @@ export function inboxesFor(state: ClusterState, reader: Reader): Inboxes {
     }),
     Pod: inbox("Pod", {
       namespaced: true,
-      stored: state.pods,
+      get stored() {
+        return state.pods;
+      },
+      adopt: (pods, meter) => state.adoptPods(pods, meter),
       read: (object) => reader.pod(object),
       keyOf: (pod) => pod.key,
       store: (key, pod) => state.setPod(key, pod),

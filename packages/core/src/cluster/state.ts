@@ -40,7 +40,7 @@ const byName = (a: Node, b: Node) => compareText(a.name, b.name);
 /** The cluster's slim objects with their indexes, updated one change at a time. */
 export class ClusterState {
   readonly nodes = new Map<string, Node>();
-  readonly pods = new Map<string, Pod>();
+  pods = new Map<string, Pod>();
   readonly daemonSets = new Map<string, Pod>();
   readonly owners: Readonly<Record<OwnerKind, Map<string, Owner>>> = {
     ReplicaSet: new Map(),
@@ -204,6 +204,16 @@ export class ClusterState {
       this.pods.set(key, pod);
       this.index(pod);
     } else this.pods.delete(key);
+  }
+
+  /** `setPod` for each of the first pods. The map becomes the state's own. */
+  *adoptPods(pods: Map<string, Pod>, meter: Meter): Steps {
+    this.pods = pods;
+    for (const pod of pods.values()) {
+      if (pod.phase === "Finished") pods.delete(pod.key);
+      else this.index(pod);
+      if (meter.due(5)) yield;
+    }
   }
 
   private ordered() {

@@ -1,6 +1,5 @@
 import type { PodRef } from "../api/cluster.ts";
 import type { PodInfo } from "../api/extensions.ts";
-import { CONSUMES, DAEMON_POD, MIRROR } from "./annotations.ts";
 import type { ClaimRef } from "./device-objects.ts";
 import type { LabelSet, Labels } from "./labels.ts";
 import type { Vector } from "./resources.ts";
@@ -13,6 +12,11 @@ import { TEMPLATE_HASH } from "./surge.ts";
 export interface EvictionTraits {
   readonly owner: { readonly kind: string; readonly name: string } | undefined;
   readonly annotations: Labels;
+  /** Set if it belongs to its node, and would not run elsewhere. */
+  readonly isDaemon?: boolean;
+  readonly isMirror?: boolean;
+  /** The name of the gang that it says it belongs to. */
+  readonly gang?: string;
   /** The names of its hostPath and on-disk emptyDir volumes. */
   readonly localVolumes: readonly string[];
   readonly graceSeconds: number;
@@ -46,16 +50,12 @@ export interface Pod extends Readonly<PodRef> {
 export const isVirtual = ({ holdsFor }: Pod): boolean => holdsFor !== undefined;
 
 /** The gang that the pod says it belongs to, as `namespace/name`. */
-export function gangOf({ namespace, evictionTraits: { annotations } }: Pod): string | undefined {
-  const name = annotations[CONSUMES[0]] ?? annotations[CONSUMES[1]];
-  return name && `${namespace}/${name}`;
-}
+export const gangOf = ({ namespace, evictionTraits: { gang } }: Pod): string | undefined =>
+  gang && `${namespace}/${gang}`;
 
-export const isMirror = ({ evictionTraits }: Pod): boolean =>
-  MIRROR in evictionTraits.annotations || evictionTraits.owner?.kind === "Node";
+export const isMirror = (pod: Pod): boolean => pod.evictionTraits.isMirror === true;
 
-export const isDaemon = ({ evictionTraits }: Pod): boolean =>
-  evictionTraits.owner?.kind === "DaemonSet" || evictionTraits.annotations[DAEMON_POD] === "true";
+export const isDaemon = (pod: Pod): boolean => pod.evictionTraits.isDaemon === true;
 
 /** Whether the pod would have to run elsewhere if its node went. */
 export const isWorkload = (pod: Pod): boolean =>

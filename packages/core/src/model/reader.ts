@@ -3,7 +3,7 @@ import type { Extensions, Reads, Resources } from "../api/extensions.ts";
 import { valueAt } from "../util/check.ts";
 import { digest, filterRecord } from "../util/collections.ts";
 import { Interner } from "../util/interner.ts";
-import { isReadOnNodes, POD_ANNOTATIONS, SURGE } from "./annotations.ts";
+import { CONSUMES, DAEMON_POD, isReadOnNodes, MIRROR, POD_ANNOTATIONS, SURGE } from "./annotations.ts";
 import type { ClaimRef } from "./device-objects.ts";
 import { identity, integer, pickAnnotations, read, time } from "./fields.ts";
 import type { LabelSet } from "./labels.ts";
@@ -178,6 +178,11 @@ export class Reader {
       // A resize raises the generation. A pod that the vertical autoscaler sized at admission never had its template's size.
       keepsSize: metadata.generation === 1 || metadata.annotations?.vpaUpdates !== undefined,
     };
-    return this.traitSets.share(JSON.stringify(evictionTraits), () => evictionTraits);
+    return this.traitSets.share(JSON.stringify(evictionTraits), () => ({
+      ...evictionTraits,
+      isDaemon: owner?.kind === "DaemonSet" || kept[DAEMON_POD] === "true",
+      isMirror: owner?.kind === "Node" || MIRROR in kept,
+      gang: kept[CONSUMES[0]] ?? kept[CONSUMES[1]],
+    }));
   }
 }

@@ -3,7 +3,7 @@ import { systemClock } from "../api/clock.ts";
 import type { ClusterFeed } from "../api/cluster.ts";
 import { BellowsError } from "../api/errors.ts";
 import type { CloudProvider, NodeGroup } from "../api/provider.ts";
-import type { Inbox } from "../cluster/inbox.ts";
+import { Changes, type Inbox } from "../cluster/inbox.ts";
 import type { LiveSnapshot } from "../cluster/snapshot.ts";
 import { checkGroup, checkNames } from "../groups/schema.ts";
 import { textAt } from "../model/fields.ts";
@@ -37,11 +37,11 @@ export function feedInto(snapshot: LiveSnapshot, bus: EventBus, wake: () => void
       inbox?.push([inbox.keyOf(object), undefined]);
     },
     relist(kind) {
-      const changes: Parameters<Inbox<object>["push"]>[0][] = [];
+      const changes = new Changes<object>();
       return {
         add(object) {
           const inbox = inboxOf(kind);
-          if (inbox) changes.push(changeOf(inbox, object));
+          if (inbox) changes.add(changeOf(inbox, object));
         },
         commit: () => inboxOf(kind)?.replaceAll(changes),
       };

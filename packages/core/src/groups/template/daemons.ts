@@ -68,6 +68,7 @@ function emptyPod(key: string): Pod {
     labelSet: { key: "", namespace: "", labels: {} },
     evictionTraits: {
       owner: { kind: "Node", name: "" },
+      isMirror: true,
       annotations: {},
       localVolumes: [],
       graceSeconds: 0,

@@ -80,18 +80,16 @@ try {
   );
   console.log(`  first listing ${firstPassStart - startedAt} ms, first pass ${firstPassEnd - firstPassStart} ms`);
   console.log(
-    `  quiet pass, 1% of pods replaced: median ${median(quiet("durationMs"))} ms, longest ${most(quiet("durationMs"))} ms of ${QUIET_PASSES} (target 100);`,
+    `  quiet pass, 1% of pods replaced: median ${median(quiet("durationMs"))} ms, longest ${most(quiet("durationMs"))} ms of ${QUIET_PASSES};`,
     `medians: observe ${median(quiet("observeMs"))} (calls to the cloud included), plan ${median(quiet("planMs"))}, act ${median(quiet("actMs"))}`,
   );
   console.log(
-    `  longest hold of the event loop: ${longest(startedAt)} ms (target 100); listing ${longest(startedAt, firstPassStart)},`,
+    `  longest hold of the event loop: ${longest(startedAt)} ms; listing ${longest(startedAt, firstPassStart)},`,
     `first pass ${longest(firstPassStart, firstPassEnd)}, later passes ${longest(firstPassEnd, quietEnd)}, listing all pods again ${longest(quietEnd)}; loading modules, not counted, ${longest(0, startedAt)}`,
   );
   const peaks = probe.peaks as { at: number; mebibytes: number }[];
   const peakBy = (end: number) => peaks.findLast(({ at }) => at < end)?.mebibytes;
-  console.log(
-    `  peak resident memory: ${peakBy(Date.now())} MiB (target 600); ${peakBy(quietEnd)} before listing again`,
-  );
+  console.log(`  peak resident memory: ${peakBy(Date.now())} MiB; ${peakBy(quietEnd)} before listing again`);
 } finally {
   await bellows.stop("SIGKILL");
   api.stop();

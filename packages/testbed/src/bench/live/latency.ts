@@ -51,5 +51,5 @@ await onControlPlane(async (plane) => {
   const { launched } = cloud.history();
   if (launched !== TRIALS) throw new Error(`${launched} nodes were launched for ${TRIALS} pods`);
   console.log(`From unschedulable to the order, over ${TRIALS} pods, the 1 s batch window included:`);
-  console.log(`  median ${median(latencies)} ms, longest ${most(latencies)} ms (target 2000)`);
+  console.log(`  median ${median(latencies)} ms, longest ${most(latencies)} ms`);
 });
