@@ -1,5 +1,6 @@
 import { resolveOptions } from "@bellows/core";
 import { node, nodeGroup } from "@bellows/core/testing";
+import { simulate } from "@bellows/simulator";
 import { describe, expect, test } from "vitest";
 import { pool, start } from "./loop/support.ts";
 import { app, bought, planOf, sized, times } from "./support.ts";
@@ -20,6 +21,12 @@ describe("absurd input", () => {
     );
     const { sim } = start({ groups: [pool("g", { maxSize: 1e15 })] });
     expect(() => sim.cloud.resize("g", 1e9)).toThrow("from 0 to 100000");
+  });
+
+  test("in the length of a simulation is refused", async () => {
+    const run = (durationMs, scanIntervalMs) => simulate({ durationMs, options: { scanIntervalMs } });
+    await expect(run(1e12, 3_600_000)).rejects.toThrow("durationMs: must be at most 8784h");
+    await expect(run(3_600_000, 1)).rejects.toThrow("must be at most 33m20s, which is 2000000 passes");
   });
 
   test("in one gang leaves the others served", () => {

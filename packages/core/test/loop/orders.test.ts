@@ -124,7 +124,9 @@ test.each([0, 1])("a group that is malformed after %i good minutes is named, and
     (await sim.cloud.listGroups(signal)).map((group) => (sim.clock.now() < from ? group : { ...group, minSize: 9 }));
   const { seen } = runOwn(sim, { provider: { listGroups } });
   await sim.advance("5m");
-  expect(seen.plan.warnings).toEqual([{ code: "malformed-group", message: expect.stringContaining("g: minSize") }]);
+  expect(seen.plan.warnings).toEqual([
+    { code: "malformed-group", group: "g", message: expect.stringContaining("g: minSize") },
+  ]);
   expect(seen.plan.pending[0].groups).toMatchObject([{ code: "malformed-group" }]);
   expect(seen.warning).toHaveLength(1);
 });

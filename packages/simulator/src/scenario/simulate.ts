@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { FakeGroup } from "@bellows/cloudprovider-fake";
-import { BellowsError, type KubeObject } from "@bellows/core";
+import { BellowsError, type KubeObject, type Options, resolveOptions } from "@bellows/core";
 import { check } from "@bellows/core/internal";
 import { z } from "zod";
 import { assemble, isDocument } from "../simulation.ts";
@@ -16,6 +16,9 @@ const HOUR_MS = 3_600_000;
 /** Samples come this often, and more seldom in a run that would have more than `MOST_SAMPLES`. */
 const SAMPLE_MS = 5000;
 const MOST_SAMPLES = 5000;
+/** A run beyond either of these would take hours even on an empty cluster. */
+const LONGEST_RUN_MS = 366 * 24 * HOUR_MS;
+const MOST_PASSES = 2_000_000;
 
 const ownSettings = z
   .object({
@@ -48,6 +51,16 @@ function scenarioAmong(objects: readonly KubeObject[]): Scenario | undefined {
   throw new BellowsError("invalid-input", `a run takes one Scenario, but there are ${names}`);
 }
 
+function checkLength(durationMs: number, options: Options): void {
+  const { scanIntervalMs = 0 } = resolveOptions(options);
+  const longest = Math.min(LONGEST_RUN_MS, MOST_PASSES * scanIntervalMs);
+  if (durationMs <= longest) return;
+  const why = longest < LONGEST_RUN_MS ? `, which is ${MOST_PASSES} passes with scanIntervalMs ${scanIntervalMs}` : "";
+  throw new BellowsError("invalid-option", `simulate: durationMs: must be at most ${span(longest)}${why}`, {
+    path: "durationMs",
+  });
+}
+
 function stage(config: SimulationConfig, scenario: Scenario | undefined) {
   if (!scenario) return assemble(config);
   const { options, machines, cloud } = scenario.spec;
@@ -74,10 +87,12 @@ export async function simulate(config: SimulateConfig): Promise<SimulationResult
   const seed = config.seed ?? scenario?.spec.seed ?? 0;
   const durationMs = asked ?? scenario?.spec.duration ?? HOUR_MS;
   const heading = { name: scenario?.metadata.name, description: scenario?.spec.description?.trim(), durationMs };
+  const options = overlay(scenario?.spec.options, config.options);
   const { simulation, plane } = stage({ ...rest, seed }, scenario);
+  checkLength(durationMs, options);
   const script = scenario && new Script(scenario, { simulation, plane });
   const story = new Timeline(simulation, plane);
-  const leastCost = followLeastCost(simulation, plane, overlay(scenario?.spec.options, config.options));
+  const leastCost = followLeastCost(simulation, plane, options);
   let estimated = false;
   simulation.on("planned", ({ plan }) => {
     estimated ||= plan.status.groups.some((group) => group.estimated && group.targetSize > 0);
