@@ -90,3 +90,14 @@ test("passes in which nothing changed are reused, until a wait that they looked 
   expect(sim.cloud.history()).toMatchObject({ launched: 2, terminated: 1 });
   expect(counts.reused).toBeGreaterThan(0.6 * counts.passes);
 });
+
+test("a price that an extension changes is seen by the next pass", async () => {
+  let dollars = 1;
+  const { sim } = start({ groups: [pool("g")], extensions: { price: () => dollars } });
+  const prices = [];
+  sim.on("planned", ({ plan }) => prices.push(plan.status.groups[0].pricePerHour));
+  await sim.advance("1m");
+  dollars = 2;
+  await sim.advance("10s");
+  expect(prices.slice(-2)).toEqual([1, 2]);
+});

@@ -46,9 +46,11 @@ function learnAll(observation: Observation, group: OpenGroup): void {
 }
 
 /** The type with the prices of the embedder's extension. */
-function repriced({ sandbox }: Observation, { source }: OpenGroup, type: GroupType): GroupType {
+function repriced({ sandbox, time }: Observation, { source }: OpenGroup, type: GroupType): GroupType {
   const { price: priceOf } = sandbox.extensions;
   if (!priceOf) return type;
+  // It may read a table that the embedder keeps up to date, so each pass asks again.
+  time.expireAt(time.stamp);
   const listings = type.listings.map(({ zone, capacityType, price }) => {
     const ask = () =>
       capacityType ? priceOf(source, { instanceType: type.name, capacityType, zone }) : priceOf(source);
