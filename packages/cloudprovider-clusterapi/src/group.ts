@@ -78,12 +78,16 @@ export function groupOf(
   };
 }
 
+/** The sets that have Machines or want some. An old, empty one may fail for ever, its template having been deleted. */
+export const activeSetsOf = ({ sets, machines }: Group): Scalable[] =>
+  sets.filter((set) => set.spec?.replicas || machines.some((machine) => isOwnedBy(machine, set)));
+
 /** A Machine's id as an instance. A pool may list an instance before its Machine exists, or have no Machines. */
 export const instanceIdOf = ({ kind }: Group, { metadata, spec }: Machine): string | undefined =>
   kind === "MachinePool" ? spec?.providerID || undefined : metadata.name;
 
-/** The provider ids of a pool's instances that have no Machine. */
+/** The provider ids of a pool's instances that have no Machine. Azure spells one id in several cases. */
 export function instancesWithoutMachine({ owner, machines }: Group): string[] {
-  const known = new Set(machines.map(({ spec }) => spec?.providerID));
-  return [...new Set(owner.spec?.providerIDList)].filter((id) => id && !known.has(id));
+  const known = new Set(machines.map(({ spec }) => spec?.providerID?.toLowerCase()));
+  return [...new Set(owner.spec?.providerIDList)].filter((id) => id && !known.has(id.toLowerCase()));
 }

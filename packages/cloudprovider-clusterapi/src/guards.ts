@@ -1,11 +1,10 @@
 // Why a group must be left alone, and which Machines its controller would delete if it had one too many.
-import { type Group, instancesWithoutMachine, isAutoscaled } from "./group.ts";
+import { activeSetsOf, type Group, instancesWithoutMachine, isAutoscaled } from "./group.ts";
 import {
   annotationOf,
   conditionsOf,
   failing,
   isDeleting,
-  isOwnedBy,
   type Machine,
   machineSpecOf,
   nodeNameOf,
@@ -46,9 +45,10 @@ export function whySetAside(group: Group): string | undefined {
 }
 
 /** Whether a MachineDeployment is replacing its Machines, or is about to. A lower size may then hit any of its sets. */
-export function isRollingOut({ kind, owner, sets, machines }: Group): boolean {
+export function isRollingOut(group: Group): boolean {
+  const { kind, owner } = group;
   if (kind !== "MachineDeployment") return false;
-  const active = sets.filter((set) => set.spec?.replicas || machines.some((machine) => isOwnedBy(machine, set)));
+  const active = activeSetsOf(group);
   return active.length > 1 || active.some((set) => rolloutFieldsOf(set) !== rolloutFieldsOf(owner));
 }
 

@@ -14,7 +14,7 @@
 // instance, and steps 4 and 5 each wait for `poolLagMs`.
 import type { Context } from "./context.ts";
 import { readGroup } from "./discovery.ts";
-import { type Group, instancesWithoutMachine } from "./group.ts";
+import { activeSetsOf, type Group, instancesWithoutMachine } from "./group.ts";
 import { isMarked, isRollingOut, whyNotShrink, whyOutranked } from "./guards.ts";
 import { annotationOf, isDeleting, isObserved, type Machine } from "./objects.ts";
 import { FINALIZER, isHeld } from "./record.ts";
@@ -44,7 +44,7 @@ export const targetSizeOf = (group: Group): number => group.replicas - fallOf(gr
 /** Whether no controller may still be working toward an earlier size. */
 export function isCaughtUp(group: Group): boolean {
   const { kind, owner, sets, replicas } = group;
-  if (![owner, ...sets].every(isObserved)) return false;
+  if (![owner, ...activeSetsOf(group)].every(isObserved)) return false;
   if (kind === "MachinePool") return instancesWithoutMachine(group).length === 0;
   return isRollingOut(group) || sets.reduce((sum, { spec }) => sum + (spec?.replicas ?? 0), 0) === replicas;
 }

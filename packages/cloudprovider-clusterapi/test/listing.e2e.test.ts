@@ -354,6 +354,14 @@ describe.skipIf(!programs).concurrent("on a management cluster", () => {
       );
     });
 
+    test("lists a pool's instance once, in whatever case the pool spells it", async ({ expect }) => {
+      const site = await bed.open({ kind: "MachinePool", replicas: 1 });
+      await site.stop();
+      const id = `standin:///${site.instances()[0]}`;
+      await site.edit({ spec: { providerIDList: [id.toUpperCase(), "standin:///new"] } });
+      expect((await site.connect().read()).instances.map((each) => each.id)).toEqual([id, "standin:///new"]);
+    });
+
     test("keeps a failed Machine that its minimum needs, so that it is replaced in time", async ({ expect }) => {
       const { instances, warnings } = await read({ replicas: 1, bounds: [1, 2], behavior: { capacity: 0 } });
       expect(instances).toMatchObject([{ state: "starting" }]);

@@ -241,6 +241,18 @@ describe.skipIf(!programs).concurrent("with controllers that lag", () => {
       await waitFor("the rollout's end", async () => !(await bellows.read()).cannotShrink);
     });
 
+    test("does not wait for an old, empty set that its controller has given up on", async ({ expect }) => {
+      const site = await three();
+      const [{ metadata, spec }] = await site.list("MachineSet");
+      const old = { name: "old", ownerReferences: metadata.ownerReferences };
+      await site.create("MachineSet", { metadata: old, spec: { ...spec, template: {}, replicas: 0 } });
+      await site.settle();
+      site.behavior.failingSet = "old";
+      await site.patch("MachineSet", "old", { spec: { minReadySeconds: 1 } });
+      await site.connect().remove([site.last]);
+      expect(await site.outcome()).toEqual(site.shrunk);
+    });
+
     test("keeps the size if a rollout begins half-way", async ({ expect }) => {
       const site = await three();
       await site.begin(site.last);

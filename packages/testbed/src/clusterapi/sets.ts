@@ -37,6 +37,7 @@ function inOrderOfDeletion(world: World, set: CapiObject, machines: CapiObject[]
 export const reconcileSet: Reconciler = async (world, cache, set) => {
   const { objects, behavior, version } = world;
   const { name, generation } = set.metadata;
+  if (name === behavior.failingSet) return [];
   const machines = cache.ownedBy("Machine", set);
   const surplus = machines.length - replicasOf(set);
   const error = surplus < 0 ? behavior.creationError : undefined;

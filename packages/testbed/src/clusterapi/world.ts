@@ -12,6 +12,8 @@ export interface Behavior {
   stopMs: number;
   /** If set, no Machine or pool instance can be created, and a MachineSet says this. */
   creationError?: string;
+  /** The name of a MachineSet whose every pass fails before it writes anything. */
+  failingSet?: string;
   /** How many more instances the cloud has. A Machine that gets none has failed, some minutes ago by its condition. */
   capacity: number;
   /** Ranks Machines for deletion as releases before 1.8 do. */
