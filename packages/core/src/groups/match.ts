@@ -47,12 +47,14 @@ export function matchNodes({ state }: Pick<Observation, "state">, groups: readon
         if (all.length > 1) matching.ambiguous.add(node.name);
         const gone = instance.state === "parked" ? "parked" : "leaving";
         const status = live?.has(instance) === false || node.deleting ? gone : node.ready ? "ready" : "unready";
+        const { instanceType, capacityType } = boughtAs(group, instance, node);
         const managed: ManagedNode = {
           node,
           group,
           instance,
           status,
-          ...boughtAs(group, instance, node),
+          instanceType,
+          capacityType,
           price: 0,
           priced: false,
           spot: false,

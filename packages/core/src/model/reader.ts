@@ -170,6 +170,9 @@ export class Reader {
         ? { kind: owner.kind, name: owner.name }
         : surge && { kind: "ReplicaSet", name: `${surge.deployment}-${surge.hash}` },
       annotations: kept,
+      isDaemon: owner?.kind === "DaemonSet" || kept[DAEMON_POD] === "true",
+      isMirror: owner?.kind === "Node" || MIRROR in kept,
+      gang: kept[CONSUMES[0]] ?? kept[CONSUMES[1]],
       surge,
       localVolumes: (spec.volumes ?? [])
         .filter(({ hostPath, emptyDir }) => hostPath || (emptyDir && !IN_MEMORY.test(emptyDir.medium ?? "")))
@@ -178,11 +181,6 @@ export class Reader {
       // A resize raises the generation. A pod that the vertical autoscaler sized at admission never had its template's size.
       keepsSize: metadata.generation === 1 || metadata.annotations?.vpaUpdates !== undefined,
     };
-    return this.traitSets.share(JSON.stringify(evictionTraits), () => ({
-      ...evictionTraits,
-      isDaemon: owner?.kind === "DaemonSet" || kept[DAEMON_POD] === "true",
-      isMirror: owner?.kind === "Node" || MIRROR in kept,
-      gang: kept[CONSUMES[0]] ?? kept[CONSUMES[1]],
-    }));
+    return this.traitSets.share(JSON.stringify(evictionTraits), () => evictionTraits);
   }
 }
