@@ -13,14 +13,16 @@ const MOST_BYTES = 2 ** 20 - FORMAT.length;
 const isBlank = ({ data, binaryData }: ConfigMap) => Object.keys({ ...data, ...binaryData }).length === 0;
 
 const LABELS = { "app.kubernetes.io/managed-by": "bellows" };
-const contentOf = (packed: Buffer) => ({ data: { format: FORMAT }, binaryData: { [KEY]: packed.toString("base64") } });
 
-/** Has the API server take a write of the state through admission, quotas included, and store nothing. */
+/**
+ * Has the API server take a write of the state's ConfigMap through admission, quotas included, and store nothing. It
+ * carries no state, so a proxy that drops `dryRun` can do no harm.
+ */
 export async function dryRunSave(api: ApiClient, namespace: string, name: string, signal: AbortSignal): Promise<void> {
   const call = { resource: CONFIG_MAPS, namespace, query: { dryRun: "All" } };
-  const content = contentOf(await promisify(gzip)("{}"));
-  if ((await api.write({ ...call, verb: "patch", name, body: content }, signal)) !== "gone") return;
-  await api.write({ ...call, verb: "create", body: { metadata: { name, labels: LABELS }, ...content } }, signal);
+  const body = { metadata: { name, labels: LABELS } };
+  if ((await api.write({ ...call, verb: "patch", name, body }, signal)) === "gone")
+    await api.write({ ...call, verb: "create", body }, signal);
 }
 
 /** Keeps the text gzipped under `binaryData["state.gz"]`, with the layout's version in `data.format`. */
@@ -50,7 +52,7 @@ export function configMapStore(api: ApiClient, namespace: string, name: string):
     async save(text, expected, signal) {
       const packed = await promisify(gzip)(text);
       if (packed.length > MOST_BYTES) return { outcome: "too-large" };
-      const content = contentOf(packed);
+      const content = { data: { format: FORMAT }, binaryData: { [KEY]: packed.toString("base64") } };
       const replace = (resourceVersion: string) =>
         api.write({ ...target, verb: "patch", body: { metadata: { resourceVersion }, ...content } }, signal);
       const create = async () => {

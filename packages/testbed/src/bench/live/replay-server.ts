@@ -98,6 +98,7 @@ export async function startReplayServer(objects: Manifest[], folder: string) {
     if (verb === "list") {
       return response.setHeader("content-encoding", "gzip").end(gzipSync(list(collection, query), { level: 1 }));
     }
+    if (resource === "selfsubjectaccessreviews") return response.end('{"status":{"allowed":true}}');
     if (verb === "create") return response.end(change(resource, "MODIFIED", JSON.parse(body)));
     const stored = collection.objects.get(name);
     if (!stored)
