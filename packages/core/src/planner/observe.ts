@@ -94,7 +94,7 @@ function* observeFleet(basis: Basis, { groups, now }: Situation): Steps<Fleet> {
 
 /** Whether the groups' state depends on no workload's pod. */
 const isSettled = ({ groups }: Fleet) =>
-  groups.every(({ orders, upcoming, memory }) => orders.length + upcoming.length + memory.rejectedShapes.length === 0);
+  groups.every(({ upcoming, memory }) => upcoming.length + memory.rejectedShapes.length === 0);
 
 function* fleetOf(basis: Basis, situation: Situation, earlier: Earlier<Fleet> | undefined): Steps<Fleet> {
   const inputs = () => {
@@ -142,6 +142,8 @@ export function* observe(situation: Situation, meter: Meter, earlier?: Earlier<F
   yield* sandbox.populate(fleet.nodes);
   yield* trySelectors(state);
   noteRejectedShapes(observationAt(time, basis, warnings, events), groups);
+  // That has written to the groups' records, and this pass may never be stored.
+  if (!isSettled(fleet)) earlier?.forget();
   const ready = sandbox.nodes.filter(({ index }) => fleet.isReady[index]);
   const found = { groups, managedNodes, managedAt, ambiguous, health, notices, observedAt };
   return at(time, { ...basis, ...found, warnings, events, headroom, gangs, ready });

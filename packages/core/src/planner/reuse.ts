@@ -38,10 +38,14 @@ export class Earlier<Result> {
     this.kept = until > now ? { result, inputs: inputs(), settings, groups, time, until, outdated } : undefined;
   }
 
+  forget(): void {
+    this.kept = undefined;
+  }
+
   /** The result, brought forward to the present, if it would be found again. Otherwise it is forgotten. */
   take({ settings, now, groups: listed }: Situation, inputs: () => unknown): Result | undefined {
     const { kept } = this;
-    this.kept = undefined;
+    this.forget();
     if (!kept || now < kept.time.stamp || now >= kept.until || listed.length !== kept.groups.length) return undefined;
     if (!isSame(kept.inputs, inputs()) || !isSame(kept.settings, settings)) return undefined;
     const byName = new Map(listed.map((group) => [group.name, group]));

@@ -20,7 +20,8 @@ function checkedLoop(sim, { options, extensions }) {
     last = planned;
     const { objects, apiVersion, kind, ...recorded } = await autoscaler.record();
     const snapshot = createSnapshot(extensions);
-    for (const object of objects) snapshot.add(object);
+    // Nor may a plan depend on the order in which objects arrived.
+    for (const object of objects.toReversed()) snapshot.add(object);
     const fresh = asJson(plan({ snapshot, ...recorded }));
     // `plan` takes its orders as placed.
     for (const order of [...ours.memory.orders, ...fresh.memory.orders]) order.status = undefined;

@@ -33,7 +33,7 @@ export function movesIn({ view, commands }: Round): PlannerMemory["moved"] {
       ...new Set(nodes.flatMap(({ name }) => state.load(name).pods.filter(isWorkload)).map(keyOf)),
     ];
     if (known) known.until = evictedAt ?? known.until;
-    else moved.push({ id, from: stepAt, until: stepAt, workloads: workloads() });
+    else moved.push({ id, from: stepAt, until: stepAt, workloads: workloads().sort() });
   }
   return moved;
 }
