@@ -2,7 +2,7 @@
 import { BellowsError } from "@bellows/core";
 import type { Context } from "./context.ts";
 import { type Group, groupOf, isAutoscaled, type Reading } from "./group.ts";
-import { GROUP_KINDS, type GroupKind, isOwnedBy, type Machine, type Scalable } from "./objects.ts";
+import { byOwner, GROUP_KINDS, type GroupKind, type Machine, type Scalable } from "./objects.ts";
 
 interface Found {
   kind: GroupKind;
@@ -72,11 +72,12 @@ export async function survey(context: Context, scope: "autoscaled" | "selected",
   const result: Survey = { groups: [], orphans: [] };
   for (const [id, cluster] of clusters) {
     const machines = await context.management.list("Machine", cluster, signal);
+    const [setsOf, machinesOf] = [byOwner(sets), byOwner(machines)];
     for (const { kind, owner } of found.filter((each) => clusterIdOf(each.owner) === id))
-      result.groups.push(groupOf(reading, kind, owner, sets, machines));
+      result.groups.push(groupOf(reading, kind, owner, setsOf, machinesOf));
+    const inSets = new Set(sets.flatMap(machinesOf));
     const isOrphan = (machine: Machine) =>
-      !machine.metadata.ownerReferences?.some(({ kind }) => kind !== "MachineSet") &&
-      !sets.some((set) => isOwnedBy(machine, set));
+      !inSets.has(machine) && !machine.metadata.ownerReferences?.some(({ kind }) => kind !== "MachineSet");
     result.orphans.push(...machines.filter(isOrphan));
   }
   return result;
@@ -92,7 +93,8 @@ export async function readGroup(context: Context, groupName: string, signal: Abo
   const owner = await management.read(kind, { namespace, name }, signal);
   if (!owner || !isSelected(context, owner)) return undefined;
   const sets = kind === "MachineDeployment" ? await management.list("MachineSet", { namespace }, signal) : [];
-  return groupOf(reading, kind, owner, sets, await management.list("Machine", clusterOf(owner), signal));
+  const machines = await management.list("Machine", clusterOf(owner), signal);
+  return groupOf(reading, kind, owner, byOwner(sets), byOwner(machines));
 }
 
 export const notManaged = (name: string): string => `${name} is not among the managed groups`;

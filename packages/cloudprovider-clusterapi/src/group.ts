@@ -5,6 +5,7 @@ import {
   isOwnedBy,
   type Keys,
   type Machine,
+  type Owned,
   type Scalable,
 } from "./objects.ts";
 import type { Version } from "./options.ts";
@@ -60,12 +61,12 @@ export function groupOf(
   { readAt, version, keys }: Reading,
   kind: GroupKind,
   owner: Scalable,
-  allSets: readonly Scalable[],
-  allMachines: readonly Machine[],
+  setsOf: Owned<Scalable>,
+  machinesOf: Owned<Machine>,
 ): Group {
   const name = `${kind}/${owner.metadata.namespace}/${owner.metadata.name}`;
-  const sets = kind === "MachineSet" ? [owner] : allSets.filter((set) => isOwnedBy(set, owner));
-  const machines = allMachines.filter((machine) => [owner, ...sets].some((each) => isOwnedBy(machine, each)));
+  const sets = kind === "MachineSet" ? [owner] : setsOf(owner);
+  const machines = [...new Set([owner, ...sets].flatMap(machinesOf))];
   const { minSize, maxSize, problem: badBounds } = boundsOf(owner, keys);
   const { record, problem: badRecord } = readRecord(owner);
   const replicas = owner.spec?.replicas;

@@ -103,6 +103,19 @@ export const isDeleting = ({ metadata }: Any): boolean => metadata.deletionTimes
 export const isOwnedBy = ({ metadata }: Any, owner: Scalable): boolean =>
   metadata.ownerReferences?.some(({ uid }) => uid === owner.metadata.uid) ?? false;
 
+/** Gives what an object owns, without a scan for each owner. */
+export type Owned<T> = (owner: Scalable) => readonly T[];
+
+export function byOwner<T extends Any>(objects: readonly T[]): Owned<T> {
+  const owned = new Map<string, T[]>();
+  for (const object of objects) {
+    for (const { uid } of object.metadata.ownerReferences ?? []) {
+      if (!owned.get(uid)?.push(object)) owned.set(uid, [object]);
+    }
+  }
+  return ({ metadata }) => owned.get(metadata.uid) ?? [];
+}
+
 export const nodeNameOf = ({ status }: Machine): string | undefined => status?.nodeRef?.name || undefined;
 
 export const machineSpecOf = ({ spec }: Scalable): MachineSpec => spec?.template?.spec ?? {};
