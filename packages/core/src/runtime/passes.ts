@@ -37,6 +37,8 @@ import {
   withoutOrders,
 } from "./unplaced-orders.ts";
 
+const MANY_INTENTS = 200;
+
 const TRIMMED: Warning = {
   code: "state-trimmed",
   message: "the state is too large for its store, so a restart would forget part of it",
@@ -180,6 +182,14 @@ export class Passes {
     }
   }
 
+  /** A large memory takes long to write, and a store that answers at once would give the host no turn. */
+  private async save(memory: PlannerMemory, call: Call): Promise<void> {
+    const isLarge = memory.orders.length + memory.commands.length > MANY_INTENTS;
+    if (isLarge) await this.clock.sleep(0);
+    await this.persister.save(memory, call, this.time.now());
+    if (isLarge) await this.clock.sleep(0);
+  }
+
   /** Gives the plan as its listeners last heard it. */
   private async act(
     planned: Plan,
@@ -209,7 +219,7 @@ export class Passes {
       ...(this.settings.surge.enabled && !view.settings.surge.enabled ? [NO_SURGE] : []),
     ]);
     try {
-      if (!config.dryRun) await persister.save(memory, call, time.now());
+      if (!config.dryRun) await this.save(memory, call);
     } catch (error) {
       if (acting) bus.emit("planAmended", withholding("not-stored"));
       throw error;
@@ -248,7 +258,7 @@ export class Passes {
       cluster: config.cluster,
       provider: config.provider,
       call,
-      save: inTurn(() => persister.save(record(), call, time.now())),
+      save: inTurn(() => this.save(record(), call)),
       paused: () => !acting || this.paused,
       async attempt(step) {
         try {

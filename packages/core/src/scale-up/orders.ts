@@ -142,7 +142,8 @@ export function* ordersOf(placements: Placements): Steps<NewOrders> {
         answeredAt: now,
         nodes: part.map(({ zone, pinned, pods }) => ({ zone, pinned, shapes: shapesOf(pods) })),
       };
-      if (choices && placements.view.meter.due(placements.builder.offeringsIn(group).length)) yield;
+      const work = 5 * part.length + (choices ? placements.builder.offeringsIn(group).length : 0);
+      if (placements.view.meter.due(work)) yield;
       if (expectedSize !== undefined) expectedSize += order.count;
       orders.set(
         order,

@@ -47,17 +47,20 @@ function stopwatch(): () => number {
 
 let [feed, change, takesOrders]: [ClusterFeed | undefined, () => void, boolean] = [undefined, () => {}, false];
 let [sincePass, sincePause, holdMs, listing] = [stopwatch(), stopwatch(), 0, [] as NodeGroup[]];
-const nothing = async () => undefined;
-const refuse = () => Promise.reject(new Error("the benchmark's cluster cannot be changed"));
+async function pause(): Promise<undefined> {
+  holdMs = Math.max(holdMs, sincePause());
+  await new Promise(setImmediate);
+  sincePause = stopwatch();
+}
+// A real call lets the event loop turn.
+const refuse = () => pause().then(() => Promise.reject(new Error("the benchmark's cluster cannot be changed")));
 const loop = createAutoscaler({
   options: { ...made.options, scaleDown: { ...made.options?.scaleDown, softTaintsPerPass: 0 } },
   clock: {
     now: () => now,
     async sleep(ms, signal) {
       if (ms > 0) return new Promise((_, reject) => signal?.addEventListener("abort", () => reject(signal.reason)));
-      holdMs = Math.max(holdMs, sincePause());
-      await new Promise(setImmediate);
-      sincePause = stopwatch();
+      await pause();
     },
   },
   cluster: {
@@ -74,7 +77,7 @@ const loop = createAutoscaler({
       return { stalenessMs: () => 0 };
     },
     // No node can be tainted, so drains stay in flight.
-    ...{ readNode: nothing, listPodsOn: async () => [], patchNode: refuse, evictPod: refuse, deleteNode: refuse },
+    ...{ readNode: pause, listPodsOn: async () => [], patchNode: refuse, evictPod: refuse, deleteNode: refuse },
   },
   provider: {
     listGroups: async () => listing,
