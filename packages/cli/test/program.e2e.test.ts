@@ -57,10 +57,9 @@ it("loads no package but core's to plan from JSON", async () => {
   const { seen, ended } = plan(list(), tellingLoads());
   expect(await ended).toBe(0);
   const loaded = new Set(seen.stderr.trim().split("\n"));
-  expect([...loaded].filter((name) => !["zod", "eventemitter3", "croner", "lru-cache"].includes(name))).toEqual([
-    "@bellows/core",
-    "@bellows/core/internal",
-  ]);
+  expect(
+    [...loaded].filter((name) => !["zod", "eventemitter3", "croner", "lru-cache", "re2js"].includes(name)),
+  ).toEqual(["@bellows/core", "@bellows/core/internal"]);
 });
 
 it.each([

@@ -5,6 +5,7 @@ import { nodeGroup } from "@bellows/core/testing";
 import { loadAll } from "js-yaml";
 import { describe, expect, it } from "vitest";
 
+import { waitFor } from "../../testbed/src/index.ts";
 import { checkReadiness } from "../src/index.ts";
 import { programs, useControlPlane } from "./support.ts";
 
@@ -89,8 +90,19 @@ describe.skipIf(!programs)("checking readiness on a real API server", () => {
     const check = await accountWithout("guarded", /nothing/);
     expect((await check()).ok).toBe(true);
     expect(await bed.plane.list("ConfigMap", { namespace: "guarded" })).toEqual([]);
-    await bed.plane.apply({ ...stateOf("guarded", STORED), immutable: true });
-    expect(await check()).toMatchObject({ canAct: false, problems: [{ message: expect.stringMatching(/immutable/) }] });
+    const metadata = { name: "guard" };
+    const resourceRules = [{ apiGroups: [""], apiVersions: ["v1"], resources: ["configmaps"], operations: ["*"] }];
+    const validations = [{ expression: "request.namespace != 'guarded'", message: "ask the platform team" }];
+    await bed.plane.apply(
+      { kind: "ValidatingAdmissionPolicy", metadata, spec: { matchConstraints: { resourceRules }, validations } },
+      {
+        kind: "ValidatingAdmissionPolicyBinding",
+        metadata,
+        spec: { policyName: "guard", validationActions: ["Deny"] },
+      },
+    );
+    const refused = await waitFor("the policy", () => check().then((found) => !found.canAct && found));
+    expect(refused.problems).toMatchObject([{ message: expect.stringContaining("ask the platform team") }]);
     expect((await check({ unobtrusive: true })).ok).toBe(true);
     const { problems } = await checkReadiness(bed.plane.kubeConfig, { namespace: "nowhere" });
     expect(problems).toMatchObject([
