@@ -33,7 +33,10 @@ export const clusterMetrics = () => ({
   unneeded: gauge(`${CA}unneeded_nodes_count`, "Nodes that could go once their waiting time has passed."),
   cooldown: gauge(`${CA}scale_down_in_cooldown`, "1 if a recent change holds back scale-down in any group."),
   deletions: gauge(`${CA}pending_node_deletions`, "Nodes whose drain has begun and not ended."),
-  acting: gauge("bellows_acting", "1 if plans are carried out; 0 in a dry run and while paused."),
+  acting: gauge(
+    "bellows_acting",
+    "1 if plans are carried out; 0 in a dry run, while paused, and while the state cannot be stored.",
+  ),
   cost: gauge("bellows_cost_dollars_per_hour", "What the managed groups cost, by price or by estimate."),
   pending: gauge("bellows_pending_pods", "Pods without a node, by what they can expect.", "outcome", "reason"),
   kept: gauge("bellows_kept_nodes", "Nodes that are not being removed, by reason.", "reason"),

@@ -85,3 +85,14 @@ it("takes back only the orders that wait behind an unanswered one", async () => 
   });
   expect(metrics).toMatchObject({ [ORDERED]: 1, [notOrdered("waiting")]: 2 });
 });
+
+it("goes on saying so in later passes", async () => {
+  const groups = [pool("main", { zones: ["a", "b", "c"] })];
+  const sim = createSimulation({ groups, objects: [deployment("web", 3, { cpu: "3" })], autoscale: false });
+  onTestFinished(() => sim.stop());
+  const { seen } = runOwn(sim, { provider: { addNodes: async () => ({ outcome: "unknown", message: "no reply" }) } });
+  await sim.advance("6s");
+  expect(seen.plan.scaleUp).toEqual([]);
+  const codes = seen.plan.pending.map(({ reason }) => reason.code);
+  expect(codes.sort()).toEqual(["node-booting", "node-not-ordered", "node-not-ordered"]);
+});

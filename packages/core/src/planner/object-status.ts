@@ -9,6 +9,7 @@ import type { Plain } from "../model/objects.ts";
 import type { FollowedGang } from "../scale-up/demand/gang-records.ts";
 import type { Requested } from "../scale-up/demand/requested.ts";
 import type { Moment } from "../util/moment.ts";
+import { harmless } from "../util/text.ts";
 
 type Finding = readonly [type: string, holds: boolean, reason: string, message: string];
 type Subject = Plain[StatusPatch["kind"]];
@@ -19,12 +20,13 @@ const LONGEST_MESSAGE = 32_768;
 /** Others' conditions are kept, and so is the time of one whose status stays. */
 function withFindings({ status: before }: Subject, findings: readonly Finding[], time: Moment): Condition[] {
   const conditions = new Map(before?.conditions?.map((each) => [each.type, each]));
-  for (const [type, holds, reason, message] of findings) {
+  for (const [type, holds, reason, text] of findings) {
     const [old, status] = [conditions.get(type), holds ? "True" : "False"];
     // The API server keeps whole seconds.
     const lastTransitionTime =
       (old?.status === status && old.lastTransitionTime) || new Date(time.exact - (time.exact % 1000)).toISOString();
-    conditions.set(type, { type, status, reason, message: message.slice(0, LONGEST_MESSAGE), lastTransitionTime });
+    const message = harmless(text).slice(0, LONGEST_MESSAGE);
+    conditions.set(type, { type, status, reason, message, lastTransitionTime });
   }
   return [...conditions.values()];
 }

@@ -20,6 +20,7 @@ import {
   orderedLayout,
   replay,
   type UpcomingRoom,
+  unsentNodesIn,
   upcomingRoomOf,
 } from "./upcoming-room.ts";
 
@@ -139,6 +140,7 @@ export function* provision(
   const lastResort = [...sealed.filter(({ node }) => !reclaimed.has(node.name)), ...renewing];
   for (const [name, pod] of reclaimDraining(placements, podGroups, lastResort)) reclaimed.set(name, pod);
   const bought = new Set(placements.builder.purchases.map(({ simNode }) => simNode));
+  const unsent = unsentNodesIn(view);
   const byNode = new Map<SimulatedNode, Verdict>();
   const verdictOn = (simNode: SimulatedNode): Verdict => {
     const { name } = simNode.node;
@@ -147,6 +149,11 @@ export function* provision(
       return { ...verdict("fits", "room-exists", "an existing node has room for it"), node: name };
     if (bought.has(simNode))
       return { ...verdict("scale-up", "node-ordered", `a new node of ${group} will hold it`), group };
+    if (unsent.has(simNodes.get(simNode)?.ordered))
+      return {
+        ...verdict("waiting", "node-not-ordered", `the order for its node of ${group} is yet to be sent`),
+        group,
+      };
     return { ...verdict("booting", "node-booting", `a node of ${group} that will hold it is on its way`), group };
   };
   const preempts = verdict("fits", "preempts-expendable", "it can take the place of expendable pods");

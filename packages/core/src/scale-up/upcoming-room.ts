@@ -1,4 +1,5 @@
 import { templateOf } from "../groups/group.ts";
+import type { ClusterView } from "../groups/view.ts";
 import { least } from "../util/collections.ts";
 
 // Nodes that are on their way count as room, and first for the pods that they were ordered for.
@@ -42,6 +43,12 @@ export function addUpcoming(placements: Placements, { upcoming, offering }: Upco
   placements.expect(simNode, offering);
   return simNode;
 }
+
+/** The nodes of orders that are stored but were held back, as behind one that has had no answer. */
+export const unsentNodesIn = ({ memory }: ClusterView): ReadonlySet<UpcomingNode["ordered"]> =>
+  new Set(
+    memory.orders.flatMap(({ status, attempts, nodes }) => (status === "unknown" && attempts === 0 ? nodes : [])),
+  );
 
 /** How many pods of each shape belong on each node. */
 export type Layout = readonly { readonly simNode: SimulatedNode; readonly shape: string; readonly count: number }[];
