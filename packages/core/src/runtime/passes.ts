@@ -120,8 +120,10 @@ export class Passes {
       times.push(clock.now());
       const decision = await drive(decide(situation, new Meter(), this.earlier), clock, signal);
       const commitment = commit(decision.found);
-      // Listeners keep the plan, while the executor goes on changing the memory.
-      const plan = { ...decision.plan, memory: writeMemory(copyMemory(commitment.memory)) };
+      // Listeners keep the plan and may rearrange it, while the executor changes the memory and a later pass reuses the rest.
+      const { pending, kept, warnings } = decision.plan;
+      const lists = { pending: [...pending], kept: [...kept], warnings: [...warnings] };
+      const plan = { ...decision.plan, ...lists, memory: writeMemory(copyMemory(commitment.memory)) };
       times.push(clock.now());
       const outcome = await this.act(plan, decision, commitment, call, signal);
       finish(true);

@@ -16,7 +16,7 @@ function checkedLoop(sim, { options, extensions }) {
   let last;
   autoscaler.on("planned", async ({ plan: planned }) => {
     const ours = asJson(planned);
-    if (planned.kept === last?.kept) counts.reused++;
+    if (planned.status === last?.status) counts.reused++;
     last = planned;
     const { objects, apiVersion, kind, ...recorded } = await autoscaler.record();
     const snapshot = createSnapshot(extensions);
@@ -101,4 +101,12 @@ test("a price that an extension changes is seen by the next pass", async () => {
   dollars = 2;
   await sim.advance("10s");
   expect(prices.slice(-2)).toEqual([1, 2]);
+});
+
+test("a listener that empties a plan's lists changes no later plan", async () => {
+  const { sim } = start({ groups: [pool("g")], objects: [deployment("huge", 2, { cpu: "999" })] });
+  const counts = [];
+  sim.on("planned", ({ plan }) => counts.push(plan.pending.splice(0).length));
+  await sim.advance("2m");
+  expect(counts.slice(-3)).toEqual([2, 2, 2]);
 });
