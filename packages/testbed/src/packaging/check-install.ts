@@ -27,7 +27,8 @@ async function commitCopy(): Promise<string> {
 }
 
 async function fromGit(url: string): Promise<void> {
-  for (const manager of MANAGERS) {
+  // Each builds every package again, which takes most of the check's time.
+  for (const manager of process.argv.includes("--short") ? MANAGERS.slice(0, 1) : MANAGERS) {
     await step(`${manager}, from git`, () =>
       tryInProject(join(scratch, `${manager}-git`), { manager, sources: [url] }),
     );
