@@ -21,7 +21,7 @@ for (const [name, { storm, file, from, to }] of Object.entries(MUTATIONS)) {
     testNamePattern: storm,
     reporters: [{}],
   };
-  const vitest = await startVitest("test", ["packages/core/test/storm/storm.test.ts"], options, {
+  const vitest = await startVitest("test", ["packages/core/test/storm/storm.slow.test.ts"], options, {
     resolve: config.resolve,
     plugins: [plant],
   });
