@@ -7,12 +7,26 @@ const only = (name) => ({
   spec: { nodeSelector: { pool: name }, tolerations: [{ key: name, operator: "Exists" }] },
 });
 
-const headroom = ({ int }) => {
-  const pods = int(1, 4);
+// One headroom may live on what the apps leave over. The other needs whole nodes, which real pods keep taking.
+const headroom = ({ int, chance }) => {
+  const { template, spec } = only("warm");
+  const [spare, warm] = [int(1, 4), int(1, 3)];
   return {
-    options: { headroom: [{ name: "spare", pods, requests: { cpu: "1500m" } }] },
-    verify({ seen }, check) {
-      check("at rest, the room is there", seen.plan.headroom).toMatchObject([{ wanted: pods, ready: pods }]);
+    groups: [pool("warm", { template })],
+    objects: [deployment("burst", 0, { cpu: "3", ...spec })],
+    options: {
+      headroom: [
+        { name: "spare", pods: spare, requests: { cpu: "1500m" } },
+        { name: "warm", pods: warm, requests: { cpu: "3" }, ...spec },
+      ],
+    },
+    stir: (sim) => chance(0.2) && sim.scale("Deployment/burst", int(0, 3)),
+    verify({ sim, seen }, check) {
+      check("at rest, the room is there", seen.plan.headroom).toMatchObject([
+        { wanted: spare, ready: spare },
+        { wanted: warm, ready: warm },
+      ]);
+      check("and no more", sim.status().nodesByGroup.warm).toBe(warm + ready(sim, "burst").length);
     },
   };
 };

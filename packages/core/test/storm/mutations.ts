@@ -6,7 +6,7 @@ export const MUTATIONS = {
     from: "group.cancel = mayCancel ?",
     to: "group.cancel = false ?",
   },
-  "scale-down takes the room of headroom, which is not made good": {
+  "no node is bought for headroom": {
     storm: "storm of headroom",
     file: "scale-up/demand/headroom.ts",
     from: "mayBuy: () => !pause,",
