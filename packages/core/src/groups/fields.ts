@@ -20,7 +20,7 @@ export interface Values {
   object<Shape extends z.ZodRawShape>(path: string, shape: Shape): z.ZodType<z.output<z.ZodObject<Shape>>>;
 }
 
-const MOST_TYPES = 2000;
+export const MOST_TYPES = 2000;
 
 /** Runs before the items are read, so that the refusal is quick. */
 function refuseTooMany(value: unknown, context: z.RefinementCtx): unknown {

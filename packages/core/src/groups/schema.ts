@@ -2,14 +2,15 @@
 
 import { z } from "zod";
 import { BellowsError, type ErrorCode } from "../api/errors.ts";
-import type { CancelResult, Instance, NodeGroup, OrderResult, RemovalResult } from "../api/provider.ts";
+import type { CancelResult, Instance, InstanceType, NodeGroup, OrderResult, RemovalResult } from "../api/provider.ts";
 import { quantity, textAt } from "../model/fields.ts";
 import { MOST_NODES, MOST_ZONES } from "../model/limits.ts";
 import { groupOptionFields } from "../model/settings.ts";
 import { taint } from "../model/taints.ts";
 import { check, valueAt } from "../util/check.ts";
 import { isSame } from "../util/immutable.ts";
-import { CAPACITY_TYPES, FAILURE_KINDS, groupFields, INSTANCE_STATES, poolProblem } from "./fields.ts";
+import { finish, type Steps } from "../util/steps.ts";
+import { CAPACITY_TYPES, FAILURE_KINDS, groupFields, INSTANCE_STATES, MOST_TYPES, poolProblem } from "./fields.ts";
 
 const text = z.string();
 const count = z.int().min(0);
@@ -95,16 +96,44 @@ function areAsBefore(listed: unknown, before: readonly Instance[]): boolean {
   );
 }
 
-/** A checked copy. What is as it was `before` is not checked again, and stays the same object. */
-export function checkGroup(value: unknown, code: ErrorCode, before?: NodeGroup): NodeGroup {
-  const subject = () => `node group ${textAt(value, "name") ?? "(no name)"}`;
-  const [listed, readAt] = [valueAt(value, "instances"), valueAt(value, "readAt")];
-  const instances = before && areAsBefore(listed, before.instances) ? before.instances : soundInstances(listed);
-  if (!instances) return check(group, value, subject, code);
-  const again = before && typeof readAt === "number" && Number.isFinite(readAt) && { ...before, readAt, instances };
-  if (again && isSame({ ...(value as object), instances }, again)) return again;
-  return { ...check(group, { ...(value as object), instances: [] }, subject, code, before !== undefined), instances };
+/** How many of a pool's types are checked between two pauses. */
+const TYPES_IN_A_STEP = 100;
+
+/** A copy of a pool's types, if each is sound and they are not too many. */
+function* soundTypes(listed: unknown, before: InstanceType[] | undefined): Steps<InstanceType[] | undefined> {
+  if (!Array.isArray(listed) || listed.length > MOST_TYPES) return undefined;
+  if (isSame(listed, before)) return before;
+  const copies: InstanceType[] = [];
+  for (let at = 0; at < listed.length; at += TYPES_IN_A_STEP) {
+    if (at > 0) yield;
+    const { data } = spec.instanceTypes.safeParse(listed.slice(at, at + TYPES_IN_A_STEP));
+    if (!data) return undefined;
+    copies.push(...data);
+  }
+  return copies;
 }
+
+/** A checked copy. What is as it was `before` is not checked again, and stays the same object. */
+export function* checkGroupInSteps(value: unknown, code: ErrorCode, before?: NodeGroup): Steps<NodeGroup> {
+  const subject = () => `node group ${textAt(value, "name") ?? "(no name)"}`;
+  const checked = (parts: object) =>
+    check(group, { ...(value as object), ...parts }, subject, code, before !== undefined);
+  const [listed, readAt] = [valueAt(value, "instances"), valueAt(value, "readAt")];
+  if (!Array.isArray(listed)) return check(group, value, subject, code);
+  // The two long lists are checked apart. One that is not plainly sound is left to the schema, which names the fault.
+  const instanceTypes = yield* soundTypes(valueAt(value, "instanceTypes"), before?.instanceTypes);
+  const instances = before && areAsBefore(listed, before.instances) ? before.instances : soundInstances(listed);
+  const lists = { ...(instances && { instances }), ...(instanceTypes && { instanceTypes }) };
+  const again = before && typeof readAt === "number" && Number.isFinite(readAt) && { ...before, readAt };
+  if (again && instances && isSame({ ...(value as object), ...lists }, { ...again, instances }))
+    return { ...again, instances };
+  const rest = checked({ ...(instances && { instances: [] }), ...(instanceTypes && { instanceTypes: undefined }) });
+  const whole = { ...rest, ...lists };
+  return instanceTypes && poolProblem(whole) ? checked({}) : whole;
+}
+
+/** A checked copy, made without a pause. */
+export const checkGroup = (value: unknown, code: ErrorCode): NodeGroup => finish(checkGroupInSteps(value, code));
 
 export function checkNames(groups: readonly NodeGroup[], code: ErrorCode): void {
   const seen = new Set<string>();

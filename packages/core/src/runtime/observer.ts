@@ -5,11 +5,11 @@ import { BellowsError } from "../api/errors.ts";
 import type { CloudProvider, NodeGroup } from "../api/provider.ts";
 import { Changes, type Inbox } from "../cluster/inbox.ts";
 import type { LiveSnapshot } from "../cluster/snapshot.ts";
-import { checkGroup, checkNames } from "../groups/schema.ts";
+import { checkGroupInSteps, checkNames } from "../groups/schema.ts";
 import { textAt } from "../model/fields.ts";
 import { own } from "../util/collections.ts";
 import { asBellowsError, messageOf } from "../util/errors.ts";
-import { Meter, mapInSteps, type Steps } from "../util/steps.ts";
+import { Meter, type Steps } from "../util/steps.ts";
 import { type Call, drive } from "./calls.ts";
 import type { EventBus } from "./event-bus.ts";
 
@@ -74,17 +74,21 @@ export class GroupReader {
     return groups;
   }
 
-  private check(listed: readonly unknown[]): Steps<NodeGroup[]> {
+  private *check(listed: readonly unknown[]): Steps<NodeGroup[]> {
     const known = new Map(this.last?.map((group) => [group.name, group]));
-    return mapInSteps(listed, new Meter(), 60, (group): NodeGroup => {
+    const meter = new Meter();
+    const groups: NodeGroup[] = [];
+    for (const group of listed) {
       const name = textAt(group, "name") ?? "";
       const before = known.get(name);
       try {
-        return checkGroup(group, "provider-failed", before);
+        groups.push(yield* checkGroupInSteps(group, "provider-failed", before));
       } catch (error) {
         const blank = { name, minSize: 0, maxSize: 0, zones: [], template: {}, instances: [] };
-        return { ...(before ?? blank), readAt: 0, malformed: messageOf(error) };
+        groups.push({ ...(before ?? blank), readAt: 0, malformed: messageOf(error) });
       }
-    });
+      if (meter.due(60)) yield;
+    }
+    return groups;
   }
 }

@@ -241,3 +241,20 @@ describe("a pool's document", () => {
     expect(() => read(spec)).toThrow(complaint);
   });
 });
+
+describe("a provider's long list of types", () => {
+  const endingWith = (last) => poolOf([...wide(250), last]);
+
+  test("is read to its end", () => {
+    const pool = endingWith(type("last", 2, 4, 0.001));
+    expect(typesIn(planOf([pool, app("p", 1)]))).toEqual({ last: 1 });
+  });
+
+  test.each([
+    [{ name: "x" }, "instanceTypes[250].allocatable: is required"],
+    [type("t0", 2, 4, 1), "instanceTypes: has t0 twice"],
+    [type("x", 2, 4, 1, { zones: ["z"] }), "instanceTypes: has x in z, which is not among the group's zones"],
+  ])("is refused for a fault in its last: %#", (last, complaint) => {
+    expect(() => planOf([endingWith(last)])).toThrow(complaint);
+  });
+});

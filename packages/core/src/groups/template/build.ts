@@ -94,41 +94,50 @@ export interface Ingredients {
   readonly common: CommonLabels | undefined;
 }
 
-type Unpriced = Omit<Template, "price" | "priced" | "spot" | "published">;
+type Sources = Record<string, string>;
+type Layer<Value> = [values: Readonly<Record<string, Value>> | undefined, origin?: string];
 
-function buildTemplate(from: Ingredients, { zone, capacityType }: Listing, options: Settings): Unpriced {
-  const { name, type, override, learned, common } = from;
-  const { declared } = type;
-  const sources: Record<string, string> = {};
-  /** Later layers win. A layer without a source is the provider's. */
-  const merge = <Value>(kind: string, ...layers: [Readonly<Record<string, Value>> | undefined, string?][]) => {
-    const merged = new Map<string, Value>();
-    for (const [values, origin] of layers) {
-      for (const [key, value] of Object.entries(values ?? {})) {
-        merged.set(key, value);
-        sources[`${kind}:${key}`] = origin ?? own(declared.sources, `${kind}:${key}`) ?? "the provider";
-      }
+/** Later layers win, and `sources` is told which did. A layer without an origin is the provider's. */
+function merge<Value>({ type }: Ingredients, sources: Sources, kind: string, ...layers: Layer<Value>[]) {
+  const merged = new Map<string, Value>();
+  for (const [values, origin] of layers) {
+    if (!values) continue;
+    for (const key of Object.keys(values)) {
+      const field = `${kind}:${key}`;
+      merged.set(key, values[key] as Value);
+      sources[field] = origin ?? own(type.declared.sources, field) ?? "the provider";
     }
-    return Object.fromEntries(merged);
-  };
-  const inZone = (keys: readonly string[] = []) => Object.fromEntries(zone ? keys.map((key) => [key, zone]) : []);
+  }
+  return Object.fromEntries(merged);
+}
+
+function labelsOf(from: Ingredients, { zone, capacityType }: Listing, sources: Sources): Labels {
+  const { override, learned, common } = from;
+  const { declared } = from.type;
+  const inZone = (keys: readonly string[] = []) =>
+    zone && keys.length > 0 ? Object.fromEntries(keys.map((key) => [key, zone])) : undefined;
   const zoneValued = Object.keys(declared.labels ?? {}).filter(
     (key) => /zone/i.test(key) && from.zones.includes(declared.labels?.[key] ?? ""),
   );
   const labels = merge(
+    from,
+    sources,
     "label",
-    [common && { ...common.labels, ...inZone(common.zoneKeys) }, ASSUMED],
-    [{ ...learned?.labels, ...own(learned?.zoneLabels, zone), ...inZone(learned?.zoneKeys) }, LEARNED],
+    [common?.labels, ASSUMED],
+    [inZone(common?.zoneKeys), ASSUMED],
+    [learned?.labels, LEARNED],
+    [own(learned?.zoneLabels, zone), LEARNED],
+    [inZone(learned?.zoneKeys), LEARNED],
     [capacityType && own(from.capacityLabels, capacityType), LEARNED],
-    [{ ...declared.labels, ...inZone(zoneValued) }],
+    [declared.labels],
+    [inZone(zoneValued)],
     [capacityType && declared.capacityLabels?.[capacityType]],
     [inZone([ZONE]), "the group's zones"],
     [own(declared.zoneLabels, zone)],
     [override?.labels, OVERRIDE],
   );
-
+  const isStated = (key: string) => ![undefined, ASSUMED, LEARNED].includes(sources[`label:${key}`]);
   for (const [current, deprecated] of DEPRECATED_NAMES) {
-    const isStated = (key: string) => ![undefined, ASSUMED, LEARNED].includes(sources[`label:${key}`]);
     const [from, to] = isStated(deprecated) ? [deprecated, current] : [current, deprecated];
     const value = labels[from];
     // Real nodes show whether they carry both names.
@@ -136,23 +145,38 @@ function buildTemplate(from: Ingredients, { zone, capacityType }: Listing, optio
     labels[to] = value;
     sources[`label:${to}`] = ASSUMED;
   }
+  return labels;
+}
 
-  const byKey = (taints: readonly Taint[] = []) => Object.fromEntries(taints.map((taint) => [taint.key, taint]));
-  const allTaints = override?.taints ?? [
+function taintsOf(from: Ingredients, options: Settings, sources: Sources): Taint[] {
+  const { override, learned } = from;
+  const { declared } = from.type;
+  const byKey = (taints: readonly Taint[]) => Object.fromEntries(taints.map((taint) => [taint.key, taint]));
+  const all = override?.taints ?? [
     ...(declared.taints ?? []).filter((taint) => !learned?.shed?.some((shed) => sameTaint(shed.taint, taint))),
     ...(learned?.taints ?? []).filter((t) => !declared.taints?.some((d) => d.key === t.key && d.effect === t.effect)),
   ];
-  const taints = allTaints.filter((taint) => !isStartupTaint(taint, options));
+  const taints = all.filter((taint) => !isStartupTaint(taint, options));
   const isDeclared = ({ key }: Taint) => declared.taints?.some((taint) => taint.key === key);
-  merge("taint", [byKey(taints), override?.taints ? OVERRIDE : LEARNED]);
-  if (!override?.taints) merge("taint", [byKey(taints.filter(isDeclared))]);
+  merge(from, sources, "taint", [byKey(taints), override?.taints ? OVERRIDE : LEARNED]);
+  if (!override?.taints) merge(from, sources, "taint", [byKey(taints.filter(isDeclared))]);
+  return taints;
+}
 
+/** What a type's nodes have in every zone, however they are paid for. */
+function machineOf(from: Ingredients, options: Settings) {
+  const { override, learned } = from;
+  const { declared } = from.type;
+  const sources: Sources = {};
+  const taints = taintsOf(from, options, sources);
   const stated = resourcesOf(declared.allocatable);
   const seen = Object.entries(learned?.allocatable ?? {}).filter(([resource, amount]) => {
     const claimed = own(stated, resource);
     return claimed === undefined || (declared.mixedSizes ? amount < claimed : amount !== claimed);
   });
   const allocatable = merge(
+    from,
+    sources,
     "allocatable",
     [{ pods: 110 }, ASSUMED],
     [stated],
@@ -166,43 +190,50 @@ function buildTemplate(from: Ingredients, { zone, capacityType }: Listing, optio
       : learned?.devices
         ? LEARNED
         : (own(declared.sources, "devices") ?? "the provider");
-  return {
-    group: name,
-    zone,
-    ...(capacityType && { instanceType: type.name, capacityType }),
-    labels,
-    taints,
-    allocatable,
-    capacity: { ...allocatable, ...learned?.capacity },
-    volumeLimits: merge(
-      "volumeLimit",
-      [declared.volumeLimits],
-      [learned?.volumeLimits, LEARNED],
-      [override?.volumeLimits, OVERRIDE],
-    ),
-    ...(devices?.length && { devices }),
+  const volumeLimits = merge(
+    from,
     sources,
-    nameKeys: [HOSTNAME, ...(learned?.nameKeys ?? [])],
-    assumed: Object.keys(labels).filter((key) => sources[`label:${key}`] === ASSUMED),
-    features: learned?.features,
-    storage: learned?.storage,
-  };
+    "volumeLimit",
+    [declared.volumeLimits],
+    [learned?.volumeLimits, LEARNED],
+    [override?.volumeLimits, OVERRIDE],
+  );
+  return { taints, stated, allocatable, devices, volumeLimits, sources };
 }
 
 /** Merges the user's overrides, what the provider declares and what real nodes have shown. */
 export function buildTemplatesOf(from: Ingredients, options: Settings): Template[] {
-  const { declared, listings } = from.type;
-  let published: readonly Device[] | undefined;
-  return listings.map((listing) => {
-    const template = buildTemplate(from, listing, options);
-    const { labels, allocatable } = template;
+  const { name, type, learned } = from;
+  const machine = machineOf(from, options);
+  const { taints, stated, allocatable, devices, volumeLimits } = machine;
+  const capacity = { ...allocatable, ...learned?.capacity };
+  const nameKeys = [HOSTNAME, ...(learned?.nameKeys ?? [])];
+  const published = devicesFrom(devices ?? []);
+  return type.listings.map((listing) => {
+    const sources: Sources = {};
+    const labels = labelsOf(from, listing, sources);
     const capacityType = listing.capacityType ?? from.capacityType;
     const spot = capacityType ? capacityType === "spot" : saysSpot(labels);
-    published ??= devicesFrom(template.devices ?? []);
-    const price =
-      listing.price ??
-      estimatePrice(allocatable, spot, devicesPaidFor(resourcesOf(declared.allocatable), labels, published));
-    return Object.assign(template, { price, priced: listing.price !== undefined, spot, published });
+    return {
+      group: name,
+      zone: listing.zone,
+      ...(listing.capacityType && { instanceType: type.name, capacityType }),
+      labels,
+      taints,
+      allocatable,
+      capacity,
+      volumeLimits,
+      ...(devices?.length && { devices }),
+      sources: Object.assign(sources, machine.sources),
+      nameKeys,
+      assumed: Object.keys(labels).filter((key) => sources[`label:${key}`] === ASSUMED),
+      features: learned?.features,
+      storage: learned?.storage,
+      price: listing.price ?? estimatePrice(allocatable, spot, devicesPaidFor(stated, labels, published)),
+      priced: listing.price !== undefined,
+      spot,
+      published,
+    };
   });
 }
 
