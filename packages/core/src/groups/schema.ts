@@ -124,9 +124,10 @@ export function* checkGroupInSteps(value: unknown, code: ErrorCode, before?: Nod
   const instanceTypes = yield* soundTypes(valueAt(value, "instanceTypes"), before?.instanceTypes);
   const instances = before && areAsBefore(listed, before.instances) ? before.instances : soundInstances(listed);
   const lists = { ...(instances && { instances }), ...(instanceTypes && { instanceTypes }) };
-  const again = before && typeof readAt === "number" && Number.isFinite(readAt) && { ...before, readAt };
-  if (again && instances && isSame({ ...(value as object), ...lists }, { ...again, instances }))
-    return { ...again, instances };
+  if (before && instances && typeof readAt === "number" && Number.isFinite(readAt)) {
+    const again = { ...before, readAt, instances };
+    if (isSame({ ...(value as object), ...lists }, again)) return again;
+  }
   const rest = checked({ ...(instances && { instances: [] }), ...(instanceTypes && { instanceTypes: undefined }) });
   const whole = { ...rest, ...lists };
   return instanceTypes && poolProblem(whole) ? checked({}) : whole;
