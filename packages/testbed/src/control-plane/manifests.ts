@@ -56,9 +56,14 @@ export function barePod(name: string, workload: Workload = {}) {
 export const deployment = (name: string, workload: Workload & { replicas?: number } = {}) =>
   controller("Deployment", name, workload, { replicas: workload.replicas ?? 1 });
 
-/** Tolerates every taint, unless `spec.tolerations` says otherwise. */
-export const daemonSet = (name: string, workload: Workload = {}) =>
-  controller("DaemonSet", name, { ...workload, spec: { tolerations: [{ operator: "Exists" }], ...workload.spec } });
+/**
+ * Unless `spec` says otherwise, tolerates every taint and outranks other pods,
+ * as the scheduler may fill a new node before this pod exists.
+ */
+export function daemonSet(name: string, workload: Workload = {}) {
+  const spec = { tolerations: [{ operator: "Exists" }], priorityClassName: "system-node-critical", ...workload.spec };
+  return controller("DaemonSet", name, { ...workload, spec });
+}
 
 /** A budget over the pods labelled `app: NAME`, or `app: APP` if that is given. */
 export function disruptionBudget(

@@ -93,6 +93,18 @@ describe.skipIf(!programs)("the control plane with the kubelet stand-in", () => 
     );
   });
 
+  it("runs a DaemonSet's pod on a node that other pods filled first", async () => {
+    const spec = { nodeSelector: { full: "yes" } };
+    const allocatable = { cpu: "2100m", memory: "1Gi", pods: "10" };
+    extra.set("full", machine("full", { labels: spec.nodeSelector, allocatable }));
+    await plane.apply(deployment("filler", { replicas: 2, cpu: "1", spec }));
+    await running("filler", 2);
+    await plane.apply(daemonSet("late", { cpu: "500m", spec }));
+    const [late] = await running("late", 1);
+    expect(late.spec.nodeName).toBe("full");
+    expect(await runningPods(plane, "filler")).toHaveLength(1);
+  });
+
   it("leaves no server and no file behind", async () => {
     await plane.stop();
     expect(existsSync(plane.folder)).toBe(false);

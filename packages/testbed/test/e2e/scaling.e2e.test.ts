@@ -26,8 +26,9 @@ describe.skipIf(!programs)("scaling on a real control plane", () => {
     await unschedulable("web", 9);
     const proxy = await startProxy(plane);
     const { autoscaler } = bed.start(growOnly, { access: proxy });
-    const pods = await bed.running("web", 9);
+    // An agent that comes late displaces a pod, so the agents settle first.
     await bed.running("agent", 3);
+    const pods = await bed.running("web", 9);
     expect(bed.cloud.history().launched).toBe(3);
 
     // The pods that stay are one on each node, so two nodes can go only by eviction.
